@@ -1,0 +1,1 @@
+"""Rankings, their readers, design matrices and connectivity."""

@@ -1,0 +1,1 @@
+"""Point estimators on the kernels."""

@@ -1,0 +1,1 @@
+"""Numba maths on arrays, a file per likelihood."""

@@ -1,0 +1,55 @@
+"""How every kernel is compiled and cached."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+
+# Enough for sums to vectorise; infinities and NaNs keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, without the GIL, and keep the result on disk."""
+    return _compile(function, fastmath=_FAST_MATH)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a scalar step into its callers' loops, with its arithmetic in the order written."""
+    return _compile(function, fastmath={"contract"}, forceinline=True)
+
+
+@cache
+def source_digest(module_name: str) -> str:
+    """Hash a module's source, and that of each kernel module that it draws on."""
+    module = sys.modules[module_name]
+    origins = {
+        value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        for value in vars(module).values()
+    }
+    used = sorted(str(name) for name in origins - {module_name} if _holds_kernels(name))
+    source = Path(str(module.__file__)).read_bytes()
+    return hashlib.sha256(source + "".join(map(source_digest, used)).encode()).hexdigest()
+
+
+def _holds_kernels(module_name: object) -> bool:
+    return str(module_name).startswith(f"{__package__}.")
+
+
+class _SourceKeyedCache(FunctionCache):
+    """Numba's own key misses an edit to a callee in another file."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        return (*super()._index_key(signature, codegen), source_digest(self._py_func.__module__))
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = _SourceKeyedCache(function)
+    return compiled

@@ -1,0 +1,1 @@
+"""The model specifications, their priors, and the one place that samples."""

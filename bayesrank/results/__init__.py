@@ -1,0 +1,1 @@
+"""Fits: their tables, predictions, diagnostics and storage."""
