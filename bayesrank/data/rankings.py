@@ -1,19 +1,26 @@
 """The one data type: contests, each an order of its entries."""
 
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.assembly import Columns
+from bayesrank.data.fingerprint import fingerprint
+from bayesrank.data.labels import is_new
+from bayesrank.data.layouts.long import read_long
+from bayesrank.data.layouts.orderings import read_lists
+from bayesrank.data.layouts.pairs import read_pairs
+from bayesrank.data.layouts.picking import Pick
+from bayesrank.data.layouts.wide import read_ranks
+from bayesrank.data.marks import Marks
+from bayesrank.data.table import Table
+from bayesrank.errors import DataError, listing
 
-@dataclass(frozen=True)
-class Columns:
-    """What the source called its columns; `predict` looks for the same names."""
-
-    contest: str = "contest"
-    item: str = "item"
-    side: str | None = None
-    referee: str | None = None
+__all__ = ["Columns", "Rankings"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +55,7 @@ class Rankings:
     row: np.ndarray
     """Per entry, the source's row as a person would look it up, for messages."""
 
-    columns: Columns = Columns()
+    columns: Columns = field(default_factory=Columns)
     has_referees: bool = False
     """False where each contest is its own referee, each of a weight's copies included."""
     as_listed: np.ndarray | None = None
@@ -57,6 +64,165 @@ class Rankings:
     """How many rows, entries or contests were left out, by reason."""
     reading: tuple[str, ...] = ()
     """Sentences that say how a file was read."""
+    sides: pd.Index | None = None
+    """For teams, the label of each number in `side`; labels recur from contest to contest."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def __repr__(self) -> str:
+        referees = f", {len(self.referees):,} referees" if self.has_referees else ""
+        covariates = f"; covariates {listing(self.covariates)}" if self.covariates.shape[1] else ""
+        return (
+            f"<Rankings: {self.n_contests:,} contests, {self.n_items:,} items, "
+            f"{self.n_entries:,} entries{referees}{covariates}>"
+        )
+
+    @classmethod
+    def from_long(
+        cls,
+        df: Any,
+        contest: Hashable = "contest",
+        item: Hashable = "item",
+        rank: Hashable = "rank",
+        referee: Hashable | None = None,
+        weight: Hashable | None = None,
+        side: Hashable | None = None,
+        unranked: str = "behind",
+        marks: Marks = None,
+        *,
+        score: Hashable | None = None,
+    ) -> Self:
+        """Read a frame with a row per entry. Its other columns are covariates.
+
+        Parameters
+        ----------
+        df : pandas or Polars DataFrame
+        contest, item, rank : str
+            Column names. Only the order of ranks matters; lower is better, and equal ranks tie.
+        referee : str, optional
+            Who gave each ranking. A column named ``referee`` is used by default.
+        weight : str, optional
+            How many identical contests each one stands for. It is never guessed.
+        side : str, optional
+            The entry's team. Team-mates share a rank, and their strengths add.
+        unranked : {"behind", "drop"}
+            What becomes of an entry with an empty rank or a mark such as DNF.
+        marks : dict, optional
+            The meaning of other marks, as in ``{"WV": "absent", "PU": "unranked"}``.
+        score : str, optional
+            Points, higher first, in place of `rank`.
+
+        Examples
+        --------
+        >>> frame = pd.DataFrame({"contest": 1, "item": ["a", "b", "c"], "rank": [2, 1, "DNF"]})
+        >>> Rankings.from_long(frame)
+        <Rankings: 1 contests, 3 items, 3 entries>
+        """
+        options = contest, item, rank, referee, weight, side, unranked, marks, score
+        return cls(**read_long(Table.from_frame(df), *options))
+
+    @classmethod
+    def from_pairs(
+        cls,
+        df: Any,
+        a: Hashable = "a",
+        b: Hashable = "b",
+        outcome: Hashable = "outcome",
+        referee: Hashable | None = None,
+        weight: Hashable | None = None,
+        *,
+        winner: Hashable | None = None,
+        loser: Hashable | None = None,
+        score: Sequence[Hashable] | None = None,
+        outcome_is: str | None = None,
+    ) -> Self:
+        """Read a frame with a row per match. Columns ``a_x`` and ``b_x`` become covariate ``x``.
+
+        Parameters
+        ----------
+        df : pandas or Polars DataFrame
+        a, b, outcome : str
+            Column names. An outcome is a, b or draw; 1, 0 or 0.5; or the winner's name.
+        referee, weight : str, optional
+            As in `from_long`.
+        winner, loser : str, optional
+            Columns in place of `a`, `b` and `outcome`.
+        score : pair of str, optional
+            The two sides' points, in place of `outcome`.
+        outcome_is : {"code", "name"}, optional
+            Needed only where outcomes could be either, as with items named 0 and 1.
+
+        Examples
+        --------
+        >>> Rankings.from_pairs(pd.DataFrame({"a": ["x"], "b": ["y"], "outcome": ["draw"]}))
+        <Rankings: 1 contests, 2 items, 2 entries>
+        """
+        options = a, b, outcome, referee, weight, winner, loser, score, outcome_is
+        return cls(**read_pairs(Table.from_frame(df), *options))
+
+    @classmethod
+    def from_ranks(
+        cls,
+        df: Any,
+        items: Pick | None = None,
+        referee: Hashable | None = None,
+        omitted: str = "absent",
+        *,
+        weight: Hashable | None = None,
+        contest: Hashable | None = None,
+        unranked: str = "behind",
+        marks: Marks = None,
+    ) -> Self:
+        """Read a frame with a row per contest and a column per item.
+
+        Parameters
+        ----------
+        df : pandas or Polars DataFrame
+        items : list of str, range, slice or "first:last", optional
+            The columns that hold ranks; the rest are covariates. By default, all of them.
+        omitted : {"absent", "behind"}
+            Whether an empty cell was not compared, or is behind all who are ranked.
+        contest : str, optional
+            A column of labels for the rows. By default, a pandas index is used.
+        referee, weight, unranked, marks
+            As in `from_long`.
+
+        Examples
+        --------
+        >>> Rankings.from_ranks(pd.DataFrame({"a": [2, 1], "b": [3, None], "c": [1, 2]}))
+        <Rankings: 2 contests, 3 items, 5 entries>
+        """
+        options = items, referee, omitted, weight, contest, unranked, marks
+        return cls(**read_ranks(Table.from_frame(df), *options))
+
+    @classmethod
+    def from_orderings(
+        cls,
+        orderings: Iterable[Iterable[Any]],
+        referees: Iterable[Hashable] | None = None,
+        omitted: str = "absent",
+        *,
+        weights: Iterable[float] | None = None,
+    ) -> Self:
+        """Read lists of items, best first. A set is a tie.
+
+        Parameters
+        ----------
+        orderings : list of lists
+        referees, weights : list, optional
+            Who gave each ordering, and how many identical ones it stands for.
+        omitted : {"absent", "behind"}
+            Whether an item that a list omits was not compared, or is behind all that it names.
+
+        Examples
+        --------
+        >>> Rankings.from_orderings([["a", "b", "c"], ["b", {"a", "c"}]])
+        <Rankings: 2 contests, 3 items, 6 entries>
+        """
+        return cls(**read_lists(orderings, referees, omitted, weights))
 
     @property
     def n_items(self) -> int:
@@ -74,3 +240,85 @@ class Rankings:
     def contest(self) -> np.ndarray:
         """Per entry, a position in `contests`."""
         return np.repeat(np.arange(self.n_contests, dtype=np.int32), np.diff(self.starts))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the outcomes and weights, contest by contest.
+
+        Covariates, referees, the layout and the contests' labels play no part. The contests'
+        order does, so that equal fingerprints mean that pointwise results line up.
+        """
+        return fingerprint(self)
+
+    @property
+    def column_names(self) -> list[str]:
+        """The names that `column` takes."""
+        return list(dict.fromkeys([*self.covariates.columns, *self._labelled()]))
+
+    def column(self, name: str) -> pd.Series:
+        """Per entry, a covariate or the label of the contest, item, referee or side."""
+        if name in self.covariates:
+            return self.covariates[name]
+        role = self._labelled().get(name)
+        if role is None:
+            raise DataError(
+                f"There is no column {name!r}. The columns are {listing(self.column_names, 20)}."
+            )
+        codes = self.referee[self.contest] if role == "referee" else getattr(self, role)
+        labels = getattr(self, f"{role}s")
+        return pd.Series(codes if labels is None else labels.take(codes), name=name)
+
+    def _labelled(self) -> dict[str, str]:
+        """The role of each column that holds labels."""
+        named = self.columns
+        roles = {named.contest: "contest", named.item: "item"}
+        if self.has_referees:
+            roles.setdefault(named.referee or "referee", "referee")
+        if self.side is not None:
+            roles.setdefault(named.side or "side", "side")
+        return roles
+
+    def subset(self, contests: np.ndarray | Sequence[int]) -> Self:
+        """Keep some contests, by mask or by position. Items and referees stay as they are."""
+        chosen = np.arange(self.n_contests)[np.asarray(contests) if len(contests) else slice(0)]
+        sizes = np.diff(self.starts)[chosen]
+        starts = np.append(0, np.cumsum(sizes))
+        entries = np.arange(starts[-1]) + np.repeat(self.starts[chosen] - starts[:-1], sizes)
+        side, sides = self.side, self.sides
+        if side is not None:
+            leads = is_new(side[entries])
+            sides = None if sides is None else sides[side[entries][leads]]
+            side = np.cumsum(leads, dtype=np.int32) - 1
+        return replace(
+            self,
+            contests=self.contests[chosen],
+            starts=starts,
+            weight=self.weight[chosen],
+            referee=self.referee[chosen],
+            as_listed=None if self.as_listed is None else self.as_listed[chosen],
+            item=self.item[entries],
+            place=self.place[entries],
+            unranked=self.unranked[entries],
+            row=self.row[entries],
+            covariates=self.covariates.take(entries).reset_index(drop=True),
+            side=side,
+            sides=sides,
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per entry, under the source's column names, that `from_long` reads back.
+
+        ``rank`` counts places from 1 and is empty for the unranked; ``weight`` is there if any
+        is not 1. Either gets a trailing underscore if another column has its name.
+        """
+        frame = pd.DataFrame(
+            {name: self.column(name) for name in [*self._labelled(), *self.covariates]}
+        )
+        added = {"rank": pd.arrays.IntegerArray(self.place + 1, self.unranked.copy())}
+        if (self.weight != 1).any():
+            added = {"weight": self.weight[self.contest]} | added
+        for name, values in added.items():
+            while name in frame:
+                name += "_"
+            frame.insert(2, name, values)
+        return frame

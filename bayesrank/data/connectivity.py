@@ -1,0 +1,85 @@
+"""Which items can be compared with which, in time linear in the entries."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import scipy  # loads its sparse graphs on first use, which reading a file does not need
+
+from bayesrank.data.labels import is_new
+
+if TYPE_CHECKING:
+    from bayesrank.data.rankings import Rankings
+
+
+def leagues(data: "Rankings") -> np.ndarray:
+    """Label each item with its league: the items that some chain of contests links it to.
+
+    Leagues are numbered from 0, largest first. Strengths in different leagues cannot be compared.
+    """
+    heads, tails = data.item[:-1], data.item[1:]
+    together = ~_leads(data)[1:]
+    return _components(heads[together], tails[together], data.n_items, data.n_items, "weak")
+
+
+def strong_components(data: "Rankings") -> np.ndarray:
+    """Label each item with its strongly connected component of the graph of who beat whom.
+
+    Components are numbered from 0, largest first. A draw between two sides links both ways; a
+    tie inside a larger contest, or among the unranked, links neither way. With more than one
+    component, maximum-likelihood strengths are not finite.
+    """
+    item, leads = data.item, _leads(data)
+    opens = leads | is_new(data.place)
+    if opens.all():
+        follows = ~leads[1:]
+        return _components(
+            item[:-1][follows], item[1:][follows], data.n_items, data.n_items, "strong"
+        )
+    # A node between each place and the next spares an edge for every pair across two ties.
+    # A draw's node leads back into the same place.
+    level = np.cumsum(opens, dtype=np.int32) - 1
+    node = data.n_items + level
+    drawn = np.repeat(draws(data), np.diff(data.starts))
+    beaten = data.place > 0
+    heads = np.concatenate([item, node[beaten] - 1, node[drawn]])
+    tails = np.concatenate([node, item[beaten], item[drawn]])
+    return _components(heads, tails, int(node[-1]) + 1, data.n_items, "strong")
+
+
+def sides_per_contest(data: "Rankings") -> np.ndarray:
+    """Count each contest's sides; without teams, every entry is a side."""
+    if data.side is None:
+        return np.diff(data.starts)
+    return data.side[data.starts[1:] - 1] - data.side[data.starts[:-1]] + 1
+
+
+def draws(data: "Rankings") -> np.ndarray:
+    """Which contests are a draw between two sides."""
+    return (sides_per_contest(data) == 2) & (data.place[data.starts[1:] - 1] == 0)
+
+
+def unbeaten_and_winless(data: "Rankings") -> tuple[np.ndarray, np.ndarray]:
+    """Which items were never behind anyone, and which never ahead. A draw counts as both."""
+    sizes = np.diff(data.starts)
+    drawn = np.repeat(draws(data), sizes)
+    last = np.repeat(data.place[data.starts[1:] - 1], sizes)
+    entered, lost, won = np.zeros((3, data.n_items), bool)
+    entered[data.item] = True
+    lost[data.item[drawn | (data.place > 0)]] = True
+    won[data.item[drawn | (data.place < last)]] = True
+    return entered & ~lost, entered & ~won
+
+
+def _leads(data: "Rankings") -> np.ndarray:
+    leads = np.zeros(data.n_entries, bool)
+    leads[data.starts[:-1]] = True
+    return leads
+
+
+def _components(
+    heads: np.ndarray, tails: np.ndarray, n_nodes: int, n_items: int, connection: str
+) -> np.ndarray:
+    graph = scipy.sparse.csr_array((np.ones(len(heads), bool), (heads, tails)), (n_nodes, n_nodes))
+    _, labels = scipy.sparse.csgraph.connected_components(graph, connection=connection)
+    _, first, labels, sizes = np.unique(labels[:n_items], True, True, True)
+    return np.argsort(np.lexsort((first, -sizes))).astype(np.int32)[labels]

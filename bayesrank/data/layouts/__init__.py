@@ -1,0 +1,1 @@
+"""One file per way of laying rankings out in a table."""

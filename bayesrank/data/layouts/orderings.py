@@ -1,0 +1,127 @@
+"""Orderings: the items of each contest, listed best first."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.assembly import Columns, Entries, Fields, assemble, name_of
+from bayesrank.data.contests import contests_by_row, referee_column
+from bayesrank.data.labels import Labels, encode, without_padding
+from bayesrank.data.layouts.picking import Pick
+from bayesrank.data.layouts.wide import OMITTED, row_names, split_columns
+from bayesrank.data.limits import check_filled_entries
+from bayesrank.data.marks import UNRANKED
+from bayesrank.data.table import Table, check_option
+from bayesrank.errors import DataError
+
+
+def read_lists(
+    orderings: Iterable[Iterable[Any]],
+    referees: Iterable[Hashable] | None,
+    omitted: str,
+    weights: Iterable[float] | None,
+) -> Fields:
+    """Read Python lists; see `Rankings.from_orderings`."""
+    orderings = list(orderings)
+    given = {"referee": referees, "weight": weights}
+    columns = {name: list(values) for name, values in given.items() if values is not None}
+    for name, values in columns.items():
+        if len(values) != len(orderings):
+            raise DataError(
+                f"There are {len(orderings):,} orderings and {len(values):,} {name}s. "
+                "Give one for each."
+            )
+    table = Table.from_frame(pd.DataFrame(columns, index=pd.RangeIndex(len(orderings))))
+    weight = None if weights is None else "weight"
+    return assemble_orderings(table, flatten(orderings), omitted, weight=weight)
+
+
+def flatten(orderings: list[Any]) -> Entries:
+    """An entry for each item of each ordering, where a set or an inner list is a tie."""
+    names: list[Any] = []
+    ranks: list[int] = []
+    sizes = []
+    for number, ordering in enumerate(orderings):
+        if isinstance(ordering, str | set | frozenset | Mapping) or not np.iterable(ordering):
+            raise DataError(
+                f"Ordering {number} is {ordering!r}. Each must be a list of items, best first, "
+                "as in [['a', 'b', 'c'], ['b', {'a', 'c'}]]."
+            )
+        before = len(names)
+        for rank, choice in enumerate(ordering):
+            tied = (
+                sorted(choice, key=str) if isinstance(choice, set | frozenset | list) else [choice]
+            )
+            names += tied
+            ranks += [rank] * len(tied)
+        sizes.append(len(names) - before)
+    contest = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    item = encode(pd.Series(names, name="orderings"))
+    if (missing := item.codes < 0).any():
+        raise DataError(f"Ordering {contest[missing.argmax()]} holds a missing value. Remove it.")
+    return Entries(contest, item, np.array(ranks, np.float64), source=contest)
+
+
+def read_choices(
+    table: Table,
+    items: Pick | None = None,
+    referee: Hashable | None = None,
+    omitted: str | None = None,
+    weight: Hashable | None = None,
+    contest: Hashable | None = None,
+) -> Fields:
+    """Read a row per contest, whose cells name the first choice, the second and so on."""
+    roles = {referee_column(table, referee), weight, contest}
+    table, cells = split_columns(table, items, "items", roles)
+    item = encode(pd.concat([cells[name] for name in cells], ignore_index=True))
+    item = without_padding(item) if table.is_text else item
+    codes = item.codes.reshape(cells.shape, order="F")
+    row, column = np.nonzero(codes >= 0)
+    sizes = np.bincount(row, minlength=len(table))
+    short = (sizes > 0) & (sizes < len(item.names))
+    if omitted is None and short.any():
+        raise DataError(
+            f"Row {table.row[short.argmax()]} lists {sizes[short.argmax()]} of the "
+            f"{len(item.names):,} items. Say what the others are: "
+            'omitted="absent" if they were not compared, as with assigned papers, or '
+            'omitted="behind" if they were passed over, as with a list of favourites.'
+        )
+    entries = Entries(row, Labels(codes[row, column], item.names), column.astype(float), source=row)
+    return assemble_orderings(table, entries, omitted or "absent", referee, weight, contest)
+
+
+def assemble_orderings(
+    table: Table,
+    entries: Entries,
+    omitted: str,
+    referee: Hashable | None = None,
+    weight: Hashable | None = None,
+    contest: Hashable | None = None,
+) -> Fields:
+    """Finish reading orderings, of which the table has a row each."""
+    check_option("omitted", omitted, OMITTED)
+    if omitted == "behind":
+        entries = _with_the_rest_behind(entries, len(table))
+    referee = referee_column(table, referee)
+    contests = contests_by_row(table, referee, weight, row_names(table, contest))
+    columns = Columns(name_of(contest) or "contest", referee=name_of(referee))
+    return assemble(table, entries, contests, columns, {referee, weight, contest})
+
+
+def _with_the_rest_behind(entries: Entries, n_contests: int) -> Entries:
+    codes, names = entries.item
+    check_filled_entries(n_contests, len(names))
+    omitted = np.ones((n_contests, len(names)), bool)
+    omitted[entries.contest, codes] = False
+    row, column = (positions.astype(np.int32) for positions in np.nonzero(omitted))
+    contest = np.concatenate([entries.contest, row])
+    return replace(
+        entries,
+        contest=contest,
+        item=Labels(np.concatenate([codes, column]), names),
+        rank=np.concatenate([entries.rank, np.full(len(row), UNRANKED)]),
+        source=contest,
+    )

@@ -1,0 +1,92 @@
+"""Picking the columns of a wide table, by name or as a range."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from bayesrank.data.marks import is_result
+from bayesrank.data.table import Table, name_key
+from bayesrank.errors import DataError, listing
+
+Pick = str | range | slice | Iterable[Hashable]
+
+
+def pick_columns(table: Table, pick: Pick, option: str) -> list[int]:
+    """The positions of the columns picked.
+
+    Python's ranges, slices and integers count from 0. Text counts as a spreadsheet does: from 1
+    or from A, with both ends included.
+    """
+    if isinstance(pick, slice):
+        positions = _from_slice(table, pick, option)
+    elif isinstance(pick, range):
+        positions = list(pick)
+    else:
+        parts = [pick] if isinstance(pick, str) else list(pick)
+        positions = [k for part in parts for k in _from_part(table, part, option)]
+    width = len(table.names)
+    if len(set(positions)) < len(positions) or not all(0 <= k < width for k in positions):
+        raise DataError(
+            f"{option}={pick!r} must pick columns among the {width} that there are, each once."
+        )
+    return positions
+
+
+def _from_slice(table: Table, pick: slice, option: str) -> list[int]:
+    start, stop = pick.start, pick.stop
+    if isinstance(start, str):
+        start = _from_part(table, start, option)[0]
+    if isinstance(stop, str):
+        stop = _from_part(table, stop, option)[0] + 1
+    return list(range(len(table.names))[start : stop : pick.step])
+
+
+def _from_part(table: Table, part: Hashable, option: str) -> list[int]:
+    if (position := _named(table, part)) is not None:
+        return [position]
+    if isinstance(part, int | np.integer):
+        return [int(part)]
+    text = str(part)
+    if span := _span(table, text):
+        return span
+    if "," in text:
+        return [k for piece in text.split(",") for k in _from_part(table, piece.strip(), option)]
+    raise DataError(
+        f"There is no column {part!r} for {option}=. The columns are {listing(table.names, 20)}. "
+        'Give names, or a range such as "first:last", "J:O" or "10:15".'
+    )
+
+
+def _named(table: Table, name: Hashable) -> int | None:
+    """A column by name. A survey repeats names across questions: take the one with ranks."""
+    found = [k for k, other in enumerate(table.names) if other == name]
+    if not found and isinstance(name, str) and name_key(name):
+        found = [k for k, other in enumerate(table.names) if name_key(other) == name_key(name)]
+    if len(found) > 1:
+        found = [k for k in found if is_result(table.frame.iloc[:, k].astype("str")).any()]
+        if len(found) != 1:
+            raise DataError(
+                f"More than one column is named {str(name)!r}. Give each its own name, or pick "
+                'columns by position, as in "J:O".'
+            )
+    return found[0] if found else None
+
+
+def _span(table: Table, text: str) -> list[int]:
+    """Columns from first to last. Names may hold colons, so every split is tried."""
+    for joint in re.finditer(r":|\.\.|-", text):
+        ends = text[: joint.start()].strip(), text[joint.end() :].strip()
+        for locate in (lambda end: _named(table, end), _spreadsheet_position):
+            first, last = map(locate, ends)
+            if first is not None and last is not None and first <= last:
+                return list(range(first, last + 1))
+    return []
+
+
+def _spreadsheet_position(text: str) -> int | None:
+    if text.isdecimal():
+        return int(text) - 1 if len(text) < 7 else None
+    if not re.fullmatch("[A-Z]{1,3}", text):
+        return None
+    return sum(26**k * (ord(letter) - ord("A") + 1) for k, letter in enumerate(text[::-1])) - 1

@@ -1,0 +1,140 @@
+"""Layouts whose cells are ranks: a row per contest (`ranks`) or a row per item (`sheet`)."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.assembly import ABSENT, Columns, Entries, Fields, assemble, name_of
+from bayesrank.data.contests import Contests, contests_by_row, referee_column
+from bayesrank.data.labels import Labels, is_new, read_labels
+from bayesrank.data.layouts.picking import Pick, pick_columns
+from bayesrank.data.limits import check_filled_entries
+from bayesrank.data.marks import UNRANKED, Marks, read_results
+from bayesrank.data.table import Table, check_option
+from bayesrank.errors import DataError, listing, warn
+
+OMITTED = ("absent", "behind")
+
+
+def read_ranks(
+    table: Table,
+    items: Pick | None = None,
+    referee: Hashable | None = None,
+    omitted: str = "absent",
+    weight: Hashable | None = None,
+    contest: Hashable | None = None,
+    unranked: str = "behind",
+    marks: Marks = None,
+) -> Fields:
+    """Read a row per contest and a column per item; see `Rankings.from_ranks`."""
+    referee = referee_column(table, referee)
+    contest = "contest" if contest is None and "contest" in table.names else contest
+    roles = {referee, weight, contest}
+    table, cells = split_columns(table, items, "items", roles)
+    table, ranks = _read_cells(table, cells, omitted, marks)
+    table = table.noting(*_warn_of_zeros(ranks))
+    row, column = _filled(ranks)
+    entries = Entries(row, Labels(column, cells.columns), ranks[row, column], source=row)
+    contests = contests_by_row(table, referee, weight, row_names(table, contest))
+    contests = replace(contests, as_listed=_as_listed(entries, len(table)))
+    columns = Columns(name_of(contest) or "contest", referee=name_of(referee))
+    return assemble(table, entries, contests, columns, roles, unranked)
+
+
+def read_sheet(
+    table: Table,
+    item: Hashable | None = None,
+    contests: Pick | None = None,
+    omitted: str = "absent",
+    unranked: str = "behind",
+    marks: Marks = None,
+) -> Fields:
+    """Read a row per item and a column per contest. Other columns are covariates."""
+    item = table.names[0] if item is None else item
+    items = read_labels(table, item, "item")
+    table, cells = split_columns(table, contests, "contests", {item})
+    table, ranks = _read_cells(table, cells, omitted, marks)
+    table = table.noting(*_warn_of_zeros(ranks.T))
+    column, row = _filled(ranks.T)
+    entries = Entries(column, items.take(row), ranks[row, column], source=row)
+    columns = Columns(item=str(item))
+    return assemble(table, entries, Contests(cells.columns), columns, {item}, unranked)
+
+
+def row_names(table: Table, contest: Hashable | None) -> pd.Index | None:
+    """The contests' labels, where a column holds one for each row."""
+    if contest is None:
+        return None
+    labels = read_labels(table, contest, "contest")
+    if len(labels.names) < len(table):
+        at = int(pd.Index(labels.codes).duplicated().argmax())
+        raise DataError(
+            f"Row {table.row[at]} repeats contest {labels.name_at(at)}. In this layout each row "
+            "is a contest: give it its own label, or pass the column as referee=."
+        )
+    return labels.names
+
+
+def split_columns(
+    table: Table, pick: Pick | None, option: str, roles: set[Hashable]
+) -> tuple[Table, pd.DataFrame]:
+    """Take the picked columns out of the table; by default, all that have no other role."""
+    if pick is None:
+        positions = [k for k, name in enumerate(table.names) if name not in roles]
+    else:
+        positions = pick_columns(table, pick, option)
+    if len(positions) < (1 if option == "contests" else 2):
+        raise DataError(f"Too few columns hold {option}. Pick them with {option}=.")
+    cells = table.frame.iloc[:, positions]
+    replace(table, frame=cells).check_distinct(cells.columns)
+    rest = table.frame.iloc[:, np.setdiff1d(np.arange(len(table.names)), positions)]
+    repeated = rest.columns.duplicated(keep=False) & ~rest.columns.isin(list(roles))
+    if repeated.any():
+        names = listing(rest.columns[repeated].unique(), 3)
+        table = table.noting(f"Columns that share a name are not kept as covariates: {names}.")
+    return replace(table, frame=rest.loc[:, ~repeated]), cells.rename_axis(columns=None)
+
+
+def _read_cells(
+    table: Table, cells: pd.DataFrame, omitted: str, marks: Marks
+) -> tuple[Table, np.ndarray]:
+    """A matrix of ranks, with NaN for an item that is not in a contest."""
+    check_option("omitted", omitted, OMITTED)
+    if omitted == "behind":
+        check_filled_entries(*cells.shape)
+    if all(pd.api.types.is_numeric_dtype(kind) for kind in set(cells.dtypes)):
+        stacked = pd.Series(cells.to_numpy(np.float64, na_value=np.nan).ravel("F"))
+    else:
+        stacked = pd.concat([cells[name].astype("str") for name in cells], ignore_index=True)
+    ranks, absent = read_results(table, stacked, marks, columns=list(cells.columns))
+    if omitted == "behind":
+        ranks = np.where(np.isnan(ranks) & ~absent, UNRANKED, ranks)
+    return table.counting(ABSENT, absent.sum()), ranks.reshape(cells.shape, order="F")
+
+
+def _filled(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    row, column = np.nonzero(~np.isnan(ranks))
+    return row.astype(np.int32), column.astype(np.int32)
+
+
+def _as_listed(entries: Entries, n_contests: int) -> np.ndarray:
+    """Which rankings just follow the columns from left to right."""
+    rank = entries.rank
+    follows = is_new(entries.contest)
+    follows[1:] |= (rank[1:] > rank[:-1]) | (rank[1:] == UNRANKED)
+    return np.bincount(entries.contest[~follows], minlength=n_contests) == 0
+
+
+def _warn_of_zeros(by_contest: np.ndarray) -> tuple[str, ...]:
+    """Some programs write 0 for "not ranked"; ranks that count from 0 have one per contest."""
+    zeros = (by_contest == 0).sum(axis=1)[np.isfinite(by_contest).any(axis=1)]
+    if not zeros.any() or (zeros == 1).all():
+        return ()
+    sentence = (
+        "A rank of 0 was read as better than 1. If it means that the item was not ranked, pass "
+        "marks={0: 'absent'} or marks={0: 'unranked'}."
+    )
+    warn(sentence)
+    return (sentence,)

@@ -1,0 +1,129 @@
+"""A source of rows, from a frame or a file, that remembers what was done to it."""
+
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.numbers import is_blank, is_number, read_numbers
+from bayesrank.errors import DataError, listing
+
+
+def name_key(name: object) -> str:
+    """A header's name without case, spaces or punctuation."""
+    return re.sub(r"[\s_.\-:/()]+", "", str(name)).casefold()
+
+
+def check_option(option: str, value: object, valid: Iterable[str]) -> None:
+    """Refuse a value that is not one of a reading option's valid names."""
+    valid = list(valid)
+    if value not in valid:
+        raise DataError(f"{option} is {value!r}; choose one of {listing(valid, len(valid))}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns, with each row's number in the source."""
+
+    frame: pd.DataFrame
+    row: np.ndarray
+    is_text: bool = False
+    """True for a file whose cells are all still text."""
+    decimals: str = ".,"
+    """The decimal signs that numbers held as text may be using."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    reading: tuple[str, ...] = ()
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> "Table":
+        """Wrap any frame that narwhals knows. Rows go by a pandas integer index, else from 0."""
+        if not isinstance(frame, pd.DataFrame):
+            try:
+                frame = nw.from_native(frame, eager_only=True).to_pandas()
+            except TypeError:
+                raise DataError(
+                    f"Expected a pandas or Polars DataFrame, not {type(frame).__name__}. Read a "
+                    "file with bayesrank.read, and collect a lazy frame first."
+                ) from None
+        numbered = pd.api.types.is_integer_dtype(frame.index)
+        row = np.array(frame.index) if numbered else np.arange(len(frame))
+        return cls(frame.reset_index(drop=True), row)
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @property
+    def names(self) -> list[Any]:
+        return list(self.frame.columns)
+
+    def column(self, name: Hashable, option: str) -> pd.Series:
+        """The column that an option names."""
+        if name not in self.names:
+            raise DataError(
+                f"There is no column {name!r} for {option}=. The columns are "
+                f"{listing(self.names, 20)}."
+            )
+        self.check_distinct([name])
+        return self.frame[name]
+
+    def check_distinct(self, names: Iterable[Hashable]) -> None:
+        """Refuse any of these names that heads several columns."""
+        columns = self.frame.columns
+        twice = columns[columns.duplicated() & columns.isin(list(names))].unique()
+        if len(twice):
+            raise DataError(
+                f"More than one column is named {listing(twice)}. Give each its own name."
+            )
+
+    def without(self, unwanted: np.ndarray, reason: str) -> "Table":
+        """Leave rows out, and count them."""
+        if not unwanted.any():
+            return self
+        frame = self.frame[~unwanted].reset_index(drop=True)
+        return replace(self, frame=frame, row=self.row[~unwanted]).counting(reason, unwanted.sum())
+
+    def counting(self, reason: str, count: int) -> "Table":
+        """Record that something was left out."""
+        if not count:
+            return self
+        total = self.left_out.get(reason, 0) + int(count)
+        return replace(self, left_out=self.left_out | {reason: total})
+
+    def noting(self, *sentences: str) -> "Table":
+        """Record how something was read."""
+        return replace(self, reading=(*self.reading, *sentences))
+
+    def numbers(self, name: Hashable, option: str) -> np.ndarray:
+        """A column as floats, with NaN for whatever is not a number."""
+        column = self.column(name, option)
+        if pd.api.types.is_numeric_dtype(column):
+            return column.to_numpy(np.float64, na_value=np.nan)
+        return read_numbers(column.astype("str"), self.decimals, name)
+
+    def typed(self, column: pd.Series) -> pd.Series:
+        """A file's column as numbers or booleans if every cell is one; otherwise as text."""
+        if not self.is_text:
+            return column
+        text = column.str.strip()
+        sample = text.head(200)
+        if sample.str.lower().isin(["true", "false"]).all():
+            flags = text.str.lower().map({"true": True, "false": False})
+            return text if flags.isna().any() else flags.astype(bool)
+        if not (is_number(sample) | is_blank(sample)).all() or _holds_codes(text):
+            return text
+        values = read_numbers(text, self.decimals, column.name)
+        unread = np.isnan(values)
+        if unread.all() or not is_blank(text[unread]).all():
+            return text
+        whole = not unread.any() and (values == np.trunc(values)).all()
+        whole = whole and np.abs(values).max() < 2**53
+        return pd.Series(values.astype(np.int64) if whole else values, column.index, copy=False)
+
+
+def _holds_codes(text: pd.Series) -> bool:
+    """Whether reading as numbers would merge or respell labels, as with 007 or a long id."""
+    return bool(text.str.fullmatch("0[0-9]+|[0-9]{16,}").any())
