@@ -1,0 +1,169 @@
+"""From a formula and groups to the arrays that a model needs."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import DataError, ModelError, listing, warn
+from .formula import parse
+from .formula_coding import Coder
+from .formula_columns import Source
+from .formula_encoder import Block, Encoder, Matrix, group_levels
+from .formula_values import Interpreter
+from .formula_variation import collinear, is_mixed, within_contests, within_items
+from .rankings import Rankings
+
+__all__ = ["Design", "Encoder", "Group", "Matrix", "build_design", "item_means"]
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A column, or a crossing of columns, whose levels get a random effect."""
+
+    name: str
+    levels: pd.Index
+    codes: np.ndarray
+    """int32 per entry: a position in `levels`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A formula and groups, applied to the entries of some rankings."""
+
+    terms: tuple[str, ...]
+    matrix: Matrix
+    """Entries by terms, in the data's own units; sparse where it is mostly zeros."""
+    scale: np.ndarray
+    """Per term, a typical difference in it: an effect times its scale has no unit."""
+    varies_within_item: np.ndarray
+    groups: tuple[Group, ...]
+    encoder: Encoder
+
+    def subset(self, entries: np.ndarray) -> "Design":
+        """The design of some entries, with the terms, scales and levels of the whole."""
+        groups = tuple(replace(group, codes=group.codes[entries]) for group in self.groups)
+        return replace(self, matrix=self.matrix[entries], groups=groups)
+
+
+def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> Design:
+    """Apply a formula and groups to the data, and check that each can affect an order.
+
+    Parameters
+    ----------
+    data
+        The rankings.
+    formula
+        The right side of a formula, such as ``"grid + C(tyre)"``; it may be empty.
+    groups
+        Columns, or crossings such as ``"constructor:season"``.
+
+    Examples
+    --------
+    >>> import bayesrank as br
+    >>> data, _ = br.simulate.racing(seed=1)
+    >>> build_design(data, "x1 * x2").terms
+    ('x1', 'x2', 'x1:x2')
+    """
+    source = Source(data.column, data.row, lambda: _entry_weights(data))
+    coder = Coder(data, Interpreter(source, {}))
+    crossings = _crossings(data, [groups] if isinstance(groups, str) else groups)
+    built = tuple(_group(data, source, name, columns) for name, columns in crossings.items())
+    encoder = Encoder(formula, coder.blocks(parse(formula)), coder.values.memory, crossings)
+    if not encoder.blocks:
+        return Design((), encoder.apply(source)[0], np.ones(0), np.ones(0, bool), built, encoder)
+    encoder, matrix, sd = _estimable(data, source, encoder)
+    scale = np.concatenate([coder.scales(*part) for part in _by_block(encoder, sd)])
+    return Design(encoder.terms, matrix, scale, within_items(data, matrix), built, encoder)
+
+
+def item_means(data: Rankings, design: Design) -> Matrix:
+    """Each item's mean of each term, by contest weight; zero for an item with no entry."""
+    weight = _entry_weights(data)
+    weight /= np.bincount(data.item, weight, data.n_items)[data.item]
+    shape = (data.n_items, data.n_entries)
+    averaging = sparse.csc_array((weight, data.item, np.arange(data.n_entries + 1)), shape)
+    means = averaging @ design.matrix
+    return sparse.csr_array(means) if sparse.issparse(means) else means
+
+
+def _entry_weights(data: Rankings) -> np.ndarray:
+    return np.repeat(data.weight, np.diff(data.starts))
+
+
+def _by_block(encoder: Encoder, per_term: np.ndarray) -> Iterator[tuple[Block, np.ndarray]]:
+    ends = np.cumsum([block.n_columns for block in encoder.blocks])
+    return zip(encoder.blocks, np.split(per_term, ends[:-1]), strict=True)
+
+
+def _estimable(
+    data: Rankings, source: Source, encoder: Encoder
+) -> tuple[Encoder, Matrix, np.ndarray]:
+    """Drop levels that never differ within a contest, and refuse what else has no estimate."""
+    for block in encoder.blocks:
+        if not block.cells:
+            raise _cannot_matter(block)
+    matrix, _ = encoder.apply(source)
+    with np.errstate(over="ignore", invalid="ignore"):
+        variation = within_contests(data, matrix)
+    terms = np.array(encoder.terms, dtype=object)
+    if not np.isfinite(variation.sd).all():
+        vast = terms[~np.isfinite(variation.sd)]
+        raise DataError(f"The values of {listing(vast)} are too large to square; rescale them.")
+    if not variation.sd.all():
+        blocks = tuple(_without_idle_cells(*part) for part in _by_block(encoder, variation.sd))
+        reduced = _estimable(data, source, replace(encoder, blocks=blocks))
+        warn(
+            f"No effect is estimated for {listing(terms[variation.sd == 0])}: such a level is the "
+            "same for all sides in each contest, so no order says anything about it."
+        )
+        return reduced
+    if len(dependent := collinear(variation.gram)):
+        raise DataError(
+            f"The terms {listing(terms[dependent])} are collinear: within contests, one follows "
+            "from the others, so their effects cannot be told apart. Remove a term, merge levels "
+            "that meet only each other, or move a categorical column to `groups`. If these are "
+            "powers or products of a column far from zero, wrap that column in center()."
+        )
+    return encoder, matrix, variation.sd
+
+
+def _without_idle_cells(block: Block, sd: np.ndarray) -> Block:
+    varies = (sd > 0).reshape(block.n_products, -1).all(axis=0)
+    return replace(block, cells=tuple(itertools.compress(block.cells, varies)))
+
+
+def _cannot_matter(block: Block) -> DataError:
+    name = ":".join(factor.name for factor in block.factors)
+    return DataError(
+        f"The term {name!r} is the same for all sides in each contest, so it cannot matter: it "
+        "moves every score alike, and the order stays as it is. Remove it, or cross it with a "
+        f"column that differs within contests, as in 'x:{name}'."
+    )
+
+
+def _crossings(data: Rankings, groups: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    crossings: dict[str, tuple[str, ...]] = {}
+    for name in groups:
+        if not isinstance(name, str):
+            raise ModelError(f"A group is {name!r}; name a column, or a crossing such as 'a:b'.")
+        is_column = name in data.covariates.columns
+        columns = (name,) if is_column else tuple(part.strip(" `") for part in name.split(":"))
+        if set(columns) in map(set, crossings.values()):
+            raise ModelError(f"The group {name!r} is given twice; give it once.")
+        crossings[name] = columns
+    return crossings
+
+
+def _group(data: Rankings, source: Source, name: str, columns: tuple[str, ...]) -> Group:
+    group = Group(name, *group_levels(source, name, columns))
+    if not is_mixed(data, group.codes).any():
+        raise DataError(
+            f"The group {name!r} is the same for all in each contest, so it cannot matter: its "
+            "effect moves every score alike. Remove it, or cross it with a column that differs "
+            f"within contests, as in '{data.columns.item}:{name}'."
+        )
+    return group

@@ -1,0 +1,183 @@
+"""Turn rows into a design matrix, the same way in training and in prediction."""
+
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..errors import DataError, ModelError, listing
+from .formula import Factor, Term, parse
+from .formula_columns import Source, cross
+from .formula_values import Interpreter, Memory
+
+type Matrix = np.ndarray | sparse.csr_array
+type Cell = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Block:
+    """The columns of one formula term: each product of its numeric factors, in each cell.
+
+    A cell is a combination of levels of the categorical factors; with none, there is one cell.
+    """
+
+    factors: Term
+    categorical: tuple[bool, ...]
+    contrasted: tuple[bool, ...]
+    """Per factor: its levels are measured from a reference level."""
+    cells: tuple[Cell, ...]
+    baseline: tuple[Cell, ...]
+    """The cells that are known and have no column, because effects are measured from them."""
+
+    @property
+    def numeric_factors(self) -> list[Factor]:
+        return [f for f, kind in zip(self.factors, self.categorical, strict=True) if not kind]
+
+    @property
+    def categorical_factors(self) -> list[Factor]:
+        return list(itertools.compress(self.factors, self.categorical))
+
+    @property
+    def n_products(self) -> int:
+        return int(np.prod([factor.degree or 1 for factor in self.numeric_factors]))
+
+    @property
+    def n_columns(self) -> int:
+        return self.n_products * len(self.cells)
+
+    def names(self) -> Iterator[str]:
+        powers = itertools.product(*(range(1, (f.degree or 1) + 1) for f in self.numeric_factors))
+        for power, cell in itertools.product(powers, self.cells):
+            yield ":".join(self._parts(iter(power), iter(cell)))
+
+    def _parts(self, powers: Iterator[int], levels: Iterator[str]) -> Iterator[str]:
+        for factor, kind, contrasted in zip(
+            self.factors, self.categorical, self.contrasted, strict=True
+        ):
+            if kind:
+                yield f"{factor.name}[{'T.' if contrasted else ''}{next(levels)}]"
+            else:
+                power = next(powers)
+                yield f"{factor.name}[{power}]" if factor.degree else factor.name
+
+    def locate(self, values: Interpreter) -> tuple[np.ndarray, np.ndarray]:
+        """Per row, a position in `cells` or -1, and whether the cell is unknown."""
+        if not self.categorical_factors:
+            return np.zeros(1, np.int32), np.zeros(1, bool)
+        found, codes = cross([values.levels(factor) for factor in self.categorical_factors])
+        known = dict.fromkeys(self.baseline, -1) | {cell: i for i, cell in enumerate(self.cells)}
+        positions = np.array([known.get(cell, -1) for cell in found], np.int32)
+        return positions[codes], np.array([cell not in known for cell in found], bool)[codes]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Applies a formula, as it was fitted, to other rows."""
+
+    formula: str
+    blocks: tuple[Block, ...]
+    memory: Memory
+    groups: dict[str, tuple[str, ...]]
+    """The columns that each group crosses."""
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(name for block in self.blocks for name in block.names())
+
+    def encode(self, frame: pd.DataFrame) -> tuple[Matrix, np.ndarray]:
+        """The frame's design matrix, and per row whether it has a level with no known effect."""
+        return self.apply(Source.of_frame(frame))
+
+    def apply(self, source: Source) -> tuple[Matrix, np.ndarray]:
+        """As `encode`, for rows of any origin."""
+        values = Interpreter(source, self.memory)
+        new = np.zeros(len(source), bool)
+        per_row = sum(block.n_products for block in self.blocks)
+        n_terms = sum(block.n_columns for block in self.blocks)
+        is_sparse = n_terms > max(8, 4 * per_row)
+        filled = np.zeros((len(source), per_row if is_sparse else n_terms))
+        indices = np.zeros(filled.shape if is_sparse else 0, np.int32)
+        slot = first = 0
+        for block in self.blocks:
+            cell, unknown = block.locate(values)
+            new |= unknown
+            for product in values.products(block.numeric_factors):
+                if is_sparse:
+                    np.copyto(filled[:, slot], product, where=cell >= 0)
+                    indices[:, slot] = first + np.maximum(cell, 0)
+                else:
+                    for position in range(len(block.cells)):
+                        _fill(filled[:, first + position], product, cell == position)
+                slot, first = slot + 1, first + len(block.cells)
+        return (_compressed(filled, indices, n_terms) if is_sparse else filled), new
+
+    def group_labels(self, frame: pd.DataFrame, name: str) -> pd.Index:
+        """Each row's level of a group, spelt as in `Group.levels`."""
+        if name not in self.groups:
+            raise ModelError(f"The model has no group {name!r}; it has [{listing(self.groups)}].")
+        levels, codes = group_levels(Source.of_frame(frame), name, self.groups[name])
+        return levels[codes]
+
+    def to_json(self) -> str:
+        blocks = [[b.categorical, b.contrasted, b.cells, b.baseline] for b in self.blocks]
+        return json.dumps({**vars(self), "blocks": blocks})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Encoder":
+        """Rebuild an encoder; its formula is checked as a typed one is, and nothing is run."""
+        try:
+            stored = json.loads(text)
+            formula = stored["formula"]
+            terms = zip(parse(formula), stored["blocks"], strict=True)
+            return cls(
+                formula,
+                tuple(_stored_block(term, *fields) for term, fields in terms),
+                {key: [float(x) for x in values] for key, values in stored["memory"].items()},
+                {name: tuple(map(str, columns)) for name, columns in stored["groups"].items()},
+            )
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise DataError(f"The stored formula is damaged; fit again. Cause: {error}") from None
+
+
+def group_levels(source: Source, name: str, columns: Sequence[str]) -> tuple[pd.Index, np.ndarray]:
+    """The levels of a column or crossing, and each row's position in them."""
+    cells, codes = cross([source.levels(column) for column in columns])
+    levels = pd.Index([":".join(cell) for cell in cells], dtype="str", name=name)
+    if levels.has_duplicates:
+        raise DataError(
+            f"In group {name!r}, different combinations are all spelt "
+            f"{listing(levels[levels.duplicated()], 1)}; take the colons out of those values."
+        )
+    return levels, codes
+
+
+def _fill(column: np.ndarray, values: np.ndarray, chosen: np.ndarray) -> None:
+    column[:] = values if chosen.all() else np.where(chosen, values, 0.0)
+
+
+def _compressed(filled: np.ndarray, indices: np.ndarray, n_terms: int) -> sparse.csr_array:
+    n_rows, per_row = filled.shape
+    starts = np.arange(n_rows + 1, dtype=np.int32 if filled.size < 2**31 else np.int64) * per_row
+    matrix = sparse.csr_array((filled.ravel(), indices.ravel(), starts), (n_rows, n_terms))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _stored_block(
+    term: Term, categorical: list, contrasted: list, cells: list, baseline: list
+) -> Block:
+    if not len(term) == len(categorical) == len(contrasted) or any(
+        len(cell) != sum(categorical) for cell in cells + baseline
+    ):
+        raise ValueError("its levels do not match its terms.")
+    return Block(
+        term,
+        tuple(map(bool, categorical)),
+        tuple(map(bool, contrasted)),
+        tuple(tuple(map(str, cell)) for cell in cells),
+        tuple(tuple(map(str, cell)) for cell in baseline),
+    )

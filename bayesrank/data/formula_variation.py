@@ -1,0 +1,121 @@
+"""How columns vary within contests and items: an order reveals nothing else about them."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+from scipy import sparse
+
+from .formula_encoder import Matrix
+from .rankings import Rankings
+
+_CHUNK = 2**15  # entries handled at a time, which bounds the temporaries
+_ROUNDING = 1e-13  # relative differences below this are rounding errors
+_SINGULAR = 1e-12  # of a correlation matrix's eigenvalues
+_MOST_DENSE_TERMS = 400
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Columns' differences between the sides of a contest."""
+
+    sd: np.ndarray
+    """Pooled within contests; zero for a column that is the same for all sides."""
+    gram: Matrix
+    """Cross-products of each side's difference from its contest's first side."""
+
+
+def within_contests(data: Rankings, matrix: Matrix) -> Variation:
+    n_terms = matrix.shape[1]
+    gram = sparse.csr_array((n_terms, n_terms)) if sparse.issparse(matrix) else 0.0
+    between, size, freedom = np.zeros(n_terms), np.zeros(n_terms), 0.0
+    for sides, starts, weight in _chunks(data, matrix):
+        counts = np.diff(starts)
+        firsts = sides[starts[:-1]]
+        differences = sides - firsts[np.repeat(np.arange(len(counts)), counts)]
+        totals = _summing(starts) @ differences
+        weighted = differences if (weight == 1).all() else _scaled(differences, weight, counts)
+        gram = gram + differences.T @ weighted
+        between += (weight / counts) @ (totals * totals)
+        size += weight @ (firsts * firsts)
+        freedom += weight @ (counts - 1)
+    squares = np.maximum(gram.diagonal() - between, 0.0)
+    squares[squares < _ROUNDING**2 * size] = 0.0
+    return Variation(np.sqrt(squares / freedom), gram)
+
+
+def _chunks(data: Rankings, matrix: Matrix) -> Iterator[tuple[Matrix, np.ndarray, np.ndarray]]:
+    """For runs of contests: each side's summed rows, where each contest starts, and weights."""
+    step = data.n_entries if sparse.issparse(matrix) else _CHUNK
+    cuts = np.searchsorted(data.starts, np.arange(0, data.n_entries, step))
+    for low, high in itertools.pairwise(np.unique([*cuts, data.n_contests])):
+        entries = slice(data.starts[low], data.starts[high])
+        sides, starts = matrix[entries], data.starts[low : high + 1] - data.starts[low]
+        if data.side is not None:
+            members = np.flatnonzero(np.diff(data.side[entries], prepend=-1, append=-1))
+            sides, starts = _summing(members) @ sides, np.searchsorted(members, starts)
+        yield sides, starts, data.weight[low:high]
+
+
+def _summing(starts: np.ndarray) -> sparse.csr_array:
+    """The matrix that sums the rows from each start to the next."""
+    return sparse.csr_array(
+        (np.ones(starts[-1]), np.arange(starts[-1]), starts), (len(starts) - 1, starts[-1])
+    )
+
+
+def _scaled(rows: Matrix, weight: np.ndarray, counts: np.ndarray) -> Matrix:
+    return rows * np.repeat(weight, counts)[:, None]
+
+
+def is_mixed(data: Rankings, values: np.ndarray) -> np.ndarray:
+    """Per contest, whether its entries differ in a value."""
+    differs = np.zeros(data.n_entries, bool)
+    differs[1:] = values[1:] != values[:-1]
+    differs[data.starts[:-1]] = False
+    return np.logical_or.reduceat(differs, data.starts[:-1])
+
+
+def within_items(data: Rankings, matrix: Matrix) -> np.ndarray:
+    """Per column, whether any item has two values of it."""
+    varies = np.zeros(matrix.shape[1], bool)
+    example = np.full(data.n_items, -1)
+    step = data.n_entries if sparse.issparse(matrix) else _CHUNK
+    for low in range(0, data.n_entries, step):
+        if varies.all():
+            break
+        items = data.item[low : low + step]
+        unseen = np.flatnonzero(example[items] < 0)
+        example[items[unseen]] = low + unseen
+        rows = matrix[low : low + step]
+        change = abs(rows - matrix[example[items]]) - _ROUNDING * abs(rows)
+        varies |= (change > 0).sum(axis=0) > 0
+    return varies
+
+
+def collinear(gram: Matrix) -> np.ndarray:
+    """The positions of the columns in one or more linear dependences; none if there is none."""
+    unit = gram.diagonal() ** -0.5
+    correlation = gram * unit * unit[:, None]
+    if len(unit) <= _MOST_DENSE_TERMS:
+        dense = correlation.toarray() if sparse.issparse(correlation) else correlation
+        values, vectors = np.linalg.eigh(dense)
+        share = np.linalg.norm(vectors[:, values < _SINGULAR], axis=1)
+    else:
+        share = np.abs(_null_vector(sparse.csr_array(correlation)))
+    return np.flatnonzero(share > 1e-5 * share.max(initial=0.0))
+
+
+def _null_vector(correlation: sparse.csr_array) -> np.ndarray:
+    """What is left of a random vector once all that the matrix can see is taken out.
+
+    That takes sparse products only. What is left is checked, so a search that stops early
+    accuses no column.
+    """
+    start = np.random.default_rng(0).normal(size=correlation.shape[0])
+    seen, _ = scipy.sparse.linalg.cg(correlation, correlation @ start, rtol=1e-12, maxiter=2000)
+    left = start - seen
+    length = left @ left
+    return left * (length > 1e-8 and left @ (correlation @ left) < _SINGULAR * length)

@@ -1,0 +1,184 @@
+"""Simulate referees, some of whom rank at random or in reverse."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from ..errors import ModelError
+from .matchmaking import balanced, enough
+from .playing import Rules, Simulated
+from .settings import (
+    Seed,
+    Values,
+    check_count,
+    check_entries,
+    check_number,
+    count_of,
+    effects_of,
+    generator,
+    labelled,
+    numbered,
+)
+
+_DIRECTIONS = {"referee": 1.0, "semi-referee": 0.0, "reversed": -1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class JuryTruth:
+    """What produced simulated referees' rankings."""
+
+    effects: pd.Series
+    strengths: pd.Series
+    """Log-worths by the first taste, as drawn or given; a fit reports them less their mean."""
+    classes: pd.Series
+    """Per referee: "referee", "semi-referee" or "reversed"."""
+    sharpness: pd.Series
+    """Per referee, the factor on the scores; semi-referees make no use of theirs."""
+    taste: pd.Series
+    """Per referee, a column of `taste_strengths`."""
+    taste_strengths: pd.DataFrame
+
+
+def referees(
+    *,
+    items: int | None = None,
+    referees: int = 100,
+    items_per_referee: int = 5,
+    rankings_per_referee: int = 1,
+    worths: Values | None = None,
+    strengths: Values | None = None,
+    strength_sd: float | None = None,
+    semi: int | None = None,
+    reversed: int = 0,
+    sharpness_sd: float = 0.0,
+    tastes: int | Sequence[float] = 1,
+    effects: Values = (),
+    ties: float = 0.0,
+    top: int | None = None,
+    seed: Seed = None,
+) -> Simulated[JuryTruth]:
+    """Simulate referees who rank by Plackett-Luce, at random, or in reverse.
+
+    The defaults are a design of Naghshineh Arjmand and Mirzaei (2023). Items are dealt evenly:
+    the numbers of times that two items are ranked differ by one at most.
+
+    Parameters
+    ----------
+    items
+        8 unless `worths` or `strengths` says otherwise.
+    referees, items_per_referee, rankings_per_referee
+        Each referee gives so many rankings, each of so many items.
+    worths, strengths, strength_sd
+        One of: the items' worths; their logs; or the SD of Normal strengths. A mapping names
+        the items. By default the worths are 1, 2, 4, ...
+    semi, reversed
+        How many referees rank at random (a fifth by default), and how many in reverse.
+    sharpness_sd
+        The SD of the log of a factor by which each referee multiplies the scores.
+    tastes
+        The number of equal camps, or their shares. Later camps have the strengths shuffled.
+    effects
+        The effects of independent standard normal covariates ``x1``, ``x2``, ...
+    ties, top, seed
+        As in `racing`.
+
+    Returns
+    -------
+    data : Rankings
+    truth : JuryTruth
+
+    Examples
+    --------
+    >>> import bayesrank as br
+    >>> data, truth = br.simulate.referees(semi=30, seed=1)
+    >>> int((truth.classes == "semi-referee").sum())
+    30
+    """
+    rng = generator(seed)
+    merit = _strengths(rng, items, worths, strengths, strength_sd)
+    sizes = _sizes(len(merit), referees, items_per_referee, rankings_per_referee)
+    check_number("sharpness_sd", sharpness_sd, 0)
+    names = numbered("r", referees).rename("referee")
+    shares = _shares(tastes, referees)
+    classes = _classes(rng, referees, referees // 5 if semi is None else semi, reversed)
+    by_taste = np.array([merit, *(rng.permutation(merit.to_numpy()) for _ in shares[1:])])
+    truth = JuryTruth(
+        effects=effects_of(effects),
+        strengths=merit,
+        classes=pd.Series(classes, names, name="class"),
+        sharpness=pd.Series(rng.lognormal(0, sharpness_sd, referees), names, name="sharpness"),
+        taste=pd.Series(_camps(rng, shares, referees), names, name="taste"),
+        taste_strengths=pd.DataFrame(by_taste.T, merit.index).rename_axis(columns="taste"),
+    )
+    rules = Rules(by_taste, truth.effects, ties=ties, top=top)
+    lineup = rng.permutation(balanced(rng, len(merit), sizes))
+    factor = (truth.sharpness * truth.classes.map(_DIRECTIONS)).to_numpy()
+    referee = np.arange(referees).repeat(rankings_per_referee)
+    entries = rules.play(rng, lineup, truth.taste.to_numpy()[referee], factor[referee])
+    return Simulated(rules.rankings(entries, sizes, merit.index, names), truth)
+
+
+def _strengths(
+    rng: np.random.Generator,
+    items: int | None,
+    worths: Values | None,
+    strengths: Values | None,
+    sd: float | None,
+) -> pd.Series:
+    if sum(option is not None for option in (worths, strengths, sd)) > 1:
+        raise ModelError("Give only one of `worths`, `strengths` and `strength_sd`.")
+    merit = None if strengths is None else labelled("strengths", strengths, "i")
+    if worths is not None:
+        merit = labelled("worths", worths, "i")
+        if (merit <= 0).any():
+            raise ModelError("worths must be positive; give their logs as `strengths`.")
+        merit = np.log(merit)
+    items = count_of("items", items, merit, 8)
+    if sd is not None:
+        check_number("strength_sd", sd, 0)
+    if merit is None:
+        values = np.log(2) * np.arange(items) if sd is None else rng.normal(0, sd, items)
+        merit = pd.Series(values, numbered("i", items))
+    return merit.rename("strength").rename_axis("item")
+
+
+def _sizes(items: int, referees: int, size: int, rankings: int) -> np.ndarray:
+    check_count("referees", referees, 1)
+    check_count("items_per_referee", size, 2)
+    check_count("rankings_per_referee", rankings, 1)
+    check_entries(referees * rankings * size)
+    if size > items:
+        raise ModelError(f"items_per_referee is {size}, but there are {items} items; lower it.")
+    sizes = np.full(referees * rankings, size)
+    enough(sizes, items)
+    return sizes
+
+
+def _classes(rng: np.random.Generator, referees: int, semi: int, reverse: int) -> np.ndarray:
+    check_count("semi", semi, 0)
+    check_count("reversed", reverse, 0)
+    if semi + reverse > referees:
+        raise ModelError(
+            f"semi and reversed add up to {semi + reverse}, but there are {referees} referees; "
+            "lower them."
+        )
+    return rng.permutation(np.repeat([*_DIRECTIONS], [referees - semi - reverse, semi, reverse]))
+
+
+def _shares(tastes: int | Sequence[float], referees: int) -> np.ndarray:
+    if isinstance(tastes, Integral) and 1 <= int(tastes) <= referees:
+        return np.full(int(tastes), 1 / int(tastes))
+    shares = labelled("tastes", np.atleast_1d(tastes), "t").to_numpy()
+    if len(shares) < 2 or (shares <= 0).any():
+        raise ModelError(
+            f"tastes is {tastes!r}; give a number of camps from 1 to {referees}, "
+            "or their positive shares, as in (0.7, 0.3)."
+        )
+    return shares / shares.sum()
+
+
+def _camps(rng: np.random.Generator, shares: np.ndarray, referees: int) -> np.ndarray:
+    return rng.permutation(np.cumsum(shares).searchsorted((np.arange(referees) + 0.5) / referees))
