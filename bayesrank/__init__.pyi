@@ -1,4 +1,5 @@
 from . import simulate as simulate
+from . import studies as studies
 from .data.rankings import Rankings as Rankings
 from .data.reading import read as read
 from .errors import BayesRankError as BayesRankError

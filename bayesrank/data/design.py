@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import DataError, ModelError, listing, warn
-from .formula import parse
-from .formula_coding import Coder
-from .formula_columns import Source
-from .formula_encoder import Block, Encoder, Matrix, group_levels
-from .formula_values import Interpreter
-from .formula_variation import collinear, is_mixed, within_contests, within_items
-from .rankings import Rankings
+from bayesrank.data.formula import parse
+from bayesrank.data.formula_coding import Coder
+from bayesrank.data.formula_columns import Source
+from bayesrank.data.formula_encoder import Block, Encoder, Matrix, group_levels
+from bayesrank.data.formula_values import Interpreter
+from bayesrank.data.formula_variation import collinear, is_mixed, within_contests, within_items
+from bayesrank.data.rankings import Rankings
+from bayesrank.errors import DataError, ModelError, listing, warn
 
 __all__ = ["Design", "Encoder", "Group", "Matrix", "build_design", "item_means"]
 

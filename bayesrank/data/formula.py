@@ -13,7 +13,7 @@ from typing import Any
 import lazy_loader
 import numpy as np
 
-from ..errors import ModelError
+from bayesrank.errors import ModelError
 
 formulaic = lazy_loader.load("formulaic")  # an empty formula never pays for the import
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import ModelError, listing
-from .formula import Factor, Term
-from .formula_columns import cross, label
-from .formula_encoder import Block
-from .formula_values import Interpreter
-from .formula_variation import is_mixed, within_contests
-from .rankings import Rankings
+from bayesrank.data.formula import Factor, Term
+from bayesrank.data.formula_columns import cross, label
+from bayesrank.data.formula_encoder import Block
+from bayesrank.data.formula_values import Interpreter
+from bayesrank.data.formula_variation import is_mixed, within_contests
+from bayesrank.data.rankings import Rankings
+from bayesrank.errors import ModelError, listing
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from ..errors import DataError, listing
+from bayesrank.errors import DataError, listing
 
 
 def label(value: object) -> str:

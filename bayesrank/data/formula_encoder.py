@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import DataError, ModelError, listing
-from .formula import Factor, Term, parse
-from .formula_columns import Source, cross
-from .formula_values import Interpreter, Memory
+from bayesrank.data.formula import Factor, Term, parse
+from bayesrank.data.formula_columns import Source, cross
+from bayesrank.data.formula_values import Interpreter, Memory
+from bayesrank.errors import DataError, ModelError, listing
 
 type Matrix = np.ndarray | sparse.csr_array
 type Cell = tuple[str, ...]

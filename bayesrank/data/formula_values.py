@@ -9,9 +9,9 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError, ModelError, listing
-from .formula import FUNCTIONS, OPERATORS, Factor
-from .formula_columns import Levels, Source
+from bayesrank.data.formula import FUNCTIONS, OPERATORS, Factor
+from bayesrank.data.formula_columns import Levels, Source
+from bayesrank.errors import DataError, ModelError, listing
 
 type Memory = dict[str, list[float]]
 """What `center`, `scale` and `poly` learnt from the training data."""

@@ -8,8 +8,8 @@ import numpy as np
 import scipy
 from scipy import sparse
 
-from .formula_encoder import Matrix
-from .rankings import Rankings
+from bayesrank.data.formula_encoder import Matrix
+from bayesrank.data.rankings import Rankings
 
 _CHUNK = 2**15  # entries handled at a time, which bounds the temporaries
 _ROUNDING = 1e-13  # relative differences below this are rounding errors

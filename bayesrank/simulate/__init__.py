@@ -1,7 +1,7 @@
 """Simulated rankings, with the truth that produced them."""
 
-from .juries import JuryTruth, referees
-from .leagues import LeagueTruth, racing
-from .playing import Simulated
+from bayesrank.simulate.juries import JuryTruth, referees
+from bayesrank.simulate.leagues import LeagueTruth, racing
+from bayesrank.simulate.playing import Simulated
 
 __all__ = ["JuryTruth", "LeagueTruth", "Simulated", "racing", "referees"]

@@ -7,10 +7,10 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from ..errors import ModelError
-from .matchmaking import balanced, enough
-from .playing import Rules, Simulated
-from .settings import (
+from bayesrank.errors import ModelError
+from bayesrank.simulate.matchmaking import balanced, enough
+from bayesrank.simulate.playing import Rules, Simulated
+from bayesrank.simulate.settings import (
     Seed,
     Values,
     check_count,

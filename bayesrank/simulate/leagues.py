@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import ModelError, check_choice
-from .matchmaking import balanced, enough, independent
-from .playing import Rules, Simulated
-from .settings import (
+from bayesrank.errors import ModelError, check_choice
+from bayesrank.simulate.matchmaking import balanced, enough, independent
+from bayesrank.simulate.playing import Rules, Simulated
+from bayesrank.simulate.settings import (
     Seed,
     Values,
     check_count,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..errors import ModelError
+from bayesrank.errors import ModelError
 
 
 def balanced(rng: np.random.Generator, n_items: int, sizes: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data.rankings import Columns, Rankings
-from .settings import check_count, check_number
+from bayesrank.data.rankings import Columns, Rankings
+from bayesrank.simulate.settings import check_count, check_number
 
 _CHUNK = 2**16  # entries played at a time, which bounds the temporaries
 
