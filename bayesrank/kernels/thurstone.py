@@ -1,0 +1,112 @@
+"""Thurstone's log-probability of each contest, with its derivatives."""
+
+import math
+
+import numpy as np
+
+from bayesrank.kernels import thurstone_pairs as pairs
+from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.thurstone_chain import new_table, sweep_down, sweep_up, tabulate
+from bayesrank.kernels.thurstone_grid import SIDE, load, plan
+
+_BATCH = 264
+
+
+@kernel
+def contest_logp(
+    mean: np.ndarray,
+    variance: np.ndarray,
+    starts: np.ndarray,
+    place: np.ndarray,
+    can_draw: np.ndarray,
+    margin: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Give logp per contest, its derivatives per side in mean and variance, and that in margin.
+
+    Contest k holds the sides `starts[k]:starts[k + 1]`, sorted by `place`. Each side scores
+    Normal(mean, variance). Equal places are in unknown order, except in a contest of two that
+    `can_draw`: there they differ by less than `margin`, and a winner leads by more.
+    """
+    logp, d_margin = np.zeros(len(can_draw)), np.zeros(len(can_draw))
+    d_mean, d_variance = np.zeros(len(mean)), np.zeros(len(mean))
+    results = logp, d_mean, d_variance, d_margin
+    most = 0
+    for k in range(len(can_draw)):
+        most = max(most, starts[k + 1] - starts[k])
+    _pairs(mean, variance, starts, place, can_draw, margin, results)
+    if most > 2:
+        _orders(mean, variance, starts, place, most, results)
+    return results
+
+
+@kernel
+def _pairs(
+    mean: np.ndarray,
+    variance: np.ndarray,
+    starts: np.ndarray,
+    place: np.ndarray,
+    can_draw: np.ndarray,
+    margin: float,
+    results: tuple[np.ndarray, ...],
+) -> None:
+    """Gather wins and draws into a batch each, so that their arithmetic vectorises."""
+    logp, d_mean, d_variance, d_margin = results
+    batches = np.empty((2, pairs.BATCH_ROWS, _BATCH))
+    contests = np.empty((2, _BATCH), np.uint64)
+    for begin in range(0, len(can_draw), _BATCH):
+        n_wins = n_draws = 0
+        for k in range(np.uint64(begin), np.uint64(min(begin + _BATCH, len(can_draw)))):
+            a, b = np.uint64(starts[k]), np.uint64(starts[k] + 1)
+            if starts[k + np.uint64(1)] - starts[k] != 2:
+                continue
+            is_tied = place[a] == place[b]
+            kind, at = np.uint64(is_tied), np.uint64(n_draws if is_tied else n_wins)
+            contests[kind, at] = k
+            batches[kind, pairs.LEAD, at] = mean[a] - mean[b]
+            batches[kind, pairs.VARIANCE, at] = variance[a] + variance[b]
+            batches[kind, pairs.MARGIN, at] = margin * can_draw[k]
+            n_wins += not is_tied
+            n_draws += is_tied & can_draw[k]
+        pairs.wins(batches[0], n_wins)
+        pairs.draws(batches[1], n_draws)
+        for kind in range(2):
+            for at in range(n_draws if kind else n_wins):
+                k = contests[kind, at]
+                a, b = np.uint64(starts[k]), np.uint64(starts[k] + 1)
+                logp[k] = batches[kind, pairs.LOGP, at]
+                d_mean[a] = batches[kind, pairs.D_LEAD, at]
+                d_mean[b] = -batches[kind, pairs.D_LEAD, at]
+                d_variance[a] = d_variance[b] = batches[kind, pairs.D_VARIANCE, at]
+                d_margin[k] = batches[kind, pairs.D_MARGIN, at] * can_draw[k]
+
+
+@kernel
+def _orders(
+    mean: np.ndarray,
+    variance: np.ndarray,
+    starts: np.ndarray,
+    place: np.ndarray,
+    most: int,
+    results: tuple[np.ndarray, ...],
+) -> None:
+    logp, d_mean, d_variance, _ = results
+    sides, table = np.empty(most, SIDE), new_table(most)
+    for k in range(len(logp)):
+        start, size = starts[k], starts[k + 1] - starts[k]
+        if size <= 2 or place[start] == place[start + size - 1]:
+            continue
+        load(sides, mean, place, start, size)
+        origin, step, nodes = plan(sides, variance, size)
+        log_tilts = tabulate(table, sides, size, origin, step, nodes)
+        total, log_scales = sweep_up(table, sides, size, nodes)
+        if not 0 < total < np.inf:
+            logp[k] = -np.inf
+            continue
+        logp[k] = log_tilts + log_scales + math.log(total)
+        sweep_down(table, sides, size, origin, step, nodes, total)
+        for i in range(size):
+            side = sides[i]
+            d_mean[side.index] += side.d_mean
+            d_mean[start] -= side.d_mean  # the grid moves with the first side
+            is_raised = side.precision * variance[side.index] < 1 - 1e-9
+            d_variance[side.index] = 0.0 if is_raised else side.d_variance

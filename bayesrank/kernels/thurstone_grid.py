@@ -1,0 +1,195 @@
+"""Where one contest's integral lies, and how fine a grid it needs.
+
+The likeliest scores that keep the order are an isotonic regression of the means. Its Lagrange
+multipliers tilt each side's density so that it is centred on that mode, however great the upset.
+Tilts and spacing move in small steps and the result does not depend on them beyond the rule's
+error, so the derivatives at a fixed grid are those of the value returned.
+"""
+
+import math
+
+import numpy as np
+
+from bayesrank.kernels.compiling import inlined, kernel
+from bayesrank.kernels.elementary import log
+from bayesrank.kernels.thurstone_rule import MAX_TILT, STRIDE, TILT_STEPS
+
+MAX_RANKED_SIDES = 200
+"""The most sides ahead of a contest's last place for which the grid keeps its accuracy."""
+
+_MAX_WIDENINGS = 40
+_DEPTH = 15.0  # in squared sds: about 1e-5 of the mass lies off the grid
+
+SIDE = np.dtype(
+    [
+        ("index", np.int64),  # position in the caller's arrays
+        ("first", np.int64),  # the side's block of tied sides is first:stop
+        ("stop", np.int64),
+        ("mean", np.float64),
+        ("precision", np.float64),
+        ("inverse_sd", np.float64),
+        ("mode", np.float64),
+        ("pool_first", np.int64),
+        ("pool_precision", np.float64),
+        ("pressure", np.float64),  # the multiplier of "this side is above the next"
+        ("tilt", np.int64),  # the same per node, in steps
+        ("force", np.float64),  # per node: the tilt above this side less the tilt below it
+        ("direction", np.float64),  # 1 where its tail is the mass below a node, -1 above
+        ("scale", np.float64),
+        ("d_mean", np.float64),
+        ("d_variance", np.float64),
+    ]
+)
+
+
+@inlined
+def most_nodes(size: int) -> int:
+    """The longest grid that a contest may have."""
+    return 2048 + 32 * min(size, MAX_RANKED_SIDES)
+
+
+@kernel
+def load(sides: np.ndarray, mean: np.ndarray, place: np.ndarray, start: int, size: int) -> None:
+    """Mark the tied blocks and sort each by mean. Means are taken relative to the first."""
+    first = 0
+    for stop in range(1, size + 1):
+        sides[stop - 1].index = start + stop - 1
+        if stop < size and place[start + stop] == place[start + first]:
+            continue
+        gap = stop - first
+        while gap > 1:  # Shell's sort, in place
+            gap = (gap + 1) // 3
+            for i in range(first + gap, stop):
+                index, j = sides[i].index, i
+                while j >= first + gap and mean[sides[j - gap].index] < mean[index]:
+                    sides[j].index = sides[j - gap].index
+                    j -= gap
+                sides[j].index = index
+        for i in range(first, stop):
+            sides[i].first, sides[i].stop = first, stop
+            sides[i].mean = mean[sides[i].index] - mean[start]
+        first = stop
+
+
+@kernel
+def plan(sides: np.ndarray, variance: np.ndarray, size: int) -> tuple[float, float, int]:
+    """Set each side's mode and tilt; give the grid's first node, spacing and length.
+
+    A contest that needs more than `most_nodes` has its smallest variances raised until it fits.
+    The length is 0 if that cannot be done, as with an input that is not finite.
+    """
+    floor = 0.0
+    for _ in range(_MAX_WIDENINGS):
+        least = np.inf
+        for i in range(size):
+            raised = max(variance[sides[i].index], floor)
+            sides[i].precision = 1 / raised
+            sides[i].inverse_sd = math.sqrt(sides[i].precision)
+            least = min(least, raised)
+        _find_mode(sides, size)
+        per_unit = _nodes_per_unit(sides, size)
+        low, high = _span(sides, size)
+        needed = (high - low) * per_unit
+        if 0 < needed < most_nodes(size):
+            step = 1 / per_unit
+            _set_tilts(sides, size, step)
+            nodes = (int(needed) // STRIDE + 1) * STRIDE
+            return np.rint(0.5 * ((low + high) * per_unit - nodes + 1)) * step, step, nodes
+        floor = 2 * least * max(1.0, needed / most_nodes(size))
+    return 0.0, 0.0, 0
+
+
+@inlined
+def _find_mode(sides: np.ndarray, size: int) -> None:
+    """Pool adjacent violators."""
+    for i in range(size):
+        first, mode, precision = i, sides[i].mean, sides[i].precision
+        while first > 0 and sides[first - 1].mode < mode:
+            above = sides[first - 1]
+            precision += above.pool_precision
+            mode += (above.mode - mode) * above.pool_precision / precision
+            first = above.pool_first
+        sides[i].pool_first, sides[i].mode, sides[i].pool_precision = first, mode, precision
+    first, pressure = size, 0.0
+    for i in range(size - 1, -1, -1):
+        side = sides[i]
+        if i < first:
+            first, mode, pressure = side.pool_first, side.mode, 0.0
+        side.mode, side.pressure = mode, pressure
+        pressure += (side.mean - mode) * side.precision
+
+
+@inlined
+def _nodes_per_unit(sides: np.ndarray, size: int) -> float:
+    """Enough for the narrowest side, for the gaps in a crowd, and for the rule's table of tilts."""
+    precision = crowd = ranked_crowd = pressure = squeeze = block_squeeze = 0.0
+    has_differences = sides[0].stop == sides[size - 1].first
+    for i in range(size):
+        side = sides[i]
+        precision += side.precision
+        crowd += side.inverse_sd
+        ranked_crowd += side.inverse_sd if side.stop < size else 0.0
+        pressure = max(pressure, side.pressure)
+        if is_inner_tie(sides, i, size):
+            has_differences = True
+            block_squeeze = 0.0 if i == side.first else block_squeeze
+            block_squeeze += abs(side.mean - side.mode) * side.precision
+            pressed = max(side.pressure, sides[i - 1].pressure)
+            squeeze = max(squeeze, block_squeeze, pressed * min(side.stop - side.first, 6) / 8)
+    # Constants measured to keep the error in the log-probability near 1e-4 or below.
+    smooth = 0.7 * math.sqrt(precision) + min(0.08 + 0.0035 * size, 0.36) * min(
+        crowd, 4 * ranked_crowd
+    )
+    if has_differences:
+        smooth *= 1.3
+    needed = max(smooth, squeeze, pressure * (TILT_STEPS / MAX_TILT))
+    # Round up to the next of sixteen values per doubling.
+    return np.int64((np.float64(needed).view(np.int64) | (2**48 - 1)) + 1).view(np.float64)
+
+
+@inlined
+def is_inner_tie(sides: np.ndarray, i: int, size: int) -> bool:
+    """Whether a side is tied, and has sides both above and below it."""
+    side = sides[i]
+    return side.stop - side.first > 1 and side.first > 0 and side.stop < size
+
+
+@inlined
+def _span(sides: np.ndarray, size: int) -> tuple[float, float]:
+    """The grid carries the best score of each block but the first; the ends are closed forms."""
+    above, below = sides[0].stop, sides[size - 1].first
+    if sides[above].stop == above + 1:
+        above += 1
+    if below > sides[0].stop and sides[below - 1].first == below - 1:
+        below -= 1
+    return _edge(sides, below, size - below, size, -1), _edge(sides, above - 1, above, size, 1)
+
+
+@kernel
+def _edge(sides: np.ndarray, inner: int, count: int, size: int, sign: int) -> float:
+    """The score that `count` sides, from `inner` outwards, will hardly all lie beyond."""
+    # The second term allows for the push of the other sides: a bound on (size choose count).
+    allowed = _DEPTH + 2 * count * log(1.36 * size / count)
+    edge = np.inf
+    precision = centre = spread = 0.0
+    for taken in range(count):
+        side = sides[inner - sign * taken]
+        shift = sign * side.mode - centre
+        if sign * side.mode >= edge:
+            break
+        share = side.precision / (precision + side.precision)
+        spread += precision * share * shift * shift
+        centre += share * shift
+        precision += side.precision
+        edge = centre + math.sqrt((allowed - spread) / precision)
+    return sign * edge
+
+
+@inlined
+def _set_tilts(sides: np.ndarray, size: int, step: float) -> None:
+    above = 0
+    for i in range(size):
+        side = sides[i]
+        side.tilt = max(int(side.pressure * step * TILT_STEPS + 0.5), 0)
+        side.force = (above - side.tilt) / TILT_STEPS
+        above = side.tilt
