@@ -5,6 +5,7 @@ interprets. So no formula, typed or loaded from a file, can run code.
 """
 
 import ast
+import math
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +19,8 @@ from bayesrank.errors import ModelError
 formulaic = lazy_loader.load("formulaic")  # an empty formula never pays for the import
 
 MAX_CHARACTERS = 5_000
-MAX_TERMS = 10_000
+MAX_TERMS = 1_000  # a categorical term counts once, whatever its levels
+MAX_EXPANSION = 20_000  # terms formed on the way, before repeats are merged
 MAX_DEGREE = 10
 MAX_NODES = 200  # in one factor
 
@@ -90,16 +92,28 @@ def _parse(formula: str) -> tuple[Term, ...]:
         lambda found: found[1] or aliases.setdefault(found[2], f"_quoted_{len(aliases)}_"), formula
     )
     quoted = {alias: name for name, alias in aliases.items()}
-    return tuple(
+    terms = tuple(
         tuple(_factor(factor, quoted) for factor in term.factors)
         for term in _terms(text, formula)
         if str(term) != "1"
+    )
+    if sum(math.prod(factor.degree or 1 for factor in term) for term in terms) > MAX_TERMS:
+        raise _too_many(formula)
+    return terms
+
+
+def _too_many(formula: str) -> ModelError:
+    return ModelError(
+        f"The formula {formula!r} expands to too many terms (the limit is {MAX_TERMS:,}); "
+        "list the interactions that you want."
     )
 
 
 def _terms(text: str, formula: str) -> Any:
     try:
-        too_many = _most_terms(formulaic.parser.DefaultFormulaParser().get_ast(text)) > MAX_TERMS
+        too_many = (
+            _most_terms(formulaic.parser.DefaultFormulaParser().get_ast(text)) > MAX_EXPANSION
+        )
         terms = None if too_many else formulaic.Formula(text)
     except Exception as error:  # formulaic lets several built-in kinds through
         raise ModelError(
@@ -108,10 +122,7 @@ def _terms(text: str, formula: str) -> Any:
             "random effect in `groups`."
         ) from None
     if too_many:
-        raise ModelError(
-            f"The formula {formula!r} may expand to more than {MAX_TERMS:,} terms; "
-            "list the interactions that you want."
-        )
+        raise _too_many(formula)
     if hasattr(terms, "lhs"):
         raise ModelError(
             f"The formula {formula!r} has a left side, but the outcome is always the ranking; "
@@ -143,7 +154,7 @@ def _most_terms(root: Any) -> float:
                 count = max(parts[0], 2.0) ** min(float(str(node.args[1])), 20)
             case _:
                 count = sum(parts) or 1.0
-        counts[id(node)] = min(count, MAX_TERMS + 1.0)
+        counts[id(node)] = min(count, MAX_EXPANSION + 1.0)
     return counts[id(root)]
 
 

@@ -1,6 +1,7 @@
 """Choose the columns of each term: its levels, their reference, and a scale for priors."""
 
 import ast
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -63,7 +64,7 @@ class Coder:
             for factor, kind, is_contrasted in zip(term, categorical, contrasted, strict=True)
             if kind
         ]
-        baseline = {cell for cell in cells if any(map(_same, cell, references))}
+        baseline = {cell for cell in cells if any(map(operator.eq, cell, references))}
         numeric = [factor for factor, kind in zip(term, categorical, strict=True) if not kind]
         if not baseline and self._is_spanned(numeric, earlier):
             baseline = {cells[self._commonest(codes)]}
@@ -111,10 +112,6 @@ class Coder:
         if meets.any():
             counts *= meets
         return int(np.argmax(counts >= counts.max() * (1 - 1e-12)))
-
-
-def _same(level: str, reference: str | None) -> bool:
-    return level == reference
 
 
 def _gap(values: np.ndarray) -> float:

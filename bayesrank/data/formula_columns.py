@@ -1,12 +1,13 @@
 """Columns as a formula sees them: checked numbers, or levels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from bayesrank.data.numbers import read_numbers
 from bayesrank.errors import DataError, listing
 
 
@@ -25,7 +26,7 @@ class Levels:
     codes: np.ndarray
 
     @classmethod
-    def of(cls, codes: np.ndarray, values: Sequence[object]) -> "Levels":
+    def of(cls, codes: np.ndarray, values: Iterable[object]) -> "Levels":
         """Label and sort the result of `pd.factorize`; numbers sort by value, before text."""
         merged, labels = pd.factorize(np.array([label(value) for value in values], dtype=object))
         order = np.lexsort((labels, pd.to_numeric(labels, errors="coerce")))
@@ -89,7 +90,12 @@ class Source:
             return False
         if isinstance(column.dtype, pd.CategoricalDtype):
             return True
-        return column.dtype.kind == "O" and bool(np.isnan(_parsed(self._distinct(name)[1])).all())
+        if column.dtype.kind in "mM":
+            return False
+        values = self._distinct(name)[1]
+        if types.infer_dtype(values) in ("date", "datetime"):
+            return False
+        return bool(np.isnan(_parsed(values, name)).all())
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as finite float64, not copied if it is that already."""
@@ -113,7 +119,7 @@ class Source:
 
     def _numbers_from_text(self, name: str) -> np.ndarray:
         codes, values = self._distinct(name)
-        numbers = _parsed(values)
+        numbers = _parsed(values, name)
         text = np.isnan(numbers)
         if text.any():
             cause = "holds text, not numbers" if text.all() else "mixes numbers and text"
@@ -144,9 +150,13 @@ class Source:
             )
 
 
-def _parsed(values: np.ndarray) -> np.ndarray:
-    """Each value as a number, or NaN where it is none."""
-    return np.asarray(pd.to_numeric(values, errors="coerce"), dtype=np.float64)
+def _parsed(values: np.ndarray, name: str) -> np.ndarray:
+    """Each value as a number, or NaN where it is none. A code such as 007 is none."""
+    column = pd.Series(values).infer_objects()
+    if types.is_numeric_dtype(column):
+        return column.to_numpy(np.float64)
+    text = column.astype("str")
+    return np.where(text.str.fullmatch("0[0-9]+"), np.nan, read_numbers(text, ".,", name))
 
 
 def _spelt(name: str) -> str:

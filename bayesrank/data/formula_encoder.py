@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from scipy import sparse
 from bayesrank.data.formula import Factor, Term, parse
 from bayesrank.data.formula_columns import Source, cross
 from bayesrank.data.formula_values import Interpreter, Memory
+from bayesrank.data.limits import check_design_cells
 from bayesrank.errors import DataError, ModelError, listing
 
 type Matrix = np.ndarray | sparse.csr_array
@@ -43,7 +45,7 @@ class Block:
 
     @property
     def n_products(self) -> int:
-        return int(np.prod([factor.degree or 1 for factor in self.numeric_factors]))
+        return math.prod(factor.degree or 1 for factor in self.numeric_factors)
 
     @property
     def n_columns(self) -> int:
@@ -99,7 +101,9 @@ class Encoder:
         per_row = sum(block.n_products for block in self.blocks)
         n_terms = sum(block.n_columns for block in self.blocks)
         is_sparse = n_terms > max(8, 4 * per_row)
-        filled = np.zeros((len(source), per_row if is_sparse else n_terms))
+        width = per_row if is_sparse else n_terms
+        check_design_cells(len(source), width)
+        filled = np.zeros((len(source), width))
         indices = np.zeros(filled.shape if is_sparse else 0, np.int32)
         slot = first = 0
         for block in self.blocks:

@@ -125,7 +125,9 @@ class Interpreter:
         return self._learnt(key, learn)
 
     def _learnt(self, key: str, learn: Callable[[np.ndarray], list[float]]) -> list[float]:
-        if key not in self.memory and self.source.weight is not None:
+        if key not in self.memory:
+            if self.source.weight is None:
+                raise DataError(f"The stored formula is damaged, at {key!r}; fit again.")
             self.memory[key] = [float(value) for value in learn(self.source.weight())]
         return self.memory[key]
 

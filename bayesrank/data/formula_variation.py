@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -28,6 +28,15 @@ class Variation:
 
 
 def within_contests(data: Rankings, matrix: Matrix) -> Variation:
+    """How the sides' sums differ. What all entries share would only count a team's members."""
+    variation = _between_sides(data, matrix)
+    if data.side is None:
+        return variation
+    entries_differ = _between_sides(replace(data, side=None), matrix).sd > 0
+    return replace(variation, sd=variation.sd * entries_differ)
+
+
+def _between_sides(data: Rankings, matrix: Matrix) -> Variation:
     n_terms = matrix.shape[1]
     gram = sparse.csr_array((n_terms, n_terms)) if sparse.issparse(matrix) else 0.0
     between, size, freedom = np.zeros(n_terms), np.zeros(n_terms), 0.0
@@ -48,7 +57,7 @@ def within_contests(data: Rankings, matrix: Matrix) -> Variation:
 
 def _chunks(data: Rankings, matrix: Matrix) -> Iterator[tuple[Matrix, np.ndarray, np.ndarray]]:
     """For runs of contests: each side's summed rows, where each contest starts, and weights."""
-    step = data.n_entries if sparse.issparse(matrix) else _CHUNK
+    step = _step(matrix)
     cuts = np.searchsorted(data.starts, np.arange(0, data.n_entries, step))
     for low, high in itertools.pairwise(np.unique([*cuts, data.n_contests])):
         entries = slice(data.starts[low], data.starts[high])
@@ -57,6 +66,11 @@ def _chunks(data: Rankings, matrix: Matrix) -> Iterator[tuple[Matrix, np.ndarray
             members = np.flatnonzero(np.diff(data.side[entries], prepend=-1, append=-1))
             sides, starts = _summing(members) @ sides, np.searchsorted(members, starts)
         yield sides, starts, data.weight[low:high]
+
+
+def _step(matrix: Matrix) -> int:
+    """Sparse runs are few and long, since each costs as much again as the levels number."""
+    return max(_CHUNK, matrix.shape[0] // 16) if sparse.issparse(matrix) else _CHUNK
 
 
 def _summing(starts: np.ndarray) -> sparse.csr_array:
@@ -82,7 +96,7 @@ def within_items(data: Rankings, matrix: Matrix) -> np.ndarray:
     """Per column, whether any item has two values of it."""
     varies = np.zeros(matrix.shape[1], bool)
     example = np.full(data.n_items, -1)
-    step = data.n_entries if sparse.issparse(matrix) else _CHUNK
+    step = _step(matrix)
     for low in range(0, data.n_entries, step):
         if varies.all():
             break

@@ -142,7 +142,7 @@ def _strengths(
     if merit is None:
         values = np.log(2) * np.arange(items) if sd is None else rng.normal(0, sd, items)
         merit = pd.Series(values, numbered("i", items))
-    return merit.rename("strength").rename_axis("item")
+    return merit.sort_index().rename("strength").rename_axis("item")
 
 
 def _sizes(items: int, referees: int, size: int, rankings: int) -> np.ndarray:

@@ -132,7 +132,7 @@ def _strengths(
     players = count_of("players", players, skill, 200)
     if skill is None:
         skill = pd.Series(rng.normal(0, sd, players), numbered("p", players))
-    return skill.rename("strength").rename_axis("item")
+    return skill.sort_index().rename("strength").rename_axis("item")
 
 
 def _noise(rng: np.random.Generator, items: pd.Index, kind: str, sd: float) -> pd.Series | None:

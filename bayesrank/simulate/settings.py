@@ -66,6 +66,8 @@ def effects_of(effects: Values) -> pd.Series:
     series = labelled("effects", effects, "x")
     if not isinstance(effects, Mapping | pd.Series):
         series.index = pd.Index([f"x{k + 1}" for k in range(len(series))], dtype="str")
+    if taken := {"contest", "item", "rank", "referee", "side"} & {*series.index}:
+        raise ModelError(f"The data has a column {min(taken)!r} already; rename that effect.")
     return series.rename("effect").rename_axis("term")
 
 
