@@ -30,6 +30,7 @@ def contests_by_row(
     table: Table, referee: Hashable | None, weight: Hashable | None, names: pd.Index | None = None
 ) -> Contests:
     """Contests for a layout with a row each; without names, they go by row number."""
+    names = table.index if names is None else names
     if names is None:
         names = pd.Index(table.row)
         names = names if names.is_unique else pd.RangeIndex(len(table))

@@ -87,11 +87,20 @@ def others(count: int) -> str:
 
 
 def without_padding(labels: Labels) -> Labels:
-    """Strip the spaces around a file's labels, unless that would make two labels one."""
-    stripped = labels.names.str.strip()
-    if stripped.equals(labels.names):
+    """Remove from a file's labels what nobody sees: outer spaces, and how accents are stored."""
+    tidy = labels.names.str.strip(" \t\r\n\u00a0\u200b\ufeff")
+    if not tidy.str.isascii().all():
+        tidy = tidy.str.normalize("NFC")
+    if tidy.equals(labels.names):
         return labels
-    return Labels(labels.codes, stripped.where(~stripped.duplicated(keep=False), labels.names))
+    recoded, names = encode(pd.Series(tidy))
+    if len(names) < len(tidy):
+        first, second = labels.names[tidy == tidy[tidy.duplicated()][0]][:2]
+        warn(
+            f"The labels {first!r} and {second!r} differ only in the spacing around them or in "
+            "how accents are stored, and were read as one. If they are two, name them apart."
+        )
+    return Labels(np.append(recoded, np.int32(-1))[labels.codes], names)
 
 
 def pooled(*columns: Labels) -> tuple[list[np.ndarray], pd.Index]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.labels import encode
-from bayesrank.data.numbers import is_blank, is_number, read_numbers
+from bayesrank.data.numbers import is_blank, read_numbers
 from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError
 
@@ -55,9 +55,15 @@ def _undecorated(text: pd.Series) -> pd.Series:
     return _spelling(text).str.replace(_DECORATED, r"\1", regex=True)
 
 
-def is_result(text: pd.Series, marks: Marks = None) -> np.ndarray:
-    """Which cells hold a rank or a known mark."""
-    return is_number(_undecorated(text)) | _meanings(text, marks).notna().to_numpy()
+def sampled_ranks(text: pd.Series, marks: Marks) -> tuple[np.ndarray, np.ndarray]:
+    """For recognising a layout: each cell's number, and whether it is a rank or a known mark."""
+    codes, distinct = encode(text)
+    ranks = read_numbers(_undecorated(pd.Series(distinct)), ".", text.name)
+    marked = _meanings(pd.Series(distinct), marks).notna().to_numpy()
+    is_result = marked | ~np.isnan(ranks)
+    return np.append(np.where(marked, np.nan, ranks), np.nan)[codes], np.append(is_result, False)[
+        codes
+    ]
 
 
 def read_results(

@@ -10,6 +10,7 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", 
 """Lower-case spellings of "no value", where a number or a rank is expected."""
 
 _GROUPING = " '’\u00a0\u202f"
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，－−", "0123456789.,--")
 _CURRENCY = "^([+-]?)[$€£¥]\\s*|[\\s\u00a0]*[$€£¥]$"
 
 
@@ -41,8 +42,10 @@ def is_number(text: pd.Series) -> np.ndarray:
 
 def _without_units(text: pd.Series) -> tuple[pd.Series, np.ndarray]:
     """Strip currency and percent signs; also give what each cell is to be divided by."""
-    text = text.str.strip().str.replace("−", "-").str.replace(_CURRENCY, r"\1", regex=True)
-    text = text.str.replace(r"^\(([0-9.,]+)\)$", r"-\1", regex=True)
+    if not text.str.isascii().all():
+        text = text.str.translate(_PLAIN_DIGITS)
+    text = text.str.strip().str.replace(_CURRENCY, r"\1", regex=True)
+    text = text.str.replace(r"^(?:\(([0-9.,]+)\)|([0-9.,]+)-)$", r"-\1\2", regex=True)
     divisor = np.where(text.str.endswith("%"), 100.0, 1.0)
     return text.str.removesuffix("%").str.strip(), divisor
 
@@ -58,10 +61,11 @@ def decimal_sign_shown(text: pd.Series) -> str | None:
 def read_numbers(text: pd.Series, decimals: str, column: object) -> np.ndarray:
     """Read text as floats, with NaN for whatever is not a number.
 
-    `decimals` holds the decimal signs that the source may be using: one, or both where it
-    does not say. The cells have the last word; `1,234` alone cannot have it, and is refused.
+    `decimals` is the source's decimal sign, followed by the other one if that is not ruled out.
+    Cells such as `1,5` settle the matter; `1,234` cannot, so under the less likely sign it is
+    refused.
     """
-    if decimals == ".":
+    if decimals[0] == ".":
         try:
             plain = _cast(text)
             return np.where(np.isfinite(plain), plain, np.nan)
@@ -70,13 +74,13 @@ def read_numbers(text: pd.Series, decimals: str, column: object) -> np.ndarray:
     bare, divisor = _without_units(text)
     point, comma = _read_with(bare, "."), _read_with(bare, ",")
     sign = decimal_sign_shown(text) or decimals
-    differ = np.flatnonzero(np.abs(point - comma) > 0)
-    if len(sign) > 1 and len(differ):
-        first = differ[0]
+    unsure = (np.abs(point - comma) > 0) & bare.str.contains(sign[-1], regex=False).to_numpy()
+    if len(sign) > 1 and unsure.any():
+        first = int(unsure.argmax())
         raise DataError(
             f"Column {str(column)!r} holds {text.iloc[first]!r}, which is {point[first]:g} with a "
             f"decimal point and {comma[first]:g} with a decimal comma. Say which the file uses, "
             'with decimal="." or decimal=",".'
         )
-    preferred, other = (comma, point) if sign == "," else (point, comma)
+    preferred, other = (comma, point) if sign[0] == "," else (point, comma)
     return np.where(np.isnan(preferred), other, preferred) / divisor

@@ -17,7 +17,8 @@ from bayesrank.data.layouts.pairs import read_pairs
 from bayesrank.data.layouts.picking import Pick
 from bayesrank.data.layouts.wide import read_ranks
 from bayesrank.data.marks import Marks
-from bayesrank.data.table import Table
+from bayesrank.data.summary import Summary, summarise
+from bayesrank.data.table import Table, as_in_file, counted
 from bayesrank.errors import DataError, listing
 
 __all__ = ["Columns", "Rankings"]
@@ -73,12 +74,14 @@ class Rankings:
                 value.flags.writeable = False
 
     def __repr__(self) -> str:
-        referees = f", {len(self.referees):,} referees" if self.has_referees else ""
+        sizes = [
+            counted(self.n_contests, "contest"),
+            counted(self.n_items, "item"),
+            counted(self.n_entries, "entry", "entries"),
+        ]
+        sizes += [counted(len(self.referees), "referee")] * self.has_referees
         covariates = f"; covariates {listing(self.covariates)}" if self.covariates.shape[1] else ""
-        return (
-            f"<Rankings: {self.n_contests:,} contests, {self.n_items:,} items, "
-            f"{self.n_entries:,} entries{referees}{covariates}>"
-        )
+        return f"<Rankings: {', '.join(sizes)}{covariates}>"
 
     @classmethod
     def from_long(
@@ -119,7 +122,7 @@ class Rankings:
         --------
         >>> frame = pd.DataFrame({"contest": 1, "item": ["a", "b", "c"], "rank": [2, 1, "DNF"]})
         >>> Rankings.from_long(frame)
-        <Rankings: 1 contests, 3 items, 3 entries>
+        <Rankings: 1 contest, 3 items, 3 entries>
         """
         options = contest, item, rank, referee, weight, side, unranked, marks, score
         return cls(**read_long(Table.from_frame(df), *options))
@@ -158,7 +161,7 @@ class Rankings:
         Examples
         --------
         >>> Rankings.from_pairs(pd.DataFrame({"a": ["x"], "b": ["y"], "outcome": ["draw"]}))
-        <Rankings: 1 contests, 2 items, 2 entries>
+        <Rankings: 1 contest, 2 items, 2 entries>
         """
         options = a, b, outcome, referee, weight, winner, loser, score, outcome_is
         return cls(**read_pairs(Table.from_frame(df), *options))
@@ -186,7 +189,7 @@ class Rankings:
         omitted : {"absent", "behind"}
             Whether an empty cell was not compared, or is behind all who are ranked.
         contest : str, optional
-            A column of labels for the rows. By default, a pandas index is used.
+            A column of labels for the rows. By default, a pandas index labels them.
         referee, weight, unranked, marks
             As in `from_long`.
 
@@ -241,6 +244,16 @@ class Rankings:
         """Per entry, a position in `contests`."""
         return np.repeat(np.arange(self.n_contests, dtype=np.int32), np.diff(self.starts))
 
+    def summary(self) -> Summary:
+        """Sizes, ties, all that was left out and why, and how the items are connected.
+
+        Examples
+        --------
+        >>> Rankings.from_orderings([["a", "b"], ["c", "d"], ["e"]]).summary().leagues
+        (('a', 'b'), ('c', 'd'))
+        """
+        return summarise(self)
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the outcomes and weights, contest by contest.
@@ -256,7 +269,11 @@ class Rankings:
         return list(dict.fromkeys([*self.covariates.columns, *self._labelled()]))
 
     def column(self, name: str) -> pd.Series:
-        """Per entry, a covariate or the label of the contest, item, referee or side."""
+        """Per entry, a covariate or the label of the contest, item, referee or side.
+
+        As in a file's header, case and spacing do not matter unless they tell columns apart.
+        """
+        name = as_in_file(self.column_names, name)
         if name in self.covariates:
             return self.covariates[name]
         role = self._labelled().get(name)

@@ -1,7 +1,7 @@
 """A source of rows, from a frame or a file, that remembers what was done to it."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +18,19 @@ def name_key(name: object) -> str:
     return re.sub(r"[\s_.\-:/()]+", "", str(name)).casefold()
 
 
+def as_in_file(names: Sequence[Hashable], name: Any) -> Any:
+    """The header's own spelling of a name that was given in any case or spacing."""
+    if name in names:
+        return name
+    found = {other for other in names if name_key(other) == name_key(name)}
+    return found.pop() if len(found) == 1 else name
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    """A count with its noun."""
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
 def check_option(option: str, value: object, valid: Iterable[str]) -> None:
     """Refuse a value that is not one of a reading option's valid names."""
     valid = list(valid)
@@ -31,10 +44,12 @@ class Table:
 
     frame: pd.DataFrame
     row: np.ndarray
+    index: pd.Index | None = None
+    """A frame's own labels for its rows, if they are distinct."""
     is_text: bool = False
     """True for a file whose cells are all still text."""
     decimals: str = ".,"
-    """The decimal signs that numbers held as text may be using."""
+    """The decimal sign of numbers held as text, and then the other if it is not ruled out."""
     left_out: dict[str, int] = field(default_factory=dict)
     reading: tuple[str, ...] = ()
 
@@ -51,7 +66,8 @@ class Table:
                 ) from None
         numbered = pd.api.types.is_integer_dtype(frame.index)
         row = np.array(frame.index) if numbered else np.arange(len(frame))
-        return cls(frame.reset_index(drop=True), row)
+        named = frame.index.is_unique and not isinstance(frame.index, pd.MultiIndex)
+        return cls(frame.reset_index(drop=True), row, frame.index.copy() if named else None)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -84,7 +100,9 @@ class Table:
         if not unwanted.any():
             return self
         frame = self.frame[~unwanted].reset_index(drop=True)
-        return replace(self, frame=frame, row=self.row[~unwanted]).counting(reason, unwanted.sum())
+        index = None if self.index is None else self.index[~unwanted]
+        kept = replace(self, frame=frame, row=self.row[~unwanted], index=index)
+        return kept.counting(reason, unwanted.sum())
 
     def counting(self, reason: str, count: int) -> "Table":
         """Record that something was left out."""

@@ -9,13 +9,13 @@ import pandas as pd
 
 from bayesrank.data.assembly import Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import contests_by_row, referee_column
-from bayesrank.data.labels import Labels, encode, without_padding
+from bayesrank.data.labels import Labels, encode, warn_of_lookalikes, without_padding
 from bayesrank.data.layouts.picking import Pick
 from bayesrank.data.layouts.wide import OMITTED, row_names, split_columns
 from bayesrank.data.limits import check_filled_entries
 from bayesrank.data.marks import UNRANKED
 from bayesrank.data.table import Table, check_option
-from bayesrank.errors import DataError
+from bayesrank.errors import DataError, listing
 
 
 def read_lists(
@@ -83,11 +83,13 @@ def read_choices(
     sizes = np.bincount(row, minlength=len(table))
     short = (sizes > 0) & (sizes < len(item.names))
     if omitted is None and short.any():
+        warn_of_lookalikes(item.names, "item")  # a misspelt item makes every list seem short
         raise DataError(
             f"Row {table.row[short.argmax()]} lists {sizes[short.argmax()]} of the "
             f"{len(item.names):,} items. Say what the others are: "
             'omitted="absent" if they were not compared, as with assigned papers, or '
-            'omitted="behind" if they were passed over, as with a list of favourites.'
+            'omitted="behind" if they were passed over, as with a list of favourites. '
+            f"The items are {listing(item.names, 12)}."
         )
     entries = Entries(row, Labels(codes[row, column], item.names), column.astype(float), source=row)
     return assemble_orderings(table, entries, omitted or "absent", referee, weight, contest)

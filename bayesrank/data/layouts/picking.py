@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from bayesrank.data.marks import is_result
+from bayesrank.data.marks import sampled_ranks
 from bayesrank.data.table import Table, name_key
 from bayesrank.errors import DataError, listing
 
@@ -64,7 +64,9 @@ def _named(table: Table, name: Hashable) -> int | None:
     if not found and isinstance(name, str) and name_key(name):
         found = [k for k, other in enumerate(table.names) if name_key(other) == name_key(name)]
     if len(found) > 1:
-        found = [k for k in found if is_result(table.frame.iloc[:, k].astype("str")).any()]
+        found = [
+            k for k in found if sampled_ranks(table.frame.iloc[:, k].astype("str"), None)[1].any()
+        ]
         if len(found) != 1:
             raise DataError(
                 f"More than one column is named {str(name)!r}. Give each its own name, or pick "

@@ -1,0 +1,143 @@
+"""From a grid of cells to a table: find the header, and set aside what is not data."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.files.grid import Grid, column_letters
+from bayesrank.data.numbers import decimal_sign_shown, is_number, read_numbers
+from bayesrank.data.table import Table, check_option, name_key
+from bayesrank.errors import DataError
+
+Recogniser = Callable[[list[str]], bool]
+"""Says whether a row's cells name the columns of a layout."""
+
+_HEAD_ROWS = 100
+_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
+
+
+def _names_in(grid: Grid, position: int) -> list[str]:
+    return ["" if pd.isna(cell) else cell.strip() for cell in grid.cells.iloc[position]]
+
+
+def likely_header(grid: Grid, recognises: Recogniser) -> int:
+    """The row, from 1, whose names are recognised; or else the first that spans the table."""
+    filled = grid.cells.head(_HEAD_ROWS).notna().to_numpy(copy=True)
+    if not filled.any():
+        raise DataError("The file is empty. Check that it was saved or exported in full.")
+    candidates = np.flatnonzero(filled.sum(axis=1) > 1)
+    if not len(candidates):
+        raise DataError(
+            "The file has only one column. If its cells are set apart by something other than "
+            "commas, semicolons, tabs or bars, pass separator=."
+        )
+    for position in candidates[:20]:
+        if recognises(_names_in(grid, position)):
+            return int(position) + 1
+    filled[:, filled.any(axis=0).argmax()] = True  # the corner of a matrix is often blank
+    spans = filled[candidates].sum(axis=1)
+    return int(candidates[np.argmax(3 * spans > 2 * spans.max())]) + 1
+
+
+def choose_header(grid: Grid, header: int | None, recognises: Recogniser) -> int:
+    """The row that holds the names, from 1; 0 for `header=False`."""
+    likely = likely_header(grid, recognises)
+    if header is None or header is False:
+        return likely if header is None else 0
+    if not isinstance(header, int | np.integer) or not 1 <= header <= len(grid.cells):
+        raise DataError(
+            f"header is {header!r}, but rows count from 1, as in a spreadsheet, and the file has "
+            f"{len(grid.cells):,}. The names seem to be in row {likely}: pass header={likely}, "
+            "or header=False if there are none."
+        )
+    # Surveys put a question across several columns, and each column's own name below it.
+    if likely == header + 1 and not is_number(grid.cells.iloc[header].astype("str")).any():
+        return likely
+    return int(header)
+
+
+def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np.ndarray]:
+    """The table under a header row, and the numbers of its rows that have too few cells."""
+    names = _header_names(grid, header)
+    body = grid.cells.iloc[header:].reset_index(drop=True)
+    filled = body.notna()
+    row = np.arange(header + 1, len(grid.cells) + 1)
+    widths, empty = grid.widths[header:], ~filled.any(axis=1).to_numpy()
+    if header:
+        _refuse_long_rows(filled.iloc[:, grid.widths[header - 1] :], row, header)
+    kept = [k for k, used in enumerate(filled.any()) if used or names[k]]
+    last_named = max((k for k in kept if names[k]), default=kept[-1])
+    labels = [names[k] or f"column {column_letters(k)}" for k in kept]
+    frame = body.iloc[:, kept].set_axis(labels, axis=1)
+    table = Table(frame, row, is_text=True, reading=grid.reading)
+    table = table.noting(f"The names of the columns are in row {header}.") if header else table
+    above = grid.cells.iloc[: max(header - 1, 0)].notna().any(axis=1).sum()
+    table = table.counting("rows above the header", above).without(empty, "empty rows")
+    table = _with_decimals(_without_repeated_header(table), grid.decimals, decimal)
+    table = _without_totals(table)
+    short = row[(widths <= last_named) & ~empty]
+    return table, short[np.isin(short, table.row)]
+
+
+def _header_names(grid: Grid, header: int) -> list[str]:
+    if not header:
+        return [""] * grid.cells.shape[1]
+    names = _names_in(grid, header - 1)
+    above = _names_in(grid, header - 2) if header > 1 else []
+    if sum(map(bool, above)) < 2:
+        return names
+    return [name or upper for name, upper in zip(names, above, strict=True)]
+
+
+def _refuse_long_rows(surplus: pd.DataFrame, row: np.ndarray, header: int) -> None:
+    too_long = surplus.any(axis=1).to_numpy()
+    if too_long.any():
+        raise DataError(
+            f"Row {row[too_long.argmax()]} has more cells than the header in row {header}. Put "
+            "quotation marks round any cell that holds the separator, or name the extra column."
+        )
+
+
+def _without_repeated_header(table: Table) -> Table:
+    """Files joined end to end repeat their header."""
+    repeats = np.ones(len(table), bool)
+    for name, column in table.frame.items():
+        repeats &= (column == name).to_numpy()
+        if not repeats.any():
+            break
+    return table.without(repeats, "rows that repeat the header")
+
+
+def _with_decimals(table: Table, expected: str, decimal: str | None) -> Table:
+    """Settle the decimal sign: as given, or as expected from the separator and shown by cells."""
+    if decimal is not None:
+        check_option("decimal", decimal, [".", ","])
+        return replace(table, decimals=decimal)
+    sample = table.frame.head(_HEAD_ROWS).to_numpy(object).ravel()
+    shown = decimal_sign_shown(pd.Series(sample, dtype="str"))
+    if shown == ",":
+        table = table.noting("Numbers have decimal commas.")
+    if shown is None:
+        return replace(table, decimals=expected)
+    return replace(table, decimals=shown if shown == expected[0] else expected[::-1])
+
+
+def _without_totals(table: Table) -> Table:
+    """Leave out a last row that is headed Total or the like, if its numbers bear that out."""
+    if len(table) < 3:
+        return table
+    last = table.frame.iloc[-1].astype("str").reset_index(drop=True)
+    numeric = is_number(last)
+    words = last[~numeric].dropna()
+    if len(words) != 1 or name_key(words.iloc[0]) not in _TOTALS:
+        return table
+    if (table.frame.iloc[:-1, words.index[0]] == words.iloc[0]).any():
+        return table
+    for position in np.flatnonzero(numeric):
+        values = read_numbers(table.frame.iloc[:, position], table.decimals[0], position)
+        above = values[:-1][~np.isnan(values[:-1])]
+        if len(above) and np.isclose(values[-1], [above.sum(), above.mean()], 0, 0.051).any():
+            return table.without(np.arange(len(table)) == len(table) - 1, "rows of totals")
+    return table

@@ -1,0 +1,196 @@
+"""Choosing a file's layout, and filling in the options that its header makes plain."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from bayesrank.data.files import matrices
+from bayesrank.data.files.roles import (
+    paired_columns,
+    score_columns,
+    usual_columns,
+    with_roles,
+)
+from bayesrank.data.labels import read_labels
+from bayesrank.data.layouts.picking import pick_columns
+from bayesrank.data.table import Table, as_in_file
+from bayesrank.errors import DataError, listing
+
+Options = dict[str, Any]
+COLUMN_OPTIONS = (
+    *("contest", "item", "rank", "score", "side", "a", "b", "outcome", "winner", "loser"),
+    *("referee", "weight"),
+)
+_ROWS = {
+    "long": "a row per entry",
+    "pairs": "a row per match",
+    "ranks": "a row per contest and a column per item",
+    "sheet": "a row per item and a column per contest",
+    "orderings": "a row per contest, whose cells name the choices in order",
+}
+LAYOUTS = tuple(_ROWS)
+
+
+class Plan(NamedTuple):
+    """A table, its layout, and all the options for reading it."""
+
+    table: Table
+    layout: str
+    options: Options
+
+
+def named_layout(names: Sequence[Hashable], options: Options) -> str | None:
+    """The layout, if it is `long` or `pairs` and the header has every column that it needs."""
+
+    def has(*roles: str) -> bool:
+        given = [as_in_file(names, options[role]) for role in roles if role in options]
+        if given:
+            return any(name in names for name in given)
+        return any(usual_columns(names, role) for role in roles)
+
+    if "items" in options or "contests" in options:
+        return None
+    sides = paired_columns(names) or (has("a") and has("b"))
+    decided = has("outcome") or has("winner") or score_columns(names) or "score" in options
+    pairs = (sides and decided) or (has("winner") and has("loser"))
+    if pairs and not {"item", "rank"} & options.keys():
+        return "pairs"
+    groups = has("contest") or has("referee") or "contest" in options
+    return "long" if groups and has("item") and has("rank", "score") else None
+
+
+def plan(table: Table, layout: str | None, options: Options) -> Plan:
+    """Recognise the layout and the columns, and record both."""
+    options = options | {
+        role: as_in_file(table.names, options[role]) for role in COLUMN_OPTIONS if role in options
+    }
+    layout = layout or _layout_of(table, options)
+    if layout == "long":
+        table, options = _long(table, options)
+    elif layout == "pairs":
+        options = _pairs(table, options)
+    else:
+        options = _wide(table, options, layout)
+    table = table.noting(f"The layout is {layout}: {_ROWS[layout]}.", *_described(table, options))
+    return Plan(table, layout, options)
+
+
+def _layout_of(table: Table, options: Options) -> str:
+    if layout := named_layout(table.names, options):
+        return layout
+    if {"a", "b", "outcome", "winner", "loser"} & options.keys():
+        return "pairs"
+    if {"rank", "score", "side"} & options.keys():
+        return "long"
+    if "contests" in options:
+        return "sheet"
+    choices = matrices.choice_columns(table)
+    if "items" in options:
+        picked = {table.names[k] for k in pick_columns(table, options["items"], "items")}
+        return "orderings" if picked <= set(choices) else "ranks"
+    if not choices and _has_entries(table):
+        return "long"
+    if layout := "orderings" if choices else matrices.matrix_layout(table, options):
+        return layout
+    if sum(bool(usual_columns(table.names, role)) for role in ("contest", "item", "rank")) > 1:
+        return "long"
+    if paired_columns(table.names):
+        return "pairs"
+    raise DataError(
+        f"The layout is not clear from the columns {listing(table.names, 20)}. For a row per "
+        "entry, name the columns with contest=, item= and rank=; for a row per match, with a=, "
+        f"b= and outcome=. Otherwise pass layout=, one of {listing(LAYOUTS)}."
+    )
+
+
+def _has_entries(table: Table) -> bool:
+    """Whether rows are grouped into contests and name items, whatever the rank is called."""
+    groups = usual_columns(table.names, "contest") or usual_columns(table.names, "referee")
+    if not groups or not usual_columns(table.names, "item"):
+        return False
+    return bool(table.column(groups[0], "contest").head(1_000).dropna().duplicated().any())
+
+
+def _long(table: Table, options: Options) -> tuple[Table, Options]:
+    options = with_roles(table, options, "item", "referee")
+    if "score" not in options:
+        options = with_roles(table, options, "rank")
+    if "rank" not in options:
+        options = with_roles(table, options, "score")
+    options = with_roles(table, options, "contest")
+    if "contest" not in options:
+        return table, options | ({"contest": options["referee"]} if "referee" in options else {})
+    contest = options["contest"]
+    parts = contest if isinstance(contest, list | tuple) else str(contest).split(":")
+    if contest in table.names or len(parts) < 2:
+        return table, options
+    crossed = _crossing(table, [as_in_file(table.names, part) for part in parts])
+    return crossed, options | {"contest": crossed.names[-1]}
+
+
+def _crossing(table: Table, names: list[Hashable]) -> Table:
+    """Add a column whose labels join those of several, as a season and a round make a race."""
+    columns = [read_labels(table, name, "contest") for name in names]
+    # Escaping keeps ("a:b", "c") apart from ("a", "b:c").
+    escaped = (c.names.astype("str").str.replace(":", "\\:")[c.codes] for c in columns)
+    joined = next(escaped)
+    for part in escaped:
+        joined = joined + ":" + part
+    return replace(table, frame=table.frame.assign(**{":".join(map(str, names)): joined}))
+
+
+def _pairs(table: Table, options: Options) -> Options:
+    options = with_roles(table, options, "referee")
+    sides = paired_columns(table.names)
+    if "loser" in options or not (sides or {"a", "b"} & options.keys()):
+        decided = with_roles(table, options, "winner", "loser")
+        return decided if "loser" in decided else options
+    if sides:
+        options = dict(zip("ab", sides, strict=True)) | options
+    if not {"winner", "score"} & options.keys():
+        options = with_roles(table, options, "outcome")
+    scores = options.get("score")
+    if not {"winner", "score", "outcome"} & options.keys():
+        scores = score_columns(table.names)
+    if scores is None:
+        return options
+    scores = scores.split(",") if isinstance(scores, str) else scores
+    return options | {"score": [as_in_file(table.names, name) for name in scores]}
+
+
+def _wide(table: Table, options: Options, layout: str) -> Options:
+    option = "contests" if layout == "sheet" else "items"
+    if layout == "sheet" and "items" in options:
+        raise DataError(
+            "In a sheet the columns are contests: pick them with contests=, not items=."
+        )
+    if layout == "sheet" and "item" not in options:
+        options = with_roles(table, options, "item")
+        ranks, _ = matrices.rank_columns(table, options)
+        labels = (name for k, name in enumerate(table.names) if k not in ranks)
+        options.setdefault("item", next(labels, table.names[0]))
+    if option not in options:
+        options = options | {option: _unpicked(table, options, layout, option)}
+    picked = pick_columns(table, options[option], option)
+    if picked:
+        matrices.refuse_data_as_header(table, picked, layout)
+    return options if layout == "sheet" else matrices.row_roles(table, options, picked)
+
+
+def _unpicked(table: Table, options: Options, layout: str, option: str) -> Sequence[Hashable]:
+    if layout != "orderings":
+        return matrices.likely_ranks(table, options, option)
+    roles = with_roles(table, options, "referee", "contest")
+    taken = [roles.get(role) for role in ("referee", "contest", "weight")]
+    return matrices.choice_columns(table) or matrices.likely_choices(table, taken)
+
+
+def _described(table: Table, options: Options) -> list[str]:
+    roles = [f"{role}={options[role]!r}" for role in COLUMN_OPTIONS if role in options]
+    sentences = [f"The columns were taken as {', '.join(roles)}."] if roles else []
+    for option in {"items", "contests"} & options.keys():
+        names = [table.names[k] for k in pick_columns(table, options[option], option)]
+        sentences.append(f"The rankings are in {len(names):,} columns: {listing(names)}.")
+    if "omitted" in options:
+        sentences.append(f'Items that a ranking omits are taken as omitted="{options["omitted"]}".')
+    return sentences
