@@ -16,7 +16,7 @@ import numpy as np
 
 from bayesrank.errors import ModelError
 
-formulaic = lazy_loader.load("formulaic")  # an empty formula never pays for the import
+formulaic = lazy_loader.load("formulaic")  # a plain sum of columns never pays for the import
 
 MAX_CHARACTERS = 5_000
 MAX_TERMS = 1_000  # a categorical term counts once, whatever its levels
@@ -81,7 +81,12 @@ def parse(formula: str) -> tuple[Term, ...]:
         raise ModelError(f"The formula is {formula!r}; give it as text, such as 'x + C(kart)'.")
     if len(formula) > MAX_CHARACTERS:
         raise ModelError(f"The formula is longer than {MAX_CHARACTERS:,} characters; shorten it.")
-    return _parse(formula) if formula.strip() else ()
+    if not formula.strip():
+        return ()
+    names = dict.fromkeys(name.strip() for name in formula.split("+"))
+    if all(name.isidentifier() for name in names) and len(names) <= MAX_TERMS:
+        return tuple((Factor(name, ast.Name(name)),) for name in names)
+    return _parse(formula)
 
 
 @lru_cache(maxsize=64)
@@ -111,18 +116,17 @@ def _too_many(formula: str) -> ModelError:
 
 def _terms(text: str, formula: str) -> Any:
     try:
-        too_many = (
-            _most_terms(formulaic.parser.DefaultFormulaParser().get_ast(text)) > MAX_EXPANSION
-        )
-        terms = None if too_many else formulaic.Formula(text)
+        _check_expansion(formulaic.parser.DefaultFormulaParser().get_ast(text), formula)
+        terms = formulaic.Formula(text)
+    except ModelError:
+        raise
     except Exception as error:  # formulaic lets several built-in kinds through
+        reason = re.split(r"\n|\. ", str(error))[0].rstrip(".")
         raise ModelError(
-            f"The formula {formula!r} does not parse: {_reason(error)}. Write terms joined by +, "
-            "such as 'x + C(kart) + x:wet'; put a name with spaces or signs in backticks, and a "
-            "random effect in `groups`."
+            f"The formula {formula!r} does not parse: {reason}. Write terms joined by +, such as "
+            "'x + C(kart) + x:wet'; put a name with spaces or signs in backticks, and a random "
+            "effect in `groups`."
         ) from None
-    if too_many:
-        raise _too_many(formula)
     if hasattr(terms, "lhs"):
         raise ModelError(
             f"The formula {formula!r} has a left side, but the outcome is always the ranking; "
@@ -133,11 +137,7 @@ def _terms(text: str, formula: str) -> Any:
     return terms
 
 
-def _reason(error: Exception) -> str:
-    return re.split(r"\n|\. ", str(error))[0].rstrip(".") or "it is nested too deeply"
-
-
-def _most_terms(root: Any) -> float:
+def _check_expansion(root: Any, formula: str) -> None:
     """Bound the work of expanding products and powers, before any of it is done."""
     nodes = [root]
     for node in nodes:
@@ -150,12 +150,18 @@ def _most_terms(root: Any) -> float:
                 count = parts[0] * parts[1]
             case "*":
                 count = parts[0] * parts[1] + sum(parts)
+            case "**" | "^" if parts[0] == 1:
+                raise ModelError(
+                    f"In the formula {formula!r}, a power crosses a term with itself, which "
+                    "changes nothing. For a square, write I(x**2)."
+                )
             case "**" | "^":
-                count = max(parts[0], 2.0) ** min(float(str(node.args[1])), 20)
+                count = parts[0] ** min(float(str(node.args[1])), 20)
             case _:
                 count = sum(parts) or 1.0
-        counts[id(node)] = min(count, MAX_EXPANSION + 1.0)
-    return counts[id(root)]
+        if count > MAX_EXPANSION:
+            raise _too_many(formula)
+        counts[id(node)] = count
 
 
 def _factor(factor: Any, quoted: dict[str, str]) -> Factor:

@@ -38,7 +38,8 @@ def within_contests(data: Rankings, matrix: Matrix) -> Variation:
 
 def _between_sides(data: Rankings, matrix: Matrix) -> Variation:
     n_terms = matrix.shape[1]
-    gram = sparse.csr_array((n_terms, n_terms)) if sparse.issparse(matrix) else 0.0
+    zeros = sparse.csr_array if sparse.issparse(matrix) else np.zeros
+    gram = zeros((n_terms, n_terms))
     between, size, freedom = np.zeros(n_terms), np.zeros(n_terms), 0.0
     for sides, starts, weight in _chunks(data, matrix):
         counts = np.diff(starts)
@@ -114,7 +115,7 @@ def collinear(gram: Matrix) -> np.ndarray:
     unit = gram.diagonal() ** -0.5
     correlation = gram * unit * unit[:, None]
     if len(unit) <= _MOST_DENSE_TERMS:
-        dense = correlation.toarray() if sparse.issparse(correlation) else correlation
+        dense = correlation if isinstance(correlation, np.ndarray) else correlation.toarray()
         values, vectors = np.linalg.eigh(dense)
         share = np.linalg.norm(vectors[:, values < _SINGULAR], axis=1)
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -169,7 +170,7 @@ def _lineup(
     return groups[np.arange(contests or games * len(groups)) % len(groups)]
 
 
-def _size_range(size: int | Sequence[int], team_size: int, players: int) -> tuple[int, int]:
+def _size_range(size: Any, team_size: int, players: int) -> tuple[int, int]:
     if isinstance(size, range) and size:
         size = (size[0], size[-1])
     least, most = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)

@@ -184,7 +184,7 @@ def _run(replicate: Replicate, task: _Task) -> list[Row]:
         raise
 
 
-def _rows(result: object, task: _Task) -> list[Row]:
+def _rows(result: Any, task: _Task) -> list[Row]:
     """A result as it reads back from disk, so that a resumed study equals an unbroken one."""
     rows = result if isinstance(result, list | tuple) else [result]
     if not all(isinstance(row, Mapping) for row in rows):

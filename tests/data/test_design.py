@@ -91,10 +91,10 @@ def test_an_empty_formula_has_no_terms(formula):
     assert design.encoder.encode(FRAME.head(3))[0].shape == (3, 0)
 
 
-def test_an_empty_formula_does_not_load_formulaic():
+def test_a_plain_sum_does_not_load_formulaic():
     script = (
         "import sys, bayesrank as br; from bayesrank.data.design import build_design;"
-        "build_design(br.simulate.racing(seed=1).data, '');"
+        "build_design(br.simulate.racing(seed=1).data, 'x1 + x2');"
         "sys.exit('formulaic.parser' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -46,6 +46,7 @@ def test_only_listed_syntax_is_allowed(formula):
         ("x + (1 | car)", "random effect in `groups`"),
         ("x | car", "random effect in `groups`"),
         ("rank ~ x", "has a left side"),
+        ("x + x^2", r"For a square, write I\(x\*\*2\)"),
         ("poly(x, 1000)", "degree from 1 to 10"),
         ("*".join("abcdefghijklmnopqrstuvwxyz"), "too many terms"),
         ("(a + b + c + d)**40", "too many terms"),
@@ -59,6 +60,15 @@ def test_a_bad_formula_is_explained(formula, message):
     with pytest.raises(ModelError, match=message) as caught:
         parse(formula)
     assert "\x1b" not in str(caught.value)
+
+
+def test_a_plain_sum_is_read_as_formulaic_reads_it():
+    def names(formula):
+        return [[factor.name for factor in term] for term in parse(formula)]
+
+    assert (
+        names(" z+ é_1 + class+z") == names("1 + z+ é_1 + class+z") == [["z"], ["é_1"], ["class"]]
+    )
 
 
 def test_names_are_columns_and_never_variables():
