@@ -9,15 +9,21 @@ import pandas as pd
 from scipy import sparse
 
 from bayesrank.data.formula import parse
-from bayesrank.data.formula_coding import Coder
+from bayesrank.data.formula_coding import RankingsCensus, code_terms
 from bayesrank.data.formula_columns import Source
 from bayesrank.data.formula_encoder import Block, Encoder, Matrix, group_levels
 from bayesrank.data.formula_values import Interpreter
-from bayesrank.data.formula_variation import collinear, is_mixed, within_contests, within_items
+from bayesrank.data.formula_variation import (
+    Variation,
+    collinear,
+    is_mixed,
+    within_contests,
+    within_items,
+)
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, ModelError, listing, warn
 
-__all__ = ["Design", "Encoder", "Group", "Matrix", "build_design", "item_means"]
+__all__ = ["Design", "Encoder", "Group", "Matrix", "build_design", "estimable", "item_means"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +75,19 @@ def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> De
     ('x1', 'x2', 'x1:x2')
     """
     source = Source(data.column, data.row, lambda: _entry_weights(data))
-    coder = Coder(data, Interpreter(source, {}))
+    values = Interpreter(source, {})
     crossings = _crossings(data, [groups] if isinstance(groups, str) else groups)
     built = tuple(_group(data, source, name, columns) for name, columns in crossings.items())
-    encoder = Encoder(formula, coder.blocks(parse(formula)), coder.values.memory, crossings)
-    if not encoder.blocks:
-        return Design((), encoder.apply(source)[0], np.ones(0), np.ones(0, bool), built, encoder)
-    encoder, matrix, sd = _estimable(data, source, encoder)
-    scale = np.concatenate([coder.scales(*part) for part in _by_block(encoder, sd)])
+    blocks = code_terms(RankingsCensus(data, values), parse(formula))
+    encoder = Encoder(formula, blocks, values.memory, crossings)
+    matrix, _ = encoder.apply(source)
+    if not blocks:
+        return Design((), matrix, np.ones(0), np.ones(0, bool), built, encoder)
+    variation = within_contests(data, matrix)
+    if (reduced := estimable(encoder, variation)) is not encoder:
+        encoder, (matrix, _) = reduced, reduced.apply(source)
+        variation = within_contests(data, matrix)
+    scale = np.concatenate([_scales(data, values, *p) for p in _by_block(encoder, variation.sd)])
     return Design(encoder.terms, matrix, scale, within_items(data, matrix), built, encoder)
 
 
@@ -99,40 +110,69 @@ def _by_block(encoder: Encoder, per_term: np.ndarray) -> Iterator[tuple[Block, n
     return zip(encoder.blocks, np.split(per_term, ends[:-1]), strict=True)
 
 
-def _estimable(
-    data: Rankings, source: Source, encoder: Encoder
-) -> tuple[Encoder, Matrix, np.ndarray]:
-    """Drop levels that never differ within a contest, and refuse what else has no estimate."""
-    for block in encoder.blocks:
+def estimable(encoder: Encoder, variation: Variation) -> Encoder:
+    """Drop levels that never differ within a contest, and refuse what else has no estimate.
+
+    The same encoder comes back if nothing is dropped.
+    """
+    terms, sd = np.array(encoder.terms, dtype=object), variation.sd
+    if not np.isfinite(sd).all():
+        vast = listing(terms[~np.isfinite(sd)])
+        raise DataError(f"The values of {vast} are too large to square; rescale them.")
+    blocks = tuple(_without_idle_cells(*part) for part in _by_block(encoder, sd))
+    for block in blocks:
         if not block.cells:
             raise _cannot_matter(block)
-    matrix, _ = encoder.apply(source)
-    with np.errstate(over="ignore", invalid="ignore"):
-        variation = within_contests(data, matrix)
-    terms = np.array(encoder.terms, dtype=object)
-    if not np.isfinite(variation.sd).all():
-        vast = terms[~np.isfinite(variation.sd)]
-        raise DataError(f"The values of {listing(vast)} are too large to square; rescale them.")
-    if not variation.sd.all():
-        blocks = tuple(_without_idle_cells(*part) for part in _by_block(encoder, variation.sd))
-        reduced = _estimable(data, source, replace(encoder, blocks=blocks))
-        warn(
-            f"No effect is estimated for {listing(terms[variation.sd == 0])}: such a level is the "
-            "same for all sides in each contest, so no order says anything about it."
-        )
-        return reduced
-    if len(dependent := collinear(variation.gram)):
+    reduced = replace(encoder, blocks=blocks)
+    names = set(reduced.terms)
+    kept = np.array([term in names for term in terms])
+    if len(dependent := collinear(variation.gram[kept][:, kept])):
         raise DataError(
-            f"The terms {listing(terms[dependent])} are collinear: within contests, one follows "
-            "from the others, so their effects cannot be told apart. Remove a term, merge levels "
-            "that meet only each other, or move a categorical column to `groups`. If these are "
-            "powers or products of a column far from zero, wrap that column in center()."
+            f"The terms {listing(terms[kept][dependent])} are collinear: within contests, one "
+            "follows from the others, so their effects cannot be told apart. Remove a term, merge "
+            "levels that meet only each other, or move a categorical column to `groups`. If these "
+            "are powers or products of a column far from zero, wrap that column in center()."
         )
-    return encoder, matrix, variation.sd
+    if kept.all():
+        return encoder
+    warn(
+        f"No effect is estimated for {listing(terms[~kept])}: such a level is the same for all "
+        "sides in each contest, so no order says anything about it."
+    )
+    return reduced
+
+
+def _scales(data: Rankings, values: Interpreter, block: Block, sd: np.ndarray) -> np.ndarray:
+    """A scale per column, given the columns' SDs within contests.
+
+    Levels share the scale of the numbers that they multiply, or a rare level would get a vast
+    prior.
+    """
+    if not block.numeric_factors:
+        return np.ones(block.n_columns)
+    scales = [
+        _gap(product) or (_spread(data, product) if block.categorical_factors else sd[position])
+        for position, product in enumerate(values.products(block.numeric_factors))
+    ]
+    return np.repeat(scales, len(block.cells))
+
+
+def _gap(values: np.ndarray) -> float:
+    """The distance between a column's values if it has just two, as an indicator has; else 0."""
+    if len(np.unique(values[:64])) > 2:
+        return 0.0
+    low, high = values.min(), values.max()
+    return float(high - low) if ((values == low) | (values == high)).all() else 0.0
+
+
+def _spread(data: Rankings, values: np.ndarray) -> float:
+    if within := within_contests(data, values[:, None]).sd[0]:
+        return within
+    return float(np.sqrt(np.cov(values, aweights=_entry_weights(data), ddof=0))) or abs(values[0])
 
 
 def _without_idle_cells(block: Block, sd: np.ndarray) -> Block:
-    varies = (sd > 0).reshape(block.n_products, -1).all(axis=0)
+    varies = (sd > 0).reshape(block.n_products, len(block.cells)).all(axis=0)
     return replace(block, cells=tuple(itertools.compress(block.cells, varies)))
 
 

@@ -112,7 +112,7 @@ class Encoder:
             for product in values.products(block.numeric_factors):
                 if is_sparse:
                     np.copyto(filled[:, slot], product, where=cell >= 0)
-                    indices[:, slot] = first + np.maximum(cell, 0)
+                    indices[:, slot] = np.where(cell >= 0, first + cell, 0)
                 else:
                     for position in range(len(block.cells)):
                         _fill(filled[:, first + position], product, cell == position)

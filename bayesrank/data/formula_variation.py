@@ -36,6 +36,7 @@ def within_contests(data: Rankings, matrix: Matrix) -> Variation:
     return replace(variation, sd=variation.sd * entries_differ)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # the caller reports values that overflow
 def _between_sides(data: Rankings, matrix: Matrix) -> Variation:
     n_terms = matrix.shape[1]
     zeros = sparse.csr_array if sparse.issparse(matrix) else np.zeros
@@ -44,7 +45,7 @@ def _between_sides(data: Rankings, matrix: Matrix) -> Variation:
     for sides, starts, weight in _chunks(data, matrix):
         counts = np.diff(starts)
         firsts = sides[starts[:-1]]
-        differences = sides - firsts[np.repeat(np.arange(len(counts)), counts)]
+        differences = sides - _repeated(firsts, counts)
         totals = _summing(starts) @ differences
         weighted = differences if (weight == 1).all() else _scaled(differences, weight, counts)
         gram = gram + differences.T @ weighted
@@ -81,6 +82,12 @@ def _summing(starts: np.ndarray) -> sparse.csr_array:
     )
 
 
+def _repeated(rows: Matrix, counts: np.ndarray) -> Matrix:
+    if isinstance(rows, np.ndarray):
+        return rows.repeat(counts, axis=0)
+    return rows[np.arange(len(counts)).repeat(counts)]
+
+
 def _scaled(rows: Matrix, weight: np.ndarray, counts: np.ndarray) -> Matrix:
     return rows * np.repeat(weight, counts)[:, None]
 
@@ -95,7 +102,8 @@ def is_mixed(data: Rankings, values: np.ndarray) -> np.ndarray:
 
 def within_items(data: Rankings, matrix: Matrix) -> np.ndarray:
     """Per column, whether any item has two values of it."""
-    varies = np.zeros(matrix.shape[1], bool)
+    own = np.flatnonzero(data.item == data.item[0])[:16]  # one item usually settles it
+    varies = _differ(matrix[own[1:]], matrix[own[:-1]])
     example = np.full(data.n_items, -1)
     step = _step(matrix)
     for low in range(0, data.n_entries, step):
@@ -104,10 +112,12 @@ def within_items(data: Rankings, matrix: Matrix) -> np.ndarray:
         items = data.item[low : low + step]
         unseen = np.flatnonzero(example[items] < 0)
         example[items[unseen]] = low + unseen
-        rows = matrix[low : low + step]
-        change = abs(rows - matrix[example[items]]) - _ROUNDING * abs(rows)
-        varies |= (change > 0).sum(axis=0) > 0
+        varies |= _differ(matrix[low : low + step], matrix[example[items]])
     return varies
+
+
+def _differ(rows: Matrix, others: Matrix) -> np.ndarray:
+    return (abs(rows - others) - _ROUNDING * abs(rows) > 0).sum(axis=0) > 0
 
 
 def collinear(gram: Matrix) -> np.ndarray:

@@ -225,6 +225,8 @@ class TestErrors:
             ("x + tyres", "no column 'tyres'.*'tyre'"),
             ("x + heat", "'heat' is the same for all sides in each contest, so it cannot matter"),
             ("x * C(track)", r"'C\(track\)' is the same for all sides"),
+            ("C(x > 99)", "is the same for all sides"),
+            ("kart + C(x > 99)", r"'C\(x > 99\)' is the same for all sides"),
             ("I(2)", "is the same for all sides"),
             ("I(x + heat - x)", "is the same for all sides"),
             ("turbo + x + z + I(x - 2 * z + heat)", r"terms 'x', 'z', 'I\(x.*' are collinear"),
