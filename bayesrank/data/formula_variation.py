@@ -11,7 +11,7 @@ from scipy import sparse
 from bayesrank.data.formula_encoder import Matrix
 from bayesrank.data.rankings import Rankings
 
-_CHUNK = 2**15  # entries handled at a time, which bounds the temporaries
+_CHUNK = 2**14  # entries handled at a time, which keeps the temporaries in cache
 _ROUNDING = 1e-13  # relative differences below this are rounding errors
 _SINGULAR = 1e-12  # of a correlation matrix's eigenvalues
 _MOST_DENSE_TERMS = 400
