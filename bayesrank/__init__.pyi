@@ -4,3 +4,8 @@ from .data.rankings import Rankings as Rankings
 from .data.reading import read as read
 from .errors import BayesRankError as BayesRankError
 from .errors import BayesRankWarning as BayesRankWarning
+from . import distributions as distributions
+from . import ops as ops
+from .models.bradley_terry import BradleyTerry as BradleyTerry
+from .models.priors import Priors as Priors
+from .results.fit import Fit as Fit

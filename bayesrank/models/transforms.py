@@ -1,0 +1,104 @@
+"""Changes of variable that make normal priors quick to sample. None changes the posterior."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pymc.distributions.distribution import _support_point
+from pymc.logprob.abstract import _logprob
+from pymc.logprob.transforms import Transform
+from pytensor.tensor.random.op import RandomVariable
+
+from bayesrank.ops.base import Tensor, shared
+
+
+class Standardised(Transform):
+    """Sample a zero-mean normal in units of its SD, so that a covariate's unit cannot matter."""
+
+    name = "standardised"
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return value / inputs[-1]
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return value * inputs[-1]
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.zeros_like(value) + pt.log(inputs[-1])
+
+
+class PooledNormal(RandomVariable):
+    """Independent normals of one SD. The parameters after the SD serve only `Pooled`."""
+
+    name = "pooled_normal"
+    signature = "(m),(),(n),(n),(d),(d),()->(n)"
+    dtype = "float64"
+    _print_name = ("Normal", r"\operatorname{Normal}")
+
+    @classmethod
+    def rng_fn(cls, rng: np.random.Generator, *arguments: Any) -> np.ndarray:
+        mean, sd, information, *_, size = arguments
+        return rng.normal(mean, sd, (*(size or ()), len(information)))
+
+
+@_logprob.register(PooledNormal)
+def _pooled_logp(op: PooledNormal, values: list[Tensor], *inputs: Tensor, **_: Any) -> Tensor:
+    mean, sd = inputs[2:4]
+    return pm.logp(pm.Normal.dist(mean, sd), values[0])
+
+
+@_support_point.register(PooledNormal)
+def _pooled_support_point(op: PooledNormal, variable: Tensor, *inputs: Tensor) -> Tensor:
+    return inputs[2] + pt.zeros_like(inputs[4])
+
+
+class Pooled(Transform):
+    """Sample normal random effects each between its centred and its non-centred form.
+
+    An effect with information I is sampled in units of `(1/sd² + I/2)^(-1/2)`: non-centred where
+    the prior dominates and centred where the data do, at whatever `sd` the chain is visiting.
+    Adding a constant to every effect changes no order, so only the prior holds their level; that
+    one wide direction is narrowed to match the rest.
+    """
+
+    name = "pooled"
+
+    @staticmethod
+    def parameters(name: str, information: np.ndarray, free_level: bool) -> list[Tensor]:
+        """The last parameters of a `PooledNormal`; without `free_level`, the data hold the level."""
+        # Rounding to a few distinct values leaves a few logarithms to take in the Jacobian.
+        rounded = 2 ** (np.round(np.log2(np.maximum(information, 1e-6)) * 2) / 2)
+        distinct, counts = np.unique(rounded, return_counts=True)
+        values = (
+            rounded,
+            rounded / rounded.sum(),
+            distinct,
+            counts * 1.0,
+            rounded.mean() * free_level,
+        )
+        return [shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values)]
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        mean, sd, information, share, _, _, typical = inputs[2:]
+        value = value + (1 / _stretch(sd, typical) - 1) * (share * value).sum()
+        unit = _unit(sd, information)
+        return (value - mean * unit**2) / (sd * unit)
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        mean, sd, information, share, _, _, typical = inputs[2:]
+        unit = _unit(sd, information)
+        value = (mean * unit + sd * value) * unit
+        return value + (_stretch(sd, typical) - 1) * (share * value).sum()
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        _, sd, _, _, distinct, counts, typical = inputs[2:]
+        return (counts * pt.log(sd * _unit(sd, distinct))).sum() + pt.log(_stretch(sd, typical))
+
+
+def _unit(sd: Tensor, information: Tensor) -> Tensor:
+    return 1 / pt.sqrt(1 + information * (sd**2 / 2))
+
+
+def _stretch(sd: Tensor, information: Tensor) -> Tensor:
+    return pt.sqrt(1 + information * sd**2)

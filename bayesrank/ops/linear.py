@@ -1,0 +1,49 @@
+"""Ops for the linear predictor, and for the way back from contests to its rows."""
+
+from typing import Any
+
+import pytensor.tensor as pt
+
+from bayesrank.kernels import linear
+from bayesrank.kernels.predictor import Predictor
+from bayesrank.ops.base import KernelOp, Tensor, shared
+
+_MATRIX = (pt.lvector, pt.ivector, pt.dvector, pt.dmatrix)
+
+
+class LinearScores(KernelOp):
+    kernel = linear.linear_scores
+    itypes = (pt.dvector, *_MATRIX)
+    otypes = (pt.dvector,)
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [(shapes[-1][1],)]
+
+    def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
+        return [LinearGradient()(cotangent, *inputs)]
+
+
+class LinearGradient(KernelOp):
+    kernel = linear.linear_gradient
+    itypes = (pt.dvector, pt.dvector, *_MATRIX)
+    otypes = (pt.dvector,)
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [shapes[1]]
+
+
+class RowGradient(KernelOp):
+    """`(weight per contest, slope per side, scores, row, starts)` to the gradient in `scores`."""
+
+    kernel = linear.row_gradient
+    itypes = (pt.dvector, pt.dvector, pt.dvector, pt.ivector, pt.lvector)
+    otypes = (pt.dvector,)
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [shapes[2]]
+
+
+def linear_scores(coefficients: Tensor, predictor: Predictor, name: str = "predictor") -> Tensor:
+    """Apply a predictor to a vector of coefficients. `name` must be unique in the model."""
+    arrays = (shared(array, f"{name}_{n}") for n, array in enumerate(predictor.arrays))
+    return LinearScores()(coefficients, *arrays)

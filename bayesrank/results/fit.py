@@ -1,0 +1,98 @@
+"""What every fit answers, and what it says when it cannot."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import pandas as pd
+
+from bayesrank.data.design import Design
+from bayesrank.data.rankings import Rankings
+from bayesrank.errors import ModelError
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from arviz_stats.utils import ELPDData
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis:
+    """A verdict on a fit, in plain words."""
+
+    summary: str
+    """What was checked, with the figures."""
+    problems: tuple[str, ...] = ()
+    """Reasons not to trust the numbers, each with a remedy."""
+    notes: tuple[str, ...] = ()
+    """Limits on what these data or this method can say."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        verdict = "The checks pass." if self.ok else "Do not rely on this fit yet."
+        return "\n".join([f"{verdict} {self.summary}", *self.problems, *self.notes])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit:
+    """A model fitted to data. Tables have 95% intervals unless `prob` says otherwise."""
+
+    model: Any
+    """The specification that was fitted."""
+    data: Rankings
+    design: Design
+    method: str
+    notes: tuple[str, ...] = ()
+    """Limits on what the fit can say; each is given as a warning, and is in `diagnose()`."""
+    seconds: float = 0.0
+    """The time that the whole call to `fit` took."""
+
+    def __repr__(self) -> str:
+        lines = [self.title]
+        if self.design.terms or self.design.groups:
+            lines.append(self.effects().to_string(float_format="{:.3g}".format))
+        return "\n\n".join([*lines, repr(self.diagnose())])
+
+    @property
+    def title(self) -> str:
+        name, formula = type(self.model).__name__, self.model.formula
+        sizes = f"{self.data.n_items:,} items in {self.data.n_contests:,} contests"
+        return f"{name}({formula and repr(formula)}), by {self.method}: {sizes}"
+
+    def effects(self, prob: float = 0.95) -> pd.DataFrame:
+        """What each term does to an entry's score, and the SD of each group's effects."""
+        self._lacks("effects")
+
+    def strengths(self, of: str = "item", prob: float = 0.95) -> pd.DataFrame:
+        """The items, or the levels of the group named, best first and centred on zero."""
+        self._lacks("strengths", "Fit BradleyTerry or Thurstone.")
+
+    def referees(self, threshold: float = 0.5) -> pd.DataFrame:
+        """For each referee, how likely it is that they ranked at random or in reverse."""
+        self._lacks("verdicts on referees", "Fit PlackettLuceMixture.")
+
+    def loo(self) -> "ELPDData":
+        """ArviZ's leave-one-out estimate of predictive accuracy."""
+        self._lacks("leave-one-out score", 'It needs a posterior: fit with method="nuts".')
+
+    def diagnose(self) -> Diagnosis:
+        """Say whether the fit can be trusted."""
+        return Diagnosis("The estimate converged.", notes=self.notes)
+
+    @property
+    def idata(self) -> "xr.DataTree":
+        """The posterior draws, for ArviZ."""
+        self._lacks("posterior draws", 'Fit with method="nuts".')
+
+    @property
+    def log_likelihood(self) -> float:
+        """The maximised log-likelihood."""
+        self._lacks("maximised log-likelihood", 'Fit with method="mle".')
+
+    def _lacks(self, what: str, remedy: str = "") -> NoReturn:
+        name = type(self.model).__name__
+        raise ModelError(f"A {name} fit by {self.method} has no {what}. {remedy}".strip())

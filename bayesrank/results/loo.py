@@ -1,0 +1,52 @@
+"""ArviZ's Pareto-smoothed leave-one-out, taken a block of units at a time."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from arviz_stats.base import array_stats
+from arviz_stats.utils import ELPDDataLOO
+
+MOST_VALUES = 8_000_000
+"""About how many values, draws by sides, one block may hold."""
+
+
+def loo_result(
+    blocks: Iterable[np.ndarray], column: np.ndarray, units: pd.Index, weight: np.ndarray
+) -> ELPDDataLOO:
+    """Combine blocks of log-likelihoods, each draws by columns.
+
+    Unit n is `weight[n]` copies of `column[n]`. One copy is left out at a time, and `elpd_i`
+    is the sum over a unit's copies.
+    """
+    parts, n_draws = [], 0
+    for block in blocks:
+        n_draws = len(block)
+        parts.append(_leave_out(np.ascontiguousarray(block.T)))
+    elpd, pareto_k, penalty = np.concatenate(parts, axis=1)[:, column]
+    spread = weight @ (elpd - np.average(elpd, weights=weight)) ** 2
+    good_k = min(1 - 1 / math.log10(n_draws), 0.7)
+    return ELPDDataLOO(
+        elpd=float(weight @ elpd),
+        se=math.sqrt(spread),
+        p=float(weight @ penalty),
+        n_samples=n_draws,
+        n_data_points=len(units),
+        scale="log",
+        warning=bool((pareto_k > good_k).any()),
+        good_k=good_k,
+        elpd_i=xr.DataArray(weight * elpd, [units]),
+        pareto_k=xr.DataArray(pareto_k, [units]),
+    )
+
+
+def _leave_out(logp: np.ndarray) -> np.ndarray:
+    """Rows of ELPD, Pareto k and penalty; a certain outcome has no tail to fit, and needs none."""
+    result = np.zeros((3, len(logp)))
+    result[0] = logp.mean(axis=1)
+    varies = np.ptp(logp, axis=1) > 1e-9
+    if varies.any():
+        result[:, varies] = array_stats.loo(logp[varies, None, :])
+    return result

@@ -1,0 +1,49 @@
+"""The populations that strengths and group effects are drawn from, as a trace names them."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bayesrank.data.design import Design, Matrix, item_means
+from bayesrank.data.rankings import Rankings
+
+
+class GroupNames(NamedTuple):
+    """A group's names in a model and its trace."""
+
+    effect: str
+    sd: str
+    dim: str
+
+    @classmethod
+    def of(cls, design: Design, position: int) -> Self:
+        # PyMC and netCDF refuse some characters, and the suffixes keep clear of our own names.
+        stems = [
+            "".join(letter if letter.isalnum() else "_" for letter in group.name).strip("_")
+            for group in design.groups
+        ]
+        stem = stems[position]
+        if not stem or stems.count(stem) > 1:
+            stem = f"{stem}{position}"
+        return cls(f"{stem}_group_effect", f"{stem}_group_sd", f"{stem}_level")
+
+
+def adjusted_means(data: Rankings, design: Design) -> tuple[Matrix, np.ndarray]:
+    """Give the items' means of the terms that vary within items, and their mean over entries.
+
+    The prior mean of the strengths is `(means - centre) @ adjustment`.
+    """
+    means = item_means(data, design)[:, np.flatnonzero(design.varies_within_item)]
+    entries = np.bincount(data.item, np.repeat(data.weight, np.diff(data.starts)), data.n_items)
+    return means, means.T @ (entries / entries.sum())
+
+
+def has_unequal_sides(data: Rankings) -> bool:
+    """Whether some contest sets teams of different sizes against each other.
+
+    Only then does the level of the strengths matter: it is what one more member is worth.
+    """
+    if data.side is None:
+        return False
+    members = np.bincount(data.side)[data.side]
+    return bool((members != np.repeat(members[data.starts[:-1]], np.diff(data.starts))).any())
