@@ -43,8 +43,9 @@ _TEMPLATE = """
 def call({parameters}, table_address):
     table = carray(table_address, ({n_inputs}, {width}), np.int64)
     point, out = carray(point_address, n_point), carray(out_address, {n_out})
+    inputs = ({arguments},)
     try:
-        {results}, = function({arguments})
+        {results}, = function(*inputs)
     except Exception:
         return 1
     filled = 0

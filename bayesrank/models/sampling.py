@@ -61,7 +61,7 @@ def sample(
             tune *= 2
             room = _MOST_RETRY_VALUES // (compiled.n_expanded * (settings.chains or CHAINS))
             draws = max(draws, min(2 * draws, room))
-        del trace
+        trace = xr.DataTree()  # frees the draws before the next are made
     trace["posterior"].attrs.update(
         sampling_time=seconds,
         tuning_steps=tune,

@@ -66,7 +66,7 @@ class Pooled(Transform):
 
     @staticmethod
     def parameters(name: str, information: np.ndarray, free_level: bool) -> list[Tensor]:
-        """The last parameters of a `PooledNormal`; without `free_level`, the data hold the level."""
+        """The last parameters of a `PooledNormal`. Without `free_level`, data hold the level."""
         # Rounding to a few distinct values leaves a few logarithms to take in the Jacobian.
         rounded = 2 ** (np.round(np.log2(np.maximum(information, 1e-6)) * 2) / 2)
         distinct, counts = np.unique(rounded, return_counts=True)
