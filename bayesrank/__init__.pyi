@@ -8,4 +8,5 @@ from . import distributions as distributions
 from . import ops as ops
 from .models.bradley_terry import BradleyTerry as BradleyTerry
 from .models.priors import Priors as Priors
+from .models.thurstone import Thurstone as Thurstone
 from .results.fit import Fit as Fit

@@ -4,49 +4,60 @@ import math
 
 import numpy as np
 
+from bayesrank.errors import LimitError
 from bayesrank.kernels import thurstone_pairs as pairs
 from bayesrank.kernels.compiling import kernel
 from bayesrank.kernels.thurstone_chain import new_table, sweep_down, sweep_up, tabulate
-from bayesrank.kernels.thurstone_grid import SIDE, load, plan
+from bayesrank.kernels.thurstone_grid import MAX_RANKED_SIDES, MAX_SIDES, SIDE, load, plan
 
 _BATCH = 264
+_TOO_LARGE = (
+    f"Thurstone's ranking probability takes contests of up to {MAX_SIDES:,} sides, of which "
+    f"{MAX_RANKED_SIDES} may be ahead of the last place. Plackett-Luce has no such limit."
+)
 
 
 @kernel
-def contest_logp(
-    mean: np.ndarray,
-    variance: np.ndarray,
-    starts: np.ndarray,
-    place: np.ndarray,
-    can_draw: np.ndarray,
+def thurstone(
+    means: np.ndarray,
+    variances: np.ndarray,
     margin: float,
+    row: np.ndarray,
+    place: np.ndarray,
+    starts: np.ndarray,
+    can_draw: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Give logp per contest, its derivatives per side in mean and variance, and that in margin.
+    """Give logp per contest, its slopes per side in mean and variance, and its slope in margin.
 
-    Contest k holds the sides `starts[k]:starts[k + 1]`, sorted by `place`. Each side scores
-    Normal(mean, variance). Equal places are in unknown order, except in a contest of two that
-    `can_draw`: there they differ by less than `margin`, and a winner leads by more.
+    The last arguments are fields of `Contests`. A side scores Normal(means[row], variances[row]).
+    Equal places are in unknown order, except in a contest of two that `can_draw`: there they
+    differ by less than `margin`, and a winner leads by more.
     """
     logp, d_margin = np.zeros(len(can_draw)), np.zeros(len(can_draw))
-    d_mean, d_variance = np.zeros(len(mean)), np.zeros(len(mean))
-    results = logp, d_mean, d_variance, d_margin
+    results = logp, np.zeros(len(row)), np.zeros(len(row)), d_margin
     most = 0
     for k in range(len(can_draw)):
         most = max(most, starts[k + 1] - starts[k])
-    _pairs(mean, variance, starts, place, can_draw, margin, results)
+    _pairs(means, variances, margin, row, place, starts, can_draw, results)
+    if most > MAX_SIDES:
+        raise LimitError(_TOO_LARGE)
     if most > 2:
+        mean, variance = np.empty(len(row)), np.empty(len(row))
+        for side in range(len(row)):
+            mean[side], variance[side] = means[row[side]], variances[row[side]]
         _orders(mean, variance, starts, place, most, results)
     return results
 
 
 @kernel
 def _pairs(
-    mean: np.ndarray,
-    variance: np.ndarray,
-    starts: np.ndarray,
-    place: np.ndarray,
-    can_draw: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
     margin: float,
+    row: np.ndarray,
+    place: np.ndarray,
+    starts: np.ndarray,
+    can_draw: np.ndarray,
     results: tuple[np.ndarray, ...],
 ) -> None:
     """Gather wins and draws into a batch each, so that their arithmetic vectorises."""
@@ -62,8 +73,9 @@ def _pairs(
             is_tied = place[a] == place[b]
             kind, at = np.uint64(is_tied), np.uint64(n_draws if is_tied else n_wins)
             contests[kind, at] = k
-            batches[kind, pairs.LEAD, at] = mean[a] - mean[b]
-            batches[kind, pairs.VARIANCE, at] = variance[a] + variance[b]
+            a, b = np.uint64(row[a]), np.uint64(row[b])
+            batches[kind, pairs.LEAD, at] = means[a] - means[b]
+            batches[kind, pairs.VARIANCE, at] = variances[a] + variances[b]
             batches[kind, pairs.MARGIN, at] = margin * can_draw[k]
             n_wins += not is_tied
             n_draws += is_tied & can_draw[k]
@@ -96,6 +108,8 @@ def _orders(
         if size <= 2 or place[start] == place[start + size - 1]:
             continue
         load(sides, mean, place, start, size)
+        if sides[size - 1].first > MAX_RANKED_SIDES:
+            raise LimitError(_TOO_LARGE)
         origin, step, nodes = plan(sides, variance, size)
         log_tilts = tabulate(table, sides, size, origin, step, nodes)
         total, log_scales = sweep_up(table, sides, size, nodes)

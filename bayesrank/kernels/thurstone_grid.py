@@ -14,6 +14,7 @@ from bayesrank.kernels.compiling import inlined, kernel
 from bayesrank.kernels.elementary import log
 from bayesrank.kernels.thurstone_rule import MAX_TILT, STRIDE, TILT_STEPS
 
+MAX_SIDES = 2000
 MAX_RANKED_SIDES = 200
 """The most sides ahead of a contest's last place for which the grid keeps its accuracy."""
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from bayesrank.kernels.thurstone import contest_logp
+from bayesrank.errors import LimitError
+from bayesrank.kernels.thurstone import thurstone
 
 SEEDS = st.integers(0, 2**32 - 1)
 BLOCKS = st.lists(st.integers(1, 3), min_size=2, max_size=4).filter(lambda b: 2 < sum(b) < 8)
@@ -15,13 +16,14 @@ BLOCKS = st.lists(st.integers(1, 3), min_size=2, max_size=4).filter(lambda b: 2 
 def one(mean, variance, place=None, margin=None):
     """One contest's logp and its derivatives in mean, variance and margin."""
     size = len(mean)
-    logp, d_mean, d_variance, d_margin = contest_logp(
+    logp, d_mean, d_variance, d_margin = thurstone(
         np.array(mean, float),
         np.array(variance, float),
-        np.array([0, size]),
-        np.array(range(size) if place is None else place, np.int32),
-        np.array([margin is not None]),
         float(margin or 0),
+        np.arange(size, dtype=np.int32),
+        np.array(range(size) if place is None else place, np.int32),
+        np.array([0, size]),
+        np.array([margin is not None]),
     )
     return logp[0], d_mean, d_variance, d_margin[0]
 
@@ -162,10 +164,18 @@ def test_contests_do_not_affect_each_other():
     starts = np.r_[0, np.cumsum(sizes)]
     mean, variance = field(1, starts[-1])
     place = np.concatenate([np.cumsum(np.r_[0, rng.random(n - 1) < 0.8]) for n in sizes])
-    together = contest_logp(mean, variance, starts, place.astype(np.int32), sizes == 2, 0.3)
+    row = rng.permutation(len(place)).astype(np.int32)
+    together = thurstone(mean, variance, 0.3, row, place.astype(np.int32), starts, sizes == 2)
+    mean, variance = mean[row], variance[row]
     alone = [
         one(mean[a:b], variance[a:b], place[a:b], 0.3 if b - a == 2 else None)
         for a, b in pairwise(starts)
     ]
     for result, parts in zip(together, zip(*alone, strict=True), strict=True):
         np.testing.assert_allclose(result, np.hstack(parts), rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("blocks", [[1] * 202, [1, 2000]])
+def test_a_contest_past_the_limit_is_refused(blocks):
+    with pytest.raises(LimitError, match="up to 2,000 sides, of which 200"):
+        one(np.zeros(sum(blocks)), np.ones(sum(blocks)), places(blocks))
