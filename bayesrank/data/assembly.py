@@ -19,6 +19,14 @@ ABSENT = "entries that did not take part"
 ZERO_WEIGHT = "contests of weight zero"
 
 
+class NoContestError(DataError):
+    """Nothing in the data compares two items; `left_out` counts what there was."""
+
+    def __init__(self, message: str, left_out: dict[str, int] | None = None) -> None:
+        super().__init__(message)
+        self.left_out = left_out or {}
+
+
 @dataclass(frozen=True)
 class Columns:
     """What the source called its columns; `predict` looks for the same names."""
@@ -111,10 +119,11 @@ def labelled(
     names = contests.names[kept]
     if not len(names):
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in table.left_out.items())
-        raise DataError(
+        raise NoContestError(
             "No contest is left that compares two items. "
             + (f"Left out were {counts}. " if counts else "There are no rows. ")
-            + "Check the layout, and which columns hold the contest, the item and the rank."
+            + "Check the layout, and which columns hold the contest, the item and the rank.",
+            table.left_out,
         )
     present = item.used().sorted()
     table = table.counting("items in no remaining contest", len(item.names) - len(present.names))
@@ -175,7 +184,7 @@ def _with_sides_by_contest(
     if differs.any():
         one = int(differs.argmax())
         other = np.argmax((codes == codes[one]) & (entries.rank != entries.rank[one]))
-        rows = table.row[entries.source[[one, other]]]
+        rows = table.row[entries.source[[one, int(other)]]]
         raise DataError(
             f"Side {side.name_at(one)} has different ranks in contest "
             f"{str(contests[entries.contest[one]])!r} (rows {rows[0]} and {rows[1]}). Team-mates "

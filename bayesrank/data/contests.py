@@ -52,6 +52,8 @@ def contests_by_label(
             "A contest is one referee's ranking, so give each ranking its own contest label; if "
             "the column is not who ranked, rename it."
         )
+        if table.is_text:
+            remedy += f" To split contests by referee, join the columns: contest='round:{referee}'."
         judges = Labels(_one_each(table, contest, by_row.codes, referee, remedy), by_row.names)
     if weight is not None:
         remedy = "A weight counts identical contests; for a covariate, leave weight= out."

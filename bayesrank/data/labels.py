@@ -81,7 +81,7 @@ def read_labels(table: Table, name: object, role: str) -> Labels:
     return without_padding(labels) if table.is_text else labels
 
 
-def others(count: int) -> str:
+def others(count: int | np.integer) -> str:
     """The tail of a message that names the first of `count` rows."""
     return "" if count == 1 else f" (the first of {count:,} such rows)"
 
@@ -115,18 +115,22 @@ def warn_of_lookalikes(names: pd.Index, role: str) -> tuple[str, ...]:
     """Warn where labels differ only in case or spacing, and give the sentence for the record."""
     if names.dtype not in ("str", "string", object):
         return ()
-    keys = names.astype("str").str.lower().str.replace("[\\s\u00a0\u200b]+", "", regex=True)
+    keys = (
+        pd.Series(names.astype("str"))
+        .str.lower()
+        .str.replace("[\\s\u00a0\u200b]+|\\.$", "", regex=True)
+    )
     if not keys.str.isascii().all():
         keys = keys.str.normalize("NFKC")
-    twins = keys.duplicated(keep=False)
-    if not twins.any():
+    if keys.nunique() == len(keys):
         return ()
-    first, second = names[keys == keys[twins][0]][:2]
+    twins = keys.duplicated(keep=False)
+    first, second = names[keys == keys[twins].iloc[0]][:2]
     count = keys[twins].nunique()
     more = f" (the first of {count:,} such cases)" if count > 1 else ""
     sentence = (
-        f"The {role}s {first!r} and {second!r} differ only in case or spacing{more}, and were "
-        f"kept apart. If they are one {role}, spell them alike."
+        f"The {role}s {first!r} and {second!r} differ only in case, spacing or a full stop{more}, "
+        f"and were kept apart. If they are one {role}, spell them alike."
     )
     warn(sentence)
     return (sentence,)

@@ -8,6 +8,7 @@ MAX_CONTEST_SIZE = 100_000
 MAX_PAIRS = 200_000_000
 MAX_DESIGN_CELLS = 1_000_000_000
 MAX_FILLED_ENTRIES = 50_000_000
+MAX_SHEET_CELLS = 100_000_000
 
 
 def check_contest_size(size: int, contest: object) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from bayesrank.data.labels import encode
 from bayesrank.data.numbers import is_blank, read_numbers
 from bayesrank.data.table import Table, check_option
-from bayesrank.errors import DataError
+from bayesrank.errors import DataError, warn
 
 UNRANKED = np.inf
 """The rank of an entry that is behind all who are ranked."""
@@ -111,3 +111,13 @@ def _unknown_marks(
         "are ranked) or 'absent' (did not take part)."
         + (" If the column holds no ranks, pick those that do." if len(columns) > 1 else "")
     )
+
+
+def warn_of_zeros() -> tuple[str, ...]:
+    """Warn that 0 may be a mark, and give the sentence for the record."""
+    sentence = (
+        "A rank of 0 was read as better than 1. If it means that the item was not ranked, pass "
+        "marks={0: 'absent'} or marks={0: 'unranked'}."
+    )
+    warn(sentence)
+    return (sentence,)

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from bayesrank.errors import DataError
 
-BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "\\n"})
+BLANKS = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "–", "—", ".", "\\n"})
 """Lower-case spellings of "no value", where a number or a rank is expected."""
 
 _GROUPING = " '’\u00a0\u202f"
@@ -21,7 +21,8 @@ def _pattern(decimal: str) -> str:
 
 
 def _cast(text: pd.Series) -> np.ndarray:
-    return pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _read_with(text: pd.Series, decimal: str) -> np.ndarray:
@@ -67,8 +68,7 @@ def read_numbers(text: pd.Series, decimals: str, column: object) -> np.ndarray:
     """
     if decimals[0] == ".":
         try:
-            plain = _cast(text)
-            return np.where(np.isfinite(plain), plain, np.nan)
+            return _cast(text)
         except pa.ArrowInvalid:
             pass
     bare, divisor = _without_units(text)

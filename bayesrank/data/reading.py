@@ -6,19 +6,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bayesrank.data.assembly import Fields
 from bayesrank.data.files.decoding import ASSUMED, decode
-from bayesrank.data.files.delimited import read_delimited
 from bayesrank.data.files.grid import Grid
-from bayesrank.data.files.header import choose_header, likely_header, table_below
+from bayesrank.data.files.header import choose_header, likely_header, refuse_short_rows, table_below
 from bayesrank.data.files.matrices import COUNT_NAMES
 from bayesrank.data.files.preflib import read_preflib
 from bayesrank.data.files.recognition import LAYOUTS, Options, Plan, named_layout, plan
-from bayesrank.data.files.sources import format_of, read_bytes, read_parquet, selected
-from bayesrank.data.files.spreadsheet import read_sheets
+from bayesrank.data.files.sources import (
+    format_of,
+    grids_of,
+    only_table,
+    read_bytes,
+    read_parquet,
+    selected,
+)
 from bayesrank.data.labels import encode, without_padding
 from bayesrank.data.layouts.long import read_long
 from bayesrank.data.layouts.orderings import read_choices
@@ -88,10 +92,10 @@ def read(
     elif kind == "parquet":
         fields = _follow(plan(selected(read_parquet(raw), where), layout, options))
     else:
-        grids = _grids(raw, kind, sheet, encoding, separator)
+        grids = grids_of(raw, kind, sheet, encoding, separator)
         del raw  # a large file's bytes are not needed again
         planner = partial(_plan_grid, layout, header, where, decimal, options)
-        fields = _read_grid(_only_table(grids, planner), planner, header, options)
+        fields = _read_grid(only_table(grids, planner), planner, header, options)
     return Rankings(**fields | {"reading": fields["reading"] + _warn_of_encoding(fields)})
 
 
@@ -115,7 +119,7 @@ def read_frame(
     if kind == "parquet":
         table = read_parquet(raw)
     else:
-        grid = _only_table(_grids(raw, kind, sheet, encoding, separator), _first_row_of_table)
+        grid = only_table(grids_of(raw, kind, sheet, encoding, separator), _first_row_of_table)
         table = _entries_table(grid, header, decimal, labels)
     table = selected(table, where)
     table.check_distinct(table.names)
@@ -141,7 +145,7 @@ def _entries_table(
     else:
         row = choose_header(grid, header, lambda names: bool(set(names) & set(labels)))
     table, short = table_below(grid, row, decimal)
-    _refuse_short_rows(short)
+    refuse_short_rows(short)
     return table
 
 
@@ -150,33 +154,6 @@ def _as_labels(table: Table, column: pd.Series) -> pd.Series:
         return column
     codes, names = without_padding(encode(column))
     return pd.Series(names.array.take(codes, allow_fill=True))
-
-
-def _grids(
-    raw: bytes, kind: str, sheet: str | int | None, encoding: str | None, separator: str | None
-) -> dict[str, Grid]:
-    if kind == "workbook":
-        return read_sheets(raw, sheet)
-    return {"": read_delimited(decode(raw, encoding), separator)}
-
-
-def _only_table(grids: dict[str, Grid], attempt: Callable[[Grid], object]) -> Grid:
-    """Of a workbook's sheets, the one that can be read; the rest are notes and the like."""
-    readable = [name for name in grids if len(grids) > 1 and _succeeds(attempt, grids[name])]
-    if len(readable) > 1:
-        raise DataError(
-            f"Sheets {listing(readable)} each hold a table that can be read. Say which, as in "
-            f"sheet={readable[0]!r}."
-        )
-    return grids[readable[0]] if readable else max(grids.values(), key=lambda g: g.cells.size)
-
-
-def _succeeds(attempt: Callable[[Grid], object], grid: Grid) -> bool:
-    try:
-        attempt(grid)
-    except DataError:
-        return False
-    return True
 
 
 def _plan_grid(
@@ -193,20 +170,12 @@ def _plan_grid(
         raise DataError(f"There are no rows below the header in row {row}. Check the export.")
     planned = plan(selected(table, where), layout, options)
     if planned.layout != "orderings":  # a short list of choices simply ends early
-        _refuse_short_rows(short)
+        refuse_short_rows(short)
     return planned
 
 
 def _is_recognised(options: Options, names: list[str]) -> bool:
     return named_layout(names, options) is not None
-
-
-def _refuse_short_rows(short: np.ndarray) -> None:
-    if len(short):
-        raise DataError(
-            f"Row {short[0]} has fewer cells than the header. The file may be cut short; otherwise "
-            "complete or remove the row, with a separator for each empty cell."
-        )
 
 
 def _read_grid(
@@ -261,7 +230,8 @@ def _warn_of_encoding(fields: Fields) -> tuple[str, ...]:
     if not len(accented := names[~names.str.isascii()]):
         return ()
     sentence = (
-        f"The file is not Unicode, and as Windows-1252 it has names like {listing(accented, 3)}. "
+        f"The file is not Unicode, and as Windows-1252 it has names like "
+        f"{listing(accented, 3)}. "
         'If they look wrong, name its encoding, as in encoding="cp1250".'
     )
     warn(sentence)

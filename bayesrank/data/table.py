@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -46,6 +47,8 @@ class Table:
     row: np.ndarray
     index: pd.Index | None = None
     """A frame's own labels for its rows, if they are distinct."""
+    places: tuple[int, ...] | None = None
+    """Each column's position in the file, where empty columns have been passed over."""
     is_text: bool = False
     """True for a file whose cells are all still text."""
     decimals: str = ".,"
@@ -72,9 +75,17 @@ class Table:
     def __len__(self) -> int:
         return len(self.row)
 
-    @property
+    @cached_property
     def names(self) -> list[Any]:
         return list(self.frame.columns)
+
+    @cached_property
+    def positions(self) -> dict[Hashable, list[int]]:
+        """Where each name stands among the columns."""
+        found: dict[Hashable, list[int]] = {}
+        for position, name in enumerate(self.names):
+            found.setdefault(name, []).append(position)
+        return found
 
     def column(self, name: Hashable, option: str) -> pd.Series:
         """The column that an option names."""

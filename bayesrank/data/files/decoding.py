@@ -9,7 +9,8 @@ from bayesrank.errors import DataError
 
 # A few names in a short table are too little to tell legacy encodings apart, and a wider choice
 # misreads Western European ones. The others are a matter for encoding=.
-_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CANDIDATES = (*_UNICODE, "cp1252")
 ASSUMED = "Windows-1252, assumed because it is not Unicode"
 
 
@@ -42,5 +43,5 @@ def decode(raw: bytes, encoding: str | None) -> Decoded:
         ) from None
     name = codecs.lookup(used).name
     if encoding is None and name == "cp1252":
-        return Decoded(text, "ASCII" if text.isascii() else ASSUMED)
+        return Decoded(text, ASSUMED)
     return Decoded(text, name.upper().removesuffix("-SIG"))

@@ -16,6 +16,8 @@ from bayesrank.errors import DataError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+# Spaces after a closing quotation mark are padding, though a strict parser refuses them.
+_PADDED_QUOTE = re.compile(r'(?<!")((?:"")*") +(?=[,;\t|\r\n]|$)')
 _HEAD_ROWS = 200
 
 
@@ -28,8 +30,7 @@ class _Lines:
     def __iter__(self) -> Iterator[str]:
         for line in _LINE.finditer(self.text):
             self.offset = line.end()
-            # Spaces after a closing quote are padding, though a strict parser refuses them.
-            yield line[0] if '" ' not in line[0] else re.sub(r'" +(?=[,;\t|\r\n]|$)', '"', line[0])
+            yield _PADDED_QUOTE.sub(r"\1", line[0]) if '" ' in line[0] else line[0]
 
 
 def read_delimited(decoded: Decoded, separator: str | None) -> Grid:

@@ -71,7 +71,7 @@ def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np
     last_named = max((k for k in kept if names[k]), default=kept[-1])
     labels = [names[k] or f"column {column_letters(k)}" for k in kept]
     frame = body.iloc[:, kept].set_axis(labels, axis=1)
-    table = Table(frame, row, is_text=True, reading=grid.reading)
+    table = Table(frame, row, places=tuple(kept), is_text=True, reading=grid.reading)
     table = table.noting(f"The names of the columns are in row {header}.") if header else table
     above = grid.cells.iloc[: max(header - 1, 0)].notna().any(axis=1).sum()
     table = table.counting("rows above the header", above).without(empty, "empty rows")
@@ -141,3 +141,12 @@ def _without_totals(table: Table) -> Table:
         if len(above) and np.isclose(values[-1], [above.sum(), above.mean()], 0, 0.051).any():
             return table.without(np.arange(len(table)) == len(table) - 1, "rows of totals")
     return table
+
+
+def refuse_short_rows(short: np.ndarray) -> None:
+    """Refuse the rows that `table_below` found to have too few cells."""
+    if len(short):
+        raise DataError(
+            f"Row {short[0]} has fewer cells than the header. The file may be cut short; otherwise "
+            "complete or remove the row, with a separator for each empty cell."
+        )

@@ -73,6 +73,10 @@ def rank_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], np.n
     return positions, ranks[:, positions]
 
 
+def _other_than(table: Table, positions: list[int]) -> list[int]:
+    return sorted(set(range(len(table.names))) - set(positions))
+
+
 def _is_label(name: Hashable, position: int) -> bool:
     if _NOT_RANKS.fullmatch(name_key(name)):
         return True
@@ -95,7 +99,7 @@ def matrix_layout(table: Table, options: dict[str, Any]) -> str | None:
     if len(positions) < 2:
         return None
     likeness = {"ranks": _likeness(ranks), "sheet": _likeness(ranks.T)}
-    labels = [name for k, name in enumerate(table.names) if k not in positions]
+    labels = [table.names[k] for k in _other_than(table, positions)]
     if "item" in options or (usual_columns(labels, "item") and not _names_rankings(labels)):
         hinted = "sheet" if "item" in options or name_key(labels[0]) != "name" else None
     else:
@@ -136,7 +140,7 @@ def likely_ranks(table: Table, options: dict[str, Any], option: str) -> list[int
 
 def row_roles(table: Table, options: dict[str, Any], picked: list[int]) -> dict[str, Any]:
     """Find who gave each row's ranking, or what it is called, among the columns not picked."""
-    others = [k for k in range(len(table.names)) if k not in picked]
+    others = _other_than(table, picked)
     rest = Table(table.frame.iloc[:, others], table.row)
     options = with_roles(rest, options, "referee")
     if "contest" in options:

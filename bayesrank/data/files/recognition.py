@@ -4,6 +4,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bayesrank.data.files import matrices
 from bayesrank.data.files.roles import (
     paired_columns,
@@ -13,7 +15,8 @@ from bayesrank.data.files.roles import (
 )
 from bayesrank.data.labels import read_labels
 from bayesrank.data.layouts.picking import pick_columns
-from bayesrank.data.table import Table, as_in_file
+from bayesrank.data.marks import sampled_ranks
+from bayesrank.data.table import Table, as_in_file, name_key
 from bayesrank.errors import DataError, listing
 
 Options = dict[str, Any]
@@ -114,7 +117,9 @@ def _has_entries(table: Table) -> bool:
 def _long(table: Table, options: Options) -> tuple[Table, Options]:
     options = with_roles(table, options, "item", "referee")
     if "score" not in options:
-        options = with_roles(table, options, "rank")
+        given, options = "rank" in options, with_roles(table, options, "rank")
+        if not given and name_key(options.get("rank")) == "result":
+            _check_results_are_places(table, options)
     if "rank" not in options:
         options = with_roles(table, options, "score")
     options = with_roles(table, options, "contest")
@@ -126,6 +131,18 @@ def _long(table: Table, options: Options) -> tuple[Table, Options]:
         return table, options
     crossed = _crossing(table, [as_in_file(table.names, part) for part in parts])
     return crossed, options | {"contest": crossed.names[-1]}
+
+
+def _check_results_are_places(table: Table, options: Options) -> None:
+    """A column named result may hold times or points, and those run in opposite directions."""
+    name = options["rank"]
+    ranks, _ = sampled_ranks(table.frame[name].astype("str"), options.get("marks"))
+    ranks = ranks[~np.isnan(ranks)]
+    if len(ranks) and (ranks.min() != 1 or ranks.max() > len(table) or (2 * ranks % 1).any()):
+        raise DataError(
+            f"Column {name!r} does not hold places from 1. Pass rank={name!r} if lower is better, "
+            f"or score={name!r} if higher is."
+        )
 
 
 def _crossing(table: Table, names: list[Hashable]) -> Table:
@@ -188,6 +205,7 @@ def _unpicked(table: Table, options: Options, layout: str, option: str) -> Seque
 def _described(table: Table, options: Options) -> list[str]:
     roles = [f"{role}={options[role]!r}" for role in COLUMN_OPTIONS if role in options]
     sentences = [f"The columns were taken as {', '.join(roles)}."] if roles else []
+    sentences += ["A higher score is better."] * ("score" in options)
     for option in {"items", "contests"} & options.keys():
         names = [table.names[k] for k in pick_columns(table, options[option], option)]
         sentences.append(f"The rankings are in {len(names):,} columns: {listing(names)}.")

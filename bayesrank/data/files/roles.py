@@ -23,7 +23,7 @@ USUAL_NAMES = {
     "rank": (
         "place position pos placing placement finish finishposition finishingposition finishpos "
         "finishplace finalposition finalrank finishorder finishingorder",
-        "ranking result standing order",
+        "ranking result standing",
     ),
     "score": ("points pts",),
     "referee": ("judge juror reviewer respondent voter rater assessor annotator ranker panelist",),

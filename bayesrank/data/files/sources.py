@@ -1,7 +1,7 @@
 """Opening a file of any format."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from bayesrank.data.files import preflib
+from bayesrank.data.files.decoding import decode
+from bayesrank.data.files.delimited import read_delimited
+from bayesrank.data.files.grid import Grid
+from bayesrank.data.files.spreadsheet import read_sheets
 from bayesrank.data.table import Table, as_in_file
 from bayesrank.errors import DataError, listing
 
@@ -44,6 +48,34 @@ def format_of(path: str | Path, raw: bytes) -> str:
     if suffix in (".parquet", ".pq") or (raw.startswith(b"PAR1") and raw.endswith(b"PAR1")):
         return "parquet"
     return "preflib" if suffix in preflib.SUFFIXES or raw.startswith(b"# FILE NAME:") else "text"
+
+
+def grids_of(
+    raw: bytes, kind: str, sheet: str | int | None, encoding: str | None, separator: str | None
+) -> dict[str, Grid]:
+    """The cells of each sheet of a workbook, or of a text file."""
+    if kind == "workbook":
+        return read_sheets(raw, sheet)
+    return {"": read_delimited(decode(raw, encoding), separator)}
+
+
+def only_table(grids: dict[str, Grid], attempt: Callable[[Grid], object]) -> Grid:
+    """Of a workbook's sheets, the one that can be read; the rest are notes and the like."""
+    readable = [name for name in grids if len(grids) > 1 and _succeeds(attempt, grids[name])]
+    if len(readable) > 1:
+        raise DataError(
+            f"Sheets {listing(readable)} each hold a table that can be read. Say which, as in "
+            f"sheet={readable[0]!r}."
+        )
+    return grids[readable[0]] if readable else max(grids.values(), key=lambda g: g.cells.size)
+
+
+def _succeeds(attempt: Callable[[Grid], object], grid: Grid) -> bool:
+    try:
+        attempt(grid)
+    except DataError:
+        return False
+    return True
 
 
 def read_parquet(raw: bytes) -> Table:

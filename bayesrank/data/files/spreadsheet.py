@@ -6,12 +6,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from bayesrank.data.files.grid import Grid, blocks_of, grid_of
+from bayesrank.data.limits import MAX_SHEET_CELLS
 from bayesrank.errors import DataError, LimitError, listing
-
-MAX_SHEET_CELLS = 100_000_000
 
 
 def read_sheets(raw: bytes, sheet: str | int | None) -> dict[str, Grid]:
@@ -22,7 +27,8 @@ def read_sheets(raw: bytes, sheet: str | int | None) -> dict[str, Grid]:
             s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible
         ]
         names = visible if sheet is None else [_sheet_named(workbook.sheet_names, sheet)]
-        return {name: _grid(workbook.get_sheet_by_name(name)) for name in names}
+        merged = b"opendocument" not in raw[:100]  # the reader finds no merged cells in ods
+        return {n: _grid(workbook.get_sheet_by_name(n, load_merged_cells=merged)) for n in names}
     except (CalamineError, OSError) as error:
         raise DataError(
             f"The file cannot be opened as a workbook ({error}). It may be damaged, cut short or "
@@ -53,7 +59,7 @@ def _grid(sheet: CalamineSheet) -> Grid:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
-    rows = sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A cell merged downwards, such as a race's name, belongs to each row that it spans.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
@@ -69,4 +75,4 @@ def _as_text(cell: Any) -> str:
         return text + "0" if re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text) else text
     if isinstance(cell, datetime.timedelta):
         return _as_text(cell.total_seconds())
-    return str(cell)
+    return cell.value if isinstance(cell, CellError) else str(cell)

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.labels import Labels, others, read_labels
+from bayesrank.data.numbers import read_numbers
 from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError
 
 A, B, DRAW, UNKNOWN = 1, -1, 0, 2
-_DRAWS = ("draw", "drawn", "tie", "tied", "d", "x", "=", "0.5", "0,5", ".5", "½", "1/2-1/2", "½-½")
+_DRAWS = ("draw", "drawn", "tie", "tied", "d", "x", "=", "0.5", "½", "1/2-1/2", "½-½")
 
 # A column keeps to one scheme, and the first that covers it is taken: "a" is the first side
 # beside "b", and the away side beside "h".
@@ -38,10 +39,7 @@ def read_outcomes(
     """Give A, B or DRAW for each row."""
     check_option("outcome_is", outcome_is or "code", ["code", "name"])
     outcome = read_labels(table, name, "outcome")
-    words = pd.Series(outcome.names.astype("str")).str.strip().str.lower()
-    words = words.str.replace(r"^([0-9])[.,]0+$", r"\1", regex=True).replace(
-        ["0.50", "0,50"], "0.5"
-    )
+    words = _words(outcome.names)
     readings = []
     if outcome_is != "name":
         readings.append(_by_code(words, headings)[outcome.codes])
@@ -64,6 +62,15 @@ def read_outcomes(
             'Say which, with outcome_is="code" or outcome_is="name".'
         )
     return complete[0]
+
+
+def _words(outcomes: pd.Index) -> pd.Series:
+    """Distinct outcomes in lower case, with each number spelled in one way."""
+    words = pd.Series(outcomes.astype("str")).str.strip().str.lower()
+    if not words.str.contains("[0-9０-９]").any():
+        return words
+    numbers = pd.Series(read_numbers(words, ".", "outcome"))
+    return numbers.map({0.0: "0", 0.5: "0.5", 1.0: "1", 2.0: "2"}).astype("str").fillna(words)
 
 
 def _by_code(words: pd.Series, headings: tuple[Hashable, Hashable]) -> np.ndarray:

@@ -43,6 +43,8 @@ def read_pairs(
         used.add(outcome)
     else:
         result = np.full(len(table), A, np.int8)
+    if table.reading:
+        table = table.noting(*_first_win(table, first, second, result))
     swapped = result == B
     place = np.zeros(2 * len(table), np.int32)
     place[1::2] = result != DRAW
@@ -70,6 +72,15 @@ def _read_sides(
             "An item cannot be in a contest twice: correct or remove the row."
         )
     return first, second
+
+
+def _first_win(table: Table, first: Labels, second: Labels, result: np.ndarray) -> list[str]:
+    """Spell one result out, so that a reader can see whether the codes were read as meant."""
+    sentences = []
+    for at in np.flatnonzero(result != DRAW)[:1]:
+        won, lost = (first, second) if result[at] == A else (second, first)
+        sentences.append(f"In row {table.row[at]}, {won.name_at(at)} beat {lost.name_at(at)}.")
+    return sentences
 
 
 def _winner_first(first: np.ndarray, second: np.ndarray, swapped: np.ndarray) -> np.ndarray:

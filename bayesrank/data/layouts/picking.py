@@ -60,7 +60,7 @@ def _from_part(table: Table, part: Hashable, option: str) -> list[int]:
 
 def _named(table: Table, name: Hashable) -> int | None:
     """A column by name. A survey repeats names across questions: take the one with ranks."""
-    found = [k for k, other in enumerate(table.names) if other == name]
+    found = table.positions.get(name, [])
     if not found and isinstance(name, str) and name_key(name):
         found = [k for k, other in enumerate(table.names) if name_key(other) == name_key(name)]
     if len(found) > 1:
@@ -79,10 +79,13 @@ def _span(table: Table, text: str) -> list[int]:
     """Columns from first to last. Names may hold colons, so every split is tried."""
     for joint in re.finditer(r":|\.\.|-", text):
         ends = text[: joint.start()].strip(), text[joint.end() :].strip()
-        for locate in (lambda end: _named(table, end), _spreadsheet_position):
-            first, last = map(locate, ends)
-            if first is not None and last is not None and first <= last:
-                return list(range(first, last + 1))
+        first, last = (_named(table, end) for end in ends)
+        if first is not None and last is not None and first <= last:
+            return list(range(first, last + 1))
+        first, last = map(_spreadsheet_position, ends)
+        places = table.places or range(len(table.names))
+        if first is not None and last is not None and 0 <= first <= last <= places[-1]:
+            return [k for k, place in enumerate(places) if first <= place <= last]
     return []
 
 

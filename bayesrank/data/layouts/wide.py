@@ -11,9 +11,9 @@ from bayesrank.data.contests import Contests, contests_by_row, referee_column
 from bayesrank.data.labels import Labels, is_new, read_labels
 from bayesrank.data.layouts.picking import Pick, pick_columns
 from bayesrank.data.limits import check_filled_entries
-from bayesrank.data.marks import UNRANKED, Marks, read_results
+from bayesrank.data.marks import UNRANKED, Marks, read_results, warn_of_zeros
 from bayesrank.data.table import Table, check_option
-from bayesrank.errors import DataError, listing, warn
+from bayesrank.errors import DataError, listing
 
 OMITTED = ("absent", "behind")
 
@@ -34,7 +34,7 @@ def read_ranks(
     roles = {referee, weight, contest}
     table, cells = split_columns(table, items, "items", roles)
     table, ranks = _read_cells(table, cells, omitted, marks)
-    table = table.noting(*_warn_of_zeros(ranks))
+    table = table.noting(*_note_zeros(ranks))
     row, column = _filled(ranks)
     entries = Entries(row, Labels(column, cells.columns), ranks[row, column], source=row)
     contests = contests_by_row(table, referee, weight, row_names(table, contest))
@@ -56,7 +56,7 @@ def read_sheet(
     items = read_labels(table, item, "item")
     table, cells = split_columns(table, contests, "contests", {item})
     table, ranks = _read_cells(table, cells, omitted, marks)
-    table = table.noting(*_warn_of_zeros(ranks.T))
+    table = table.noting(*_note_zeros(ranks.T))
     column, row = _filled(ranks.T)
     entries = Entries(column, items.take(row), ranks[row, column], source=row)
     columns = Columns(item=str(item))
@@ -127,14 +127,7 @@ def _as_listed(entries: Entries, n_contests: int) -> np.ndarray:
     return np.bincount(entries.contest[~follows], minlength=n_contests) == 0
 
 
-def _warn_of_zeros(by_contest: np.ndarray) -> tuple[str, ...]:
+def _note_zeros(by_contest: np.ndarray) -> tuple[str, ...]:
     """Some programs write 0 for "not ranked"; ranks that count from 0 have one per contest."""
     zeros = (by_contest == 0).sum(axis=1)[np.isfinite(by_contest).any(axis=1)]
-    if not zeros.any() or (zeros == 1).all():
-        return ()
-    sentence = (
-        "A rank of 0 was read as better than 1. If it means that the item was not ranked, pass "
-        "marks={0: 'absent'} or marks={0: 'unranked'}."
-    )
-    warn(sentence)
-    return (sentence,)
+    return () if not zeros.any() or (zeros == 1).all() else warn_of_zeros()
