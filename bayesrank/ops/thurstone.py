@@ -10,7 +10,7 @@ from bayesrank.ops.linear import RowGradient
 
 
 class ThurstoneLogp(KernelOp):
-    """`(means, variances, margin, row, place, starts, can_draw)` to logp per contest, and slopes."""
+    """`(means, variances, margin, row, place, starts, can_draw)` to each logp, and its slopes."""
 
     kernel = thurstone
     itypes = (

@@ -1,0 +1,67 @@
+"""Heterogeneous Thurstone in plain PyMC, with latent ordered scores, to read and copy.
+
+It is the posterior of `br.Thurstone()` for contests of single items with no ties, except among the
+unranked. It is the oracle and the speed baseline of the fast path, which integrates the scores out.
+"""
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+import bayesrank as br
+
+
+def observe(data, strength, noise):
+    """Give each ranked entry a score that keeps the order; the unranked all score below those."""
+    ranked = np.bincount(data.contest, ~data.unranked).astype(int)
+    if (data.place != np.arange(data.n_entries) - data.starts[data.contest])[~data.unranked].any():
+        raise ValueError("The plain model takes no ties or teams.")
+    if (data.weight != 1).any():
+        raise ValueError("The plain model takes no weights.")
+    for size in np.unique(ranked):
+        contests = np.flatnonzero(ranked == size)
+        worst_first = data.item[data.starts[contests, None] + np.arange(size)[::-1]]
+        scores = pm.Normal(
+            f"scores_of_{size}",
+            strength[worst_first],
+            noise[worst_first],
+            transform=pm.distributions.transforms.ordered,
+            initval=np.tile(np.linspace(-1, 1, size), (len(contests), 1)),
+        )
+        behind = np.flatnonzero(data.unranked & (ranked[data.contest] == size))
+        if len(behind):
+            item, ceiling = (
+                data.item[behind],
+                scores[contests.searchsorted(data.contest[behind]), 0],
+            )
+            below = pm.logcdf(pm.Normal.dist(strength[item], noise[item]), ceiling)
+            pm.Potential(f"unranked_of_{size}", below.sum())
+
+
+def plain_model(data, priors=None):
+    """The model of `br.Thurstone(priors=priors)`, with strengths that sum to zero."""
+    priors = br.Priors.of(priors)
+    with pm.Model(coords={"item": data.items}) as model:
+        strength_sd = pm.HalfNormal("strength_sd", priors.strength_sd)
+        strength = pm.ZeroSumNormal("strength", strength_sd, dims="item")
+        noise_sd = pm.HalfNormal("noise_sd", priors.noise_sd)
+        log_noise = noise_sd * pm.ZeroSumNormal("noise_z", dims="item")
+        noise = pm.Deterministic("noise", np.sqrt(0.5) * pt.exp(log_noise), dims="item")
+        observe(data, strength, noise)
+    return model
+
+
+if __name__ == "__main__":
+    import arviz as az
+
+    league, _ = br.simulate.racing(
+        players=12,
+        games=50,
+        matchmaking="random",
+        effects=(),
+        noise="normal",
+        log_noise_sd=0.5,
+        seed=1,
+    )
+    trace = pm.sample(model=plain_model(league), random_seed=1)
+    print(az.summary(trace, var_names=["strength_sd", "noise_sd", "noise"]))

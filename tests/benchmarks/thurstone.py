@@ -1,0 +1,45 @@
+"""The Thurstone posterior beside a hand-written PyMC model with latent ordered scores."""
+
+import warnings
+
+import pymc as pm
+
+import bayesrank as br
+from models.thurstone.plain import plain_model
+from models.thurstone.study import league
+from tests.benchmarks.harness import Result, assert_same_posterior, least_ess, public
+
+NAMES = ["strength", "noise", "strength_sd", "noise_sd"]
+SAMPLING = {"chains": 2, "tune": 400, "draws": 1000}
+
+
+def compare(work, data):
+    """The least ESS per second of sampling, over strengths, noise and the SD of each."""
+    with warnings.catch_warnings(action="ignore"):
+        ours = br.Thurstone().fit(data, seed=1, progress=False, **SAMPLING).idata
+        theirs = pm.sample(
+            model=plain_model(data),
+            nuts_sampler="nutpie",
+            var_names=NAMES,
+            random_seed=1,
+            progressbar=False,
+            **SAMPLING,
+        )
+    posteriors = [trace["posterior"].to_dataset() for trace in (ours, theirs)]
+    for posterior in posteriors:
+        posterior["strength"] = posterior["strength"] - posterior["strength"].mean("item")
+    assert_same_posterior(*posteriors, NAMES, tolerance=0.5)  # the latent model mixes slowly
+    speeds = [least_ess(each, NAMES) / each.attrs["sampling_time"] for each in posteriors]
+    return Result(work, "PyMC with latent scores", *speeds, unit="ESS/s", target=3)
+
+
+def simulated():
+    return compare("Thurstone posterior, 400 contests of 6", league(seed=1).data)
+
+
+def formula_one():
+    data = br.read(public("f1_2014_2025.csv"), where={"season": list(range(2021, 2026))})
+    return compare("Thurstone posterior, F1 2021-2025", data)
+
+
+CASES = [simulated, formula_one]
