@@ -10,3 +10,4 @@ from .models.bradley_terry import BradleyTerry as BradleyTerry
 from .models.priors import Priors as Priors
 from .models.thurstone import Thurstone as Thurstone
 from .results.fit import Fit as Fit
+from .models.conditional import ConditionalPairwise as ConditionalPairwise

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesrank.data.design import Encoder, build_design
+from bayesrank.data.design import Design, Encoder, Matrix
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, LimitError, ModelError, listing
 from bayesrank.estimators.conditional_likelihood import Likelihood, LocalLikelihood
 from bayesrank.estimators.newton import Quadratic
-from bayesrank.kernels.strata import PairCounts, Strata, build_strata
+from bayesrank.kernels.conditional import log_likelihood
+from bayesrank.kernels.strata import PairCounts, Strata, build_strata, renumbered
 
 MOST_TERMS = 5_000
 _NO_INFORMATION = 1e-18  # per pair and unit of the term, squared: only rounding is left
@@ -65,12 +66,11 @@ class Problem[L: Likelihood]:
         return ""
 
 
-def local_problem(data: Rankings, formula: str) -> Problem[LocalLikelihood]:
+def local_problem(data: Rankings, design: Design) -> Problem[LocalLikelihood]:
     """Build and check the likelihood of rankings in memory."""
+    check_terms(design.encoder)
     strata, counts = pair_strata(data)
     check_rematches(counts, repeated=bool(data.weight.max() > 1))
-    design = build_design(data, formula)
-    check_terms(design.encoder)
     terms = np.array(design.terms, dtype=object)
     for columns in term_columns(design.encoder):
         if not design.varies_within_item[columns].any():
@@ -81,11 +81,21 @@ def local_problem(data: Rankings, formula: str) -> Problem[LocalLikelihood]:
             )
     matrix, item, contest = design.matrix, data.item, data.contest
     if 4 * len(strata.first) < data.n_entries:  # as when most pairs meet once
-        used, strata = _renumbered(strata, data.n_entries)
+        used, strata = renumbered(strata, data.n_entries)
         matrix, item, contest = matrix[used], item[used], contest[used]
     likelihood = LocalLikelihood(strata, matrix, item, contest, data.n_items, data.weight)
     at_zero = likelihood.quadratic(np.zeros(len(terms)))
     return Problem(likelihood, design.encoder, design.scale, counts, at_zero)
+
+
+def conditional_log_likelihood(data: Rankings, matrix: Matrix, effects: np.ndarray) -> np.ndarray:
+    """The conditional log-likelihood of any rankings at some effects, or at each row of them.
+
+    `matrix` has a row per entry. With no informative pair, the result is zero.
+    """
+    strata, _ = pair_strata(data)
+    values = [log_likelihood(matrix @ row, *strata)[0] for row in np.atleast_2d(effects)]
+    return np.reshape(values, np.shape(effects)[:-1])
 
 
 def pair_strata(data: Rankings) -> tuple[Strata, PairCounts]:
@@ -146,12 +156,3 @@ def term_columns(encoder: Encoder) -> list[slice]:
 
 def _subject(terms: np.ndarray) -> str:
     return f"The difference in {listing(terms)} never changes"
-
-
-def _renumbered(strata: Strata, n_entries: int) -> tuple[np.ndarray, Strata]:
-    """The entries that the strata use, and the strata in terms of those alone."""
-    used = np.zeros(n_entries, bool)
-    used[strata.first] = used[strata.second] = True
-    position = np.cumsum(used, dtype=np.uint32) - np.uint32(1)
-    renumbered = strata._replace(first=position[strata.first], second=position[strata.second])
-    return np.flatnonzero(used), renumbered

@@ -65,6 +65,15 @@ def build_strata(
     return strata, PairCounts(met_once, met - met_once - kept, kept, meetings - decided)
 
 
+def renumbered(strata: Strata, n_entries: int) -> tuple[np.ndarray, Strata]:
+    """The entries that the strata use, and the strata in terms of those alone."""
+    used = np.zeros(n_entries, bool)
+    used[strata.first] = used[strata.second] = True
+    position = np.cumsum(used, dtype=np.uint32) - np.uint32(1)
+    compact = strata._replace(first=position[strata.first], second=position[strata.second])
+    return np.flatnonzero(used), compact
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """Numba compiles again for each mix of writable and read-only arguments."""
     view = np.ascontiguousarray(array).view()
@@ -80,12 +89,12 @@ def _entries_by_item(
 
     Then each item's (entry, contest) rows, where they begin, and the most rivals that one meets.
     """
-    number, renumbered = np.full(n_items, n_items, np.uint32), np.empty(len(item), np.uint32)
+    number, relabelled = np.full(n_items, n_items, np.uint32), np.empty(len(item), np.uint32)
     begins, rivals, seen = np.zeros(n_items + 2, np.int64), np.zeros(n_items, np.int64), 0
     for contest in range(len(starts) - 1):
         for entry in range(np.uint64(starts[contest]), np.uint64(starts[contest + 1])):
             own = np.uint32(min(number[item[entry]], seen))
-            number[item[entry]] = renumbered[entry] = own
+            number[item[entry]] = relabelled[entry] = own
             seen += own == seen
             begins[own + 2] += 1
             rivals[own] += starts[contest + 1] - starts[contest]
@@ -96,10 +105,10 @@ def _entries_by_item(
     entries, cursor = np.empty((len(item), 2), np.uint32), begins[1:]
     for contest in range(len(starts) - 1):
         for entry in range(np.uint64(starts[contest]), np.uint64(starts[contest + 1])):
-            row = np.uint64(cursor[renumbered[entry]])
+            row = np.uint64(cursor[relabelled[entry]])
             entries[row, 0], entries[row, 1] = entry, contest
-            cursor[renumbered[entry]] += 1
-    return renumbered, entries, begins, most
+            cursor[relabelled[entry]] += 1
+    return relabelled, entries, begins, most
 
 
 @kernel
