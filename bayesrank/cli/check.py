@@ -1,0 +1,46 @@
+"""`bayesrank check`."""
+
+import csv
+import json
+import sys
+from typing import Any
+
+import bayesrank as br
+from bayesrank.cli import options, output, text
+from bayesrank.cli.options import Reading
+
+
+def check(
+    *,
+    file: options.File,
+    formula: options.Formula = "",
+    groups: options.Groups = None,
+    format: options.Format = "table",
+    reading: Reading,
+) -> None:
+    """Say how a file is read and what it holds, without fitting.
+
+    With --formula or --group, also check the columns that they use.
+    """
+    data = reading.read(file)
+    summary, terms = data.summary(), {}
+    if formula or groups:
+        design = br.BradleyTerry(formula, groups or ()).design(data)
+        terms = {"terms": [*design.terms, *(f"sd({group.name})" for group in design.groups)]}
+    if format == "json":
+        output.write_json(summary.to_dict() | terms, sys.stdout)
+    elif format == "csv":
+        _write_facts(summary.to_dict() | terms)
+    else:
+        listed = "".join(f"\n  {text.label(term)}" for term in terms.get("terms", ()))
+        output.paragraph(repr(summary) + f"\nEffects to estimate{listed}" * bool(listed))
+
+
+def _write_facts(facts: dict[str, Any]) -> None:
+    rows = csv.writer(sys.stdout, lineterminator="\n")
+    rows.writerow(["fact", "value"])
+    for name, value in facts.items():
+        nested = isinstance(value, list | dict)
+        rows.writerow(
+            [name, text.csv_cell(json.dumps(value, ensure_ascii=False) if nested else value)]
+        )

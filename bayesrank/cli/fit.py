@@ -1,0 +1,126 @@
+"""`bayesrank fit`."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from bayesrank.cli import models, options, output, overview
+from bayesrank.cli.options import Keeping, Reading, Sampling, option
+from bayesrank.cli.wording import MODELS
+from bayesrank.errors import ModelError, check_choice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bayesrank.data.rankings import Rankings
+
+_model = partial(option, "The model")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The options that only some models take."""
+
+    likelihood: Annotated[
+        str | None, _model("ranking|pairwise", "The exact ranking, or a product over pairs.")
+    ] = None
+    adjust: Annotated[
+        bool | None, _model(None, "Allow for better items having better covariates (on).")
+    ] = None
+    heterogeneous: Annotated[
+        bool | None, _model(None, "thurstone: a noise scale per item (on).")
+    ] = None
+    nonnegative: Annotated[
+        bool | None, _model(None, "conditional: no effect is below zero.", "--nonnegative")
+    ] = None
+
+
+def fit(
+    *,
+    file: options.File,
+    formula: options.Formula = "",
+    groups: options.Groups = None,
+    model: Annotated[
+        Literal["bradley-terry", "thurstone", "conditional"],
+        option(None, "NAME", "bradley-terry, thurstone or conditional."),
+    ] = "bradley-terry",
+    method: Annotated[
+        str, option(None, "NAME", "nuts (the posterior) or mle; for bradley-terry also map, mcem.")
+    ] = "nuts",
+    table: Annotated[
+        Literal["effects", "strengths", "one-at-a-time"] | None,
+        option(
+            None,
+            "NAME",
+            "Print one whole table: effects, strengths, or the conditional model's one-at-a-time. "
+            "For csv and json the default is effects if there are any, else strengths.",
+        ),
+    ] = None,
+    of: Annotated[str | None, option(None, "GROUP", "Rank a group's levels, not items.")] = None,
+    top: Annotated[int | None, option(None, "N", "Show only the best N.", min=1)] = None,
+    prob: options.Prob = 0.95,
+    format: options.Format = "table",
+    priors: options.Priors = None,
+    seed: options.Seed = None,
+    keeping: Keeping,
+    variant: Variant,
+    sampling: Sampling,
+    reading: Reading,
+) -> None:
+    """Estimate covariate effects and the strength of each item.
+
+    Example: bayesrank fit results.csv --formula 'booster + C(tyre)' --group car
+    """
+    chosen = {"formula": formula, "groups": groups or None} | vars(variant)
+    specification = models.specify(MODELS[model], chosen, priors)
+    models.check_method(specification, method, sampling)
+    has_effects, picks_strengths = bool(formula.strip() or groups), bool(of or top)
+    if table is None and format != "table":
+        table = "effects" if has_effects and not picks_strengths else "strengths"
+    _check_table(table, model, has_effects, picks_strengths)
+    keeping.check(file)
+    data = reading.read_aloud(file)
+    _check_of(of, groups or [], data)
+
+    result = models.fitted(specification, data, method, seed, sampling)
+    try:
+        keeping.write(result)
+    finally:  # a full disk must not cost the results of a long fit
+        if table is None:
+            _print_overview(result, of or "item", top, prob, model != "conditional")
+        else:
+            output.whole_table(_table(result, table, of or "item", top, prob), format)
+    models.diagnose(result)
+
+
+def _check_table(table: str | None, model: str, has_effects: bool, picks_strengths: bool) -> None:
+    if model == "conditional" and (table == "strengths" or picks_strengths):
+        raise ModelError(
+            "The conditional model has no strengths, so --table strengths, --of and --top do not "
+            "apply. Use --model bradley-terry or thurstone."
+        )
+    if table == "one-at-a-time" and model != "conditional":
+        raise ModelError("--table one-at-a-time needs --model conditional.")
+    if table == "effects" and not has_effects:
+        raise ModelError("There are no effects to list. Give --formula or --group.")
+    if table not in (None, "strengths") and picks_strengths:
+        raise ModelError(f"--of and --top apply to strengths, not to --table {table}.")
+
+
+def _check_of(of: str | None, groups: list[str], data: "Rankings") -> None:
+    if of is not None and of != data.columns.item:
+        check_choice("--of names the items or a --group. It", of, ["item", *groups])
+
+
+def _table(result: Any, table: str, of: str, top: int | None, prob: float) -> "pd.DataFrame":
+    if table == "strengths":
+        return result.strengths(of, prob).iloc[:top]
+    return result.effects(prob) if table == "effects" else result.one_at_a_time(prob)
+
+
+def _print_overview(result: Any, of: str, top: int | None, prob: float, ranks: bool) -> None:
+    output.paragraph(result.title)
+    if len(effects := result.effects(prob)):
+        output.section(f"Effects, with {overview.intervals(prob)}", effects)
+    if ranks:
+        overview.leaderboard(result.strengths(of, prob), top, prob, "Strengths")

@@ -1,0 +1,88 @@
+"""All that goes to standard error: plain sentences, once each."""
+
+import contextlib
+import shutil
+import sys
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TextIO
+
+from bayesrank.cli import text
+from bayesrank.cli.wording import with_flags
+from bayesrank.errors import BayesRankWarning
+
+
+@dataclass
+class _Conversation:
+    flags: Mapping[str, str]
+    quiet: bool
+    said: list[str] = field(default_factory=list)
+
+
+_current: ContextVar[_Conversation] = ContextVar("conversation")
+
+
+@contextlib.contextmanager
+def conversation(flags: Mapping[str, str], quiet: bool) -> Iterator[None]:
+    """For the length of a command, show warnings as sentences that name its flags."""
+    state = _Conversation(flags, quiet)
+    token = _current.set(state)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", BayesRankWarning)
+            warnings.showwarning = lambda message, *_, **__: _say(state, str(message), "Warning: ")
+            yield
+    finally:
+        _current.reset(token)
+
+
+def progress() -> bool | None:
+    """The library's `progress` option."""
+    return False if _current.get().quiet else None
+
+
+def note(sentence: str) -> None:
+    """Say something that --quiet leaves out."""
+    if not _current.get().quiet:
+        _say(_current.get(), sentence)
+
+
+def warning(sentence: str) -> None:
+    _say(_current.get(), sentence, "Warning: ")
+
+
+def error(sentence: str) -> None:
+    print(wrapped(f"Error: {worded(sentence)}", sys.stderr), file=sys.stderr)
+
+
+def worded(sentence: str) -> str:
+    """Make a message of the library's fit to print."""
+    return text.prose(with_flags(sentence, _current.get().flags))
+
+
+def wrapped(paragraphs: str, stream: TextIO, always: bool = False) -> str:
+    """Break lines between words for a terminal; a log keeps each message on one line."""
+    if not (always or stream.isatty()):
+        return paragraphs
+    lines = []
+    for line in paragraphs.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip()))
+        lines.append(textwrap.fill(line, width(), subsequent_indent=indent, break_on_hyphens=False))
+    return "\n".join(lines)
+
+
+def width() -> int:
+    """The terminal's columns, or 80 without one."""
+    return max(shutil.get_terminal_size().columns, 40)
+
+
+def _say(state: _Conversation, sentence: str, opening: str = "") -> None:
+    if any(sentence in earlier for earlier in state.said):
+        return
+    state.said.append(sentence)
+    shown = opening + text.prose(with_flags(sentence, state.flags))
+    with contextlib.suppress(BrokenPipeError):  # the results may still have a reader
+        print(wrapped(shown, sys.stderr), file=sys.stderr, flush=True)

@@ -1,0 +1,61 @@
+"""From a command's options to a checked model and its fit."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import bayesrank as br
+from bayesrank.cli import messages
+from bayesrank.cli.options import Sampling, assignments, given, number_of
+from bayesrank.errors import ModelError, check_choice
+
+if TYPE_CHECKING:
+    from bayesrank.data.rankings import Rankings
+    from bayesrank.models.specification import Specification
+    from bayesrank.results.fit import Fit
+
+
+def specify(name: str, options: dict[str, Any], priors: Sequence[str] | None) -> "Specification":
+    """Make the model of the class named, and refuse options that it has no use for."""
+    kind = getattr(br, name)
+    known = {field.name for field in dataclasses.fields(kind)}
+    for option, value in given(options).items():
+        if option not in known:
+            shown = f"{option}={value if isinstance(value, bool) else ''}"
+            raise ModelError(f"{shown} does not apply to the {name} model. Leave it out.")
+    model = kind(**given(options), priors=priors_of(priors))
+    for prior in priors_of(priors):
+        check_choice("For this model, the name in --prior", prior, model.priors_used())
+    return model
+
+
+def priors_of(priors: Sequence[str] | None) -> dict[str, float]:
+    pairs = assignments("--prior", "NAME=VALUE", priors)
+    return {name: number_of("--prior", value) for name, value in pairs}
+
+
+def check_method(model: "Specification", method: str, sampling: Sampling) -> None:
+    """Refuse a method that the model lacks, and options that the method would ignore."""
+    check_choice("method", method, model.methods)
+    unused = [] if method == "nuts" else [f"--{name}" for name in given(vars(sampling))]
+    if method in ("mle", "iterative") and model.prior != br.Priors():
+        unused.append("--prior")
+    if unused:
+        raise ModelError(f"{unused[0]} does not apply to --method {method}. Leave it out.")
+
+
+def fitted(
+    model: "Specification", data: "Rankings", method: str, seed: int | None, sampling: Sampling
+) -> "Fit":
+    if method == "nuts":
+        messages.note(f"Sampling the posterior of {type(model).__name__}...")
+    return model.fit(data, method, seed=seed, progress=messages.progress(), **vars(sampling))
+
+
+def diagnose(fit: "Fit") -> None:
+    """Give the verdict on a fit, and whatever its warnings have not said already."""
+    diagnosis = fit.diagnose()
+    for sentence in (*diagnosis.problems, *diagnosis.notes):
+        messages.warning(sentence)
+    say = messages.note if diagnosis.ok else messages.warning
+    say(repr(dataclasses.replace(diagnosis, problems=(), notes=())))

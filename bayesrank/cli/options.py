@@ -1,0 +1,192 @@
+"""The options that several commands share, and what each group of them does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import bayesrank as br
+from bayesrank.cli import messages
+from bayesrank.cli.files import check_destinations, write_whole
+from bayesrank.errors import ModelError
+
+if TYPE_CHECKING:
+    from bayesrank.data.rankings import Rankings
+
+
+def option(section: str | None, metavar: str | None, help: str, *flags: str, **more: Any) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=help, rich_help_panel=section, **more)
+
+
+def between_0_and_1(value: float | None) -> float | None:
+    if value is not None and not 0 < value < 1:
+        raise typer.BadParameter(f"{value:g} is not between 0 and 1.")
+    return value
+
+
+def assignments(flag: str, form: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
+    """Split each NAME=VALUE at its first equals sign, which a name may begin with."""
+    pairs = []
+    for assignment in given or ():
+        at = assignment.find("=", 1)
+        if at < 0:
+            raise ModelError(f"{flag} is {assignment!r}; give it as {form}.")
+        pairs.append((assignment[:at], assignment[at + 1 :]))
+    return pairs
+
+
+def number_of(flag: str, word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        raise ModelError(f"{flag} has {word!r} where it needs a number.") from None
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed; the library holds the defaults of the rest."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+Text = str | None
+_file = partial(option, "Reading the file")
+_column = partial(option, "Columns, where their names are not recognised", "COLUMN")
+_result = partial(option, "Results in the file")
+_sampling = partial(option, "Sampling", "N")
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A CSV, TSV, xlsx, Parquet or PrefLib file.")
+]
+Format = Annotated[
+    Literal["table", "csv", "json"],
+    option(None, None, "csv and json give one table, in full precision."),
+]
+Formula = Annotated[str, option(None, "FORMULA", "Covariates, as in 'booster + C(tyre)'.")]
+Groups = Annotated[
+    list[str] | None,
+    option(
+        None, "COLUMN", "Give a column, or a crossing such as car:season, a random effect. "
+        "Repeatable.", "--group",
+    ),
+]  # fmt: skip
+Prob = Annotated[float, option(None, "P", "The intervals' probability.", callback=between_0_and_1)]
+Priors = Annotated[
+    list[str] | None,
+    option(None, "NAME=VALUE", "A prior's scale, as in effect=1. Repeatable.", "--prior"),
+]
+Seed = Annotated[int | None, option(None, "N", "Make the result repeatable.", min=0)]
+Report = Annotated[Path | None, option(None, "FILE.html", "Write a self-contained report.")]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the table is in a file."""
+
+    where: Annotated[
+        list[str] | None,
+        _file("COL=VALUE", "Keep these rows. Repeat it for more values or more columns."),
+    ] = None
+    header: Annotated[int | None, _file("ROW", "The row of the names, from 1.", min=1)] = None
+    no_header: Annotated[bool, _file(None, "There is no row of names.", "--no-header")] = False
+    sheet: Annotated[Text, _file("NAME", "A workbook's sheet, by name or number from 1.")] = None
+    encoding: Annotated[Text, _file("NAME", "Such as cp1250.")] = None
+    separator: Annotated[Text, _file("CHAR", "Such as ';', or tab.")] = None
+    decimal: Annotated[Text, _file("CHAR", "The decimal mark, '.' or ','.")] = None
+
+    def options(self) -> dict[str, Any]:
+        if self.no_header and self.header:
+            raise ModelError("Give only one of --header and --no-header.")
+        where: dict[str, list[str]] = {}
+        for column, value in assignments("--where", "COL=VALUE", self.where):
+            where.setdefault(column, []).append(value)
+        options = given(vars(self)) | {
+            "where": where or None,
+            "header": False if self.no_header else self.header,
+            "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,
+        }
+        del options["no_header"]
+        return options
+
+
+@dataclass(frozen=True)
+class Reading(Source):
+    """Every option of `br.read`."""
+
+    layout: Annotated[
+        Text,
+        _file(
+            "NAME",
+            "long (a row per entry), pairs (a row per match), ranks (a row per contest, a column "
+            "per item), sheet (a row per item, a column per contest) or orderings (cells name "
+            "the 1st, 2nd, ... choice).",
+        ),
+    ] = None
+    contest: Annotated[Text, _column("The race, game or ranking; season:round joins two.")] = None
+    item: Annotated[Text, _column("What is ranked.")] = None
+    rank: Annotated[Text, _column("The place; lower is better.")] = None
+    score: Annotated[Text, _column("Points; higher is better. For pairs, A,B.")] = None
+    referee: Annotated[Text, _column("Who gave the ranking.")] = None
+    weight: Annotated[Text, _column("A count of identical contests.")] = None
+    side: Annotated[Text, _column("The team, whose members' strengths add up.")] = None
+    a: Annotated[Text, _column("Pairs: one side.", "--a")] = None
+    b: Annotated[Text, _column("Pairs: the other side.", "--b")] = None
+    outcome: Annotated[Text, _column("Pairs: a/b/draw, 1/0/0.5 or the winner's name.")] = None
+    winner: Annotated[Text, _column("Pairs: the winner, in place of --a and --outcome.")] = None
+    loser: Annotated[Text, _column("Pairs: the loser.")] = None
+    items: Annotated[Text, _column("Ranks or orderings: which, as x,y,z or first:last.")] = None
+    contests: Annotated[Text, _column("Sheet: which, as x,y,z or first:last.")] = None
+    marks: Annotated[
+        list[str] | None,
+        _result("MARK=MEANING", "As in WV=absent or PU=unranked. Repeatable.", "--mark"),
+    ] = None
+    unranked: Annotated[Text, _result("behind|drop", "What to do with a DNF.")] = None
+    omitted: Annotated[
+        Text, _result("absent|behind", "Items that a ranking omits; behind for top-k lists.")
+    ] = None
+    outcome_is: Annotated[
+        Text, _result("code|name", "For items named like outcomes, as a or 1.")
+    ] = None
+
+    def read(self, file: Path) -> "Rankings":
+        marks = dict(assignments("--mark", "WV=absent or WV=unranked", self.marks))
+        return br.read(file, **self.options() | {"marks": marks or None})
+
+    def read_aloud(self, file: Path) -> "Rankings":
+        """Read, and say how, and what was left out."""
+        data = self.read(file)
+        for sentence in data.reading:
+            messages.note(sentence)
+        for reason, count in data.left_out.items():
+            messages.note(f"Left out: {reason}: {count:,}.")
+        return data
+
+
+@dataclass(frozen=True)
+class Sampling:
+    draws: Annotated[int | None, _sampling("Per chain; by default 1,000, or more if needed.")] = (
+        None
+    )
+    tune: Annotated[int | None, _sampling("Tuning steps per chain; by default 400.")] = None
+    chains: Annotated[int | None, _sampling("By default 4.")] = None
+    cores: Annotated[int | None, _sampling("Chains at once; by default one per core.")] = None
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """The files that a fit leaves."""
+
+    save: Annotated[Path | None, option(None, "FIT", "Save the fit, for predict.")] = None
+    report: Report = None
+
+    def check(self, *inputs: Path) -> None:
+        check_destinations({"--save": self.save, "--report": self.report}, *inputs)
+
+    def write(self, result: Any) -> None:
+        if self.save:
+            write_whole(self.save, result.save)
+            messages.note(f"Saved the fit as {str(self.save)!r}.")
+        if self.report:
+            write_whole(self.report, result.report)
+            messages.note(f"Wrote the report {str(self.report)!r}.")

@@ -1,0 +1,27 @@
+"""The short tables that a command prints when no table is asked for."""
+
+from typing import TYPE_CHECKING
+
+from bayesrank.cli import output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HEAD = 10
+_DETAILS = ["sd", "from_covariates", "noise_lower", "noise_upper"]
+
+
+def intervals(prob: float) -> str:
+    return f"{100 * prob:g}% intervals"
+
+
+def leaderboard(table: "pd.DataFrame", top: int | None, prob: float, title: str) -> None:
+    """Print the best rows, with the rank first and its interval in one cell."""
+    head = table.head(top or HEAD).drop(columns=_DETAILS, errors="ignore")
+    if "rank_lower" in head:
+        lower, upper = head.pop("rank_lower"), head.pop("rank_upper")
+        head["rank_range"] = lower.astype(str) + "-" + upper.astype(str)
+    head = head.set_index("rank", append=True).swaplevel()
+    output.section(f"{title}, with {intervals(prob)}", head)
+    if len(head) < len(table):
+        output.paragraph(f"... and {len(table) - len(head):,} more: --table strengths lists all.")
