@@ -22,6 +22,7 @@ _WORDING = {
     "careful": "shares of referees ~ Dirichlet: {} for careful",
     "semi": "shares of referees ~ Dirichlet: {} for random",
     "reversed": "shares of referees ~ Dirichlet: {} for reversed",
+    "taste": "shares of the camps ~ Dirichlet: {} for each",
 }
 
 
@@ -44,12 +45,17 @@ class Priors:
     draw: float = 2.0
     noise_sd: float = 0.5
     sharpness_sd: float = 0.25
-    careful: float = 8.0
-    semi: float = 1.5
+    careful: float | None = None
+    """By default 8, or 4 without the reversed class."""
+    semi: float | None = None
+    """By default 1.5, or 1 without the reversed class."""
     reversed: float = 0.5
+    taste: float = 2.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
+            if value is None and name in ("careful", "semi"):
+                continue
             if not (isinstance(value, int | float | np.number) and 0 < value < math.inf):
                 raise ModelError(f"The prior {name!r} is {value!r}; give a positive number.")
             object.__setattr__(self, name, float(value))

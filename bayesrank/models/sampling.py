@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -30,11 +30,13 @@ def sample(
     start: Mapping[str, np.ndarray] | None = None,
     jitter: float = 0.5,
     target_accept: float = 0.8,
+    relabel: Callable[[xr.DataTree], None] | None = None,
 ) -> xr.DataTree:
     """Sample with NUTS and check the result; unless `draws` was set, try again if it is poor.
 
     Each chain begins within `jitter` of `start`, which gives unconstrained values by variable
     name, and zero for the rest. The checks are kept in the trace; see `Convergence.of_trace`.
+    `relabel` edits a mixture's trace in place, before the checks.
     """
     centre = np.concatenate(
         [
@@ -52,6 +54,8 @@ def sample(
         raw = _run(compiled, settings, int(seeds.integers(2**62)), draws, tune, target_accept)
         trace = _labelled(model, raw, draws)
         seconds += time.perf_counter() - started
+        if relabel is not None:
+            relabel(trace)
         checks = Convergence.measure(trace)
         if checks.ok or settings.draws is not None or stricter is None:
             break

@@ -80,19 +80,19 @@ class Pooled(Transform):
         return [shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values)]
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        mean, sd, information, share, _, _, typical = inputs[2:]
+        mean, sd, information, share, _, _, typical = inputs[2:9]
         value = value + (1 / _stretch(sd, typical) - 1) * (share * value).sum()
         unit = _unit(sd, information)
         return (value - mean * unit**2) / (sd * unit)
 
     def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        mean, sd, information, share, _, _, typical = inputs[2:]
+        mean, sd, information, share, _, _, typical = inputs[2:9]
         unit = _unit(sd, information)
         value = (mean * unit + sd * value) * unit
         return value + (_stretch(sd, typical) - 1) * (share * value).sum()
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        _, sd, _, _, distinct, counts, typical = inputs[2:]
+        _, sd, _, _, distinct, counts, typical = inputs[2:9]
         return (counts * pt.log(sd * _unit(sd, distinct))).sum() + pt.log(_stretch(sd, typical))
 
 
