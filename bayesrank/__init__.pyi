@@ -11,3 +11,4 @@ from .models.priors import Priors as Priors
 from .models.thurstone import Thurstone as Thurstone
 from .results.fit import Fit as Fit
 from .models.conditional import ConditionalPairwise as ConditionalPairwise
+from .models.mixture import PlackettLuceMixture as PlackettLuceMixture
