@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pymc as pm
 from pymc.distributions.distribution import _support_point
 from pymc.logprob.abstract import _logprob
 from pytensor.tensor.random.op import RandomVariable
 
+from bayesrank.distributions.registering import register
 from bayesrank.kernels.contests import Contests
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.sorting import SortSides
@@ -58,8 +58,7 @@ class ContestsRV(RandomVariable):
         """Add the contests to the current model, as the observed variable `place`."""
         arrays = zip((*contests.arrays, contests.weight), ContestArrays._fields, strict=True)
         held = ContestArrays(*(shared(array, f"contests_{name}") for array, name in arrays))
-        variable = cls()(*parameters, *held)
-        return pm.modelcontext(None).register_rv(variable, "place", observed=held.place)
+        return register("place", cls(), [*parameters, *held], observed=held.place)
 
 
 def _split(inputs: list[Any]) -> tuple[list[Any], ContestArrays]:

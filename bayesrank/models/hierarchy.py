@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, issparse
 
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
+from bayesrank.distributions.registering import register
 from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.predictor import Predictor
 from bayesrank.models.priors import Priors
@@ -71,8 +72,8 @@ def pooled(
     if dim not in model.coords:
         model.add_coord(dim, levels.tolist())
     mean = pt.atleast_1d(pt.cast(mean, "float64"))
-    variable = PooledNormal()(mean, sd, *Pooled.parameters(name, information, free_level))
-    return model.register_rv(variable, name, dims=dim, default_transform=Pooled())
+    parameters = mean, sd, *Pooled.parameters(name, information, free_level)
+    return register(name, PooledNormal(), parameters, dims=(dim,), default_transform=Pooled())
 
 
 def information(contests: Contests, predictor: Predictor) -> np.ndarray:

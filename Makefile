@@ -1,0 +1,39 @@
+# PyMC 6 needs Python 3.12 or newer. uv finds one, or fetches one; it is installed here if absent.
+UV := $(shell command -v uv >/dev/null && uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
+PYENV_VERSIONS := $(shell pyenv versions --bare 2>/dev/null | grep '^3\.' | sort -rV | paste -sd: -)
+BIN := .venv/bin
+
+.PHONY: install demo test lint examples benchmarks
+
+install: .venv/installed
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+# uv sees pyenv's Pythons only when they are enabled.
+.venv/installed: pyproject.toml | $(filter .tools/%,$(UV))
+	test -x $(BIN)/python || PYENV_VERSION=$(PYENV_VERSIONS) $(UV) venv --quiet --python '>=3.12,<3.14' .venv
+	$(UV) pip install --quiet --compile-bytecode --python .venv --editable '.[dask,numpyro]' --group dev
+	touch $@
+
+demo: install
+	$(BIN)/bayesrank simulate racing --players 60 --games 20 --matchmaking random --seed 1 > .venv/league.csv
+	$(BIN)/bayesrank fit .venv/league.csv --formula 'x1 + x2 + x3' --seed 1
+
+test: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Runs the notebooks on small settings, and the wheel from outside the checkout.
+examples: install
+	$(BIN)/pytest -m examples
+
+benchmarks: install
+	$(UV) pip install --quiet --python .venv --group benchmarks
+	$(BIN)/python -m tests.benchmarks $(CASES)

@@ -1,0 +1,20 @@
+"""Adding the library's own random variables to a PyMC model."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import pymc as pm
+import pytensor.tensor as pt
+from pymc.printing import str_for_dist
+from pytensor.tensor.random.op import RandomVariable
+
+from bayesrank.ops.base import Tensor
+
+
+def register(name: str, op: RandomVariable, parameters: Sequence[Tensor], **options: Any) -> Tensor:
+    """Apply a random Op, and add the result to the current model as `Model.register_rv` does."""
+    _, variable = op(*parameters, rng=pt.random.shared_rng(seed=None), return_next_rng=True)
+    variable = pm.modelcontext(None).register_rv(variable, name, **options)
+    variable.str_repr = partial(str_for_dist, variable)
+    return variable

@@ -1,0 +1,133 @@
+"""The Bradley-Terry posterior beside the same model written by hand in PyMC, both on nutpie."""
+
+import sys
+import time
+
+import bayesrank as br
+from tests.benchmarks.harness import (
+    Result,
+    assert_same_posterior,
+    least_ess,
+    public,
+    timed,
+    timed_command,
+)
+
+FORMULA = "x1 + x2 + x3 + x4 + x5"
+MEASURED = ["effect", "strength_sd", "constructor_group_sd", "log_draw"]
+PEER = "PyMC, the better of centred and non-centred"
+
+
+def side_by_side(work, data, spec, draws=1000):
+    import arviz as az
+    import nutpie
+
+    from models.bradley_terry.plain import plain_model
+
+    options = {"chains": 2, "draws": draws, "tune": 400, "seed": 1}
+    spec.fit(data, chains=1, draws=4, tune=10)
+    fit = spec.fit(data, **options)
+    ours = fit.idata.posterior
+    ess = least_ess(ours, MEASURED)
+    sampling, whole = [], []
+    for centred in (True, False):
+        compiled = nutpie.compile_pymc_model(plain_model(data, spec, centred))
+        started = time.perf_counter()
+        theirs = nutpie.sample(compiled, progress_bar=False, save_warmup=False, **options).posterior
+        seconds = time.perf_counter() - started
+        checked = theirs.to_dataset()[[name for name in theirs if not name.endswith("_z")]]
+        checks, _ = timed(lambda checked=checked: (az.rhat(checked), az.ess(checked)), 1)
+        sampling.append(least_ess(theirs, MEASURED) / seconds)
+        whole.append(least_ess(theirs, MEASURED) / (seconds + checks))
+        if sampling[-1] == max(sampling):
+            better = theirs
+    assert_same_posterior(ours, better, [name for name in MEASURED if name in ours], 0.5)
+    yield Result(f"Sampling: {work}", PEER, ess / ours.sampling_time, max(sampling), "ESS/s", 4)
+    yield Result(
+        f"Whole fit: {work}",
+        "the same, with R-hat and ESS",
+        ess / fit.seconds,
+        max(whole),
+        "ESS/s",
+        2,
+    )
+
+
+def league(players, **options):
+    return br.simulate.racing(players=players, games=8, matchmaking="random", seed=11, **options)[0]
+
+
+def players_2004():
+    return side_by_side("2,004 players, 8 games of 6", league(2004), br.BradleyTerry(FORMULA))
+
+
+def players_20000():
+    return side_by_side(
+        "20,000 players, 8 games of 6", league(20000), br.BradleyTerry(FORMULA), 500
+    )
+
+
+def unequal_sizes():
+    data = league(1000, size=(2, 12), top=8)
+    return side_by_side("1,000 players, games of 2 to 12", data, br.BradleyTerry(FORMULA))
+
+
+def f1():
+    spec = br.BradleyTerry("grid", groups=["constructor"])
+    return side_by_side("F1", br.read(public("f1_2014_2025.csv")), spec)
+
+
+def football():
+    return side_by_side("football", br.read(public("football.csv")), br.BradleyTerry("home"), 500)
+
+
+OURS = """
+import bayesrank as br
+data, _ = br.simulate.racing(players=30, games=10, matchmaking="random", seed=1)
+print(br.BradleyTerry("x1 + x2").fit(data, seed=1).effects()["estimate"].iloc[0])
+"""
+BY_HAND = """
+import arviz as az, pymc as pm, bayesrank as br
+from models.bradley_terry.plain import plain_model
+data, _ = br.simulate.racing(players=30, games=10, matchmaking="random", seed=1)
+trace = pm.sample(model=plain_model(data, br.BradleyTerry("x1 + x2")), chains=4, random_seed=1, progressbar=False)
+print(az.summary(trace, var_names=["effect"], round_to="none")["mean"].iloc[0])
+"""
+
+
+def small_from_process_start():
+    (ours, mean), (theirs, their_mean) = (
+        timed_command([sys.executable, "-c", program]) for program in (OURS, BY_HAND)
+    )
+    assert abs(float(mean) - float(their_mean)) < 0.03
+    return Result("30 players, process start to table", "a PyMC script", ours, theirs, target=1)
+
+
+def small_second_fit():
+    import pymc as pm
+
+    from models.bradley_terry.plain import plain_model
+
+    spec = br.BradleyTerry("x1 + x2")
+    sets = [
+        br.simulate.racing(players=30, games=10, matchmaking="random", seed=n)[0] for n in range(3)
+    ]
+    mine, other = iter(sets), iter(sets)
+    options = {"chains": 4, "random_seed": 1, "progressbar": False}
+    ours, fit = timed(lambda: spec.fit(next(mine), seed=1))
+    theirs, trace = timed(lambda: pm.sample(model=plain_model(next(other), spec), **options))
+    assert_same_posterior(fit.idata.posterior, trace.posterior, ["effect", "strength_sd"])
+    return Result(
+        "30 players, a second fit in one process", "a fresh pm.sample", ours, theirs, target=4
+    )
+
+
+CASES = [
+    players_2004,
+    players_20000,
+    unequal_sizes,
+    f1,
+    football,
+    small_from_process_start,
+    small_second_fit,
+]
