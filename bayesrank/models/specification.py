@@ -14,6 +14,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ConvergenceWarning, ModelError, check_choice, warn
 from bayesrank.models.priors import Priors
 from bayesrank.results.fit import Fit
+from bayesrank.results.predict_rankings import unweighted
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -73,8 +74,32 @@ class Specification:
 
     def build(self, data: Rankings) -> "pm.Model":
         """Give the model of these data as an ordinary PyMC model, with named dimensions."""
-        design = self.design(_rankings(data))
-        return self._pymc().build(self, data, design)
+        model = self._pymc().build(self, data, self.design(_rankings(data)))
+        return importlib.import_module("bayesrank.distributions.registering").register_data(model)
+
+    def simulate(self, data: Rankings, seed: int | None = None) -> Rankings:
+        """Play the data's contests under one draw from the priors, to see what those imply.
+
+        A contest of three or more keeps its number of unranked entries, and the sizes and places
+        of its ties. One of weight 5 is played five times.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> data = br.Rankings.from_orderings([["a", "b", "c"], ["a", "c", "b"]])
+        >>> br.BradleyTerry().simulate(data, seed=1)
+        <Rankings: 2 contests, 3 items, 6 entries>
+        """
+        if "strength_sd" not in self.priors_used():
+            raise ModelError(
+                f"{type(self).__name__} has no strengths to simulate from. Use BradleyTerry."
+            )
+        copies, _ = unweighted(_rankings(data))
+        # Whole orders are drawn, whichever likelihood is to be fitted to them.
+        is_pairwise = getattr(self, "likelihood", None) == "pairwise"
+        whole = replace(self, likelihood="ranking") if is_pairwise else self  # type: ignore[call-arg]
+        module = importlib.import_module("bayesrank.models.prior_predictive")
+        return module.draw_rankings(whole.build(copies), copies, seed)
 
     def fit(
         self,

@@ -70,6 +70,11 @@ def pairs():
     )[0]
 
 
+@pytest.mark.filterwarnings(
+    "error:The following trace variables",
+    "ignore::UserWarning:arviz_stats",
+    "ignore:Numba will use object mode",
+)
 def test_pymc_samples_it_and_adds_the_likelihood_and_predictions(pairs):
     fit = br.BradleyTerry().fit(pairs, seed=1)
     with br.BradleyTerry().build(pairs):
@@ -80,7 +85,7 @@ def test_pymc_samples_it_and_adds_the_likelihood_and_predictions(pairs):
     assert float(trace.posterior["log_draw"].mean()) == pytest.approx(fit.log_draw.mean(), abs=0.05)
 
     theirs, ours = az.loo(trace, pointwise=True), fit.loo()
-    np.testing.assert_allclose(ours.elpd_i, theirs.elpd_i, atol=0.08)
+    np.testing.assert_allclose(ours.elpd_i, theirs.elpd_i, rtol=0.05, atol=0.02)
     assert (ours.elpd, ours.se) == pytest.approx((theirs.elpd, theirs.se), abs=0.5)
     places = predicted.posterior_predictive["place"].values.reshape(-1, 2)
     seen = (pairs.place[1::2] == 0).mean()
