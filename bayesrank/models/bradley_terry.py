@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
-from bayesrank.models.specification import StrengthSpecification
+from bayesrank.data.design import Design
+from bayesrank.data.rankings import Rankings
+from bayesrank.models import bradley_terry_points
+from bayesrank.models.specification import Settings, StrengthSpecification
+from bayesrank.results.fit import Fit
 
 
 @dataclass(frozen=True, repr=False)
@@ -10,6 +14,10 @@ class BradleyTerry(StrengthSpecification):
     """Each entry scores its item's strength, its covariates' effects and Gumbel noise.
 
     An order of many is then Plackett-Luce, and each pair in it is Bradley-Terry.
+
+    Besides the posterior, `fit` offers three point estimates, none of which uses `adjust`:
+    "mle" (free strengths), "map" (the joint mode with the variances) and "mcem" (strengths
+    integrated out). The first two need many games per item, and say when there are too few.
 
     Parameters
     ----------
@@ -35,5 +43,15 @@ class BradleyTerry(StrengthSpecification):
     ['x1', 'x2']
     """
 
-    methods = ("nuts",)
+    methods = ("nuts", "mle", "map", "mcem")
     pymc_module = "bayesrank.models.bradley_terry_pymc"
+
+    def priors_used(self) -> list[str]:
+        return [*super().priors_used(), "variance_shape", "variance_scale"]
+
+    def estimate(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
+        if method == "mle":
+            return bradley_terry_points.mle(self, data, design)
+        if method == "map":
+            return bradley_terry_points.joint_mode(self, data, design)
+        return bradley_terry_points.mcem(self, data, design, settings)

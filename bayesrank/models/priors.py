@@ -17,6 +17,8 @@ _WORDING = {
     "strength_sd": "SD of strengths ~ HalfNormal({})",
     "group_sd": "SD of a group's effects ~ HalfNormal({})",
     "draw": "log draw parameter ~ Normal(0, {})",
+    "variance_shape": "for map, each variance ~ InverseGamma with shape {}",
+    "variance_scale": "for map, each variance ~ InverseGamma with scale {}",
     "noise_sd": "SD of log noise ~ HalfNormal({})",
     "sharpness_sd": "SD of log sharpness ~ HalfNormal({})",
     "careful": "shares of referees ~ Dirichlet: {} for careful",
@@ -51,6 +53,8 @@ class Priors:
     """By default 1.5, or 1 without the reversed class."""
     reversed: float = 0.5
     taste: float = 2.0
+    variance_shape: float = 1.0
+    variance_scale: float = 1.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -12,6 +12,7 @@ import nutpie
 import pyarrow
 import pymc as pm
 import xarray as xr
+from nutpie.compiled_pyfunc import from_pyfunc
 
 from bayesrank.models.compilation import compile_model, recorded, shape_of, unconstrained_shape
 from bayesrank.models.specification import Settings
@@ -74,6 +75,24 @@ def sample(
     )
     checks.keep_in(trace)
     return trace
+
+
+def sample_density(
+    density: Callable[[np.ndarray], tuple[float, np.ndarray]], size: int, settings: Settings
+) -> np.ndarray:
+    """Draws by `size`, from one chain on a log density that is roughly a standard normal's."""
+    compiled = from_pyfunc(
+        size,
+        lambda: density,
+        lambda *_: lambda point: {"draw": point},
+        [np.dtype(float)],
+        [(size,)],
+        ["draw"],
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(size=size),
+    )
+    draws, quiet = settings.draws or DRAWS, Settings(chains=1, progress=False)
+    raw = _run(compiled, quiet, settings.seed or 0, draws, settings.tune or TUNE, 0.8)
+    return _column(raw.get_arrow_trace()[0][0], "draw", draws, flatten=True).reshape(draws, size)
 
 
 def _run(

@@ -1,0 +1,73 @@
+"""Information matrices that are never formed: they are known by their products."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator, cg
+
+_DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free from dividing by 0
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """A positive semi-definite matrix."""
+
+    times: Callable[[np.ndarray], np.ndarray]
+    noise: Callable[[np.random.Generator], np.ndarray]
+    """Draws a normal vector that has this matrix as its covariance."""
+    diagonal: np.ndarray
+    """Exact for the items; elsewhere it only sets the scale."""
+    cost: int
+    """About how many numbers one product reads."""
+
+    @classmethod
+    def of_root(cls, root: csr_array) -> Self:
+        """The matrix `root.T @ root`."""
+        back = root.T
+        return cls(
+            lambda vector: back @ (root @ vector),
+            lambda rng: back @ rng.standard_normal(root.shape[0]),
+            np.asarray(root.multiply(root).sum(axis=0)),
+            root.nnz,
+        )
+
+    def __len__(self) -> int:
+        return len(self.diagonal)
+
+    def plus(self, precision: np.ndarray) -> Self:
+        """With independent normal priors added."""
+        return type(self)(
+            lambda vector: self.times(vector) + precision * vector,
+            lambda rng: self.noise(rng) + np.sqrt(precision) * rng.standard_normal(len(self)),
+            self.diagonal + precision,
+            self.cost,
+        )
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """Per parameter, its SD if all others were known; 0 if the data do not involve it."""
+        known = self.diagonal > 0
+        return known / np.sqrt(np.where(known, self.diagonal, 1.0))
+
+    def solve(self, right: np.ndarray, tolerance: float = 1e-8, noise: float = 0.0) -> np.ndarray:
+        """Solve by conjugate gradients, to a relative tolerance or down to the rounding `noise`.
+
+        A singular matrix is fine, so long as `right` lies in its range.
+        """
+        unit = self.unit
+        scaled = LinearOperator(
+            (len(self), len(self)),
+            lambda vector: unit * self.times(unit * vector) + _DAMPING * vector,
+            dtype=float,
+        )
+        return unit * cg(scaled, unit * right, rtol=tolerance, atol=noise)[0]
+
+    def free_direction(self, unit: np.ndarray) -> np.ndarray:
+        """A random direction that the data say nothing about, in multiples of `unit`."""
+        start = unit * np.random.default_rng(0).uniform(1, 2, len(self))
+        rounding = 1e-14 * np.sqrt(self.diagonal @ start**2)
+        return (start - self.solve(self.times(start), 1e-11, rounding)) / unit

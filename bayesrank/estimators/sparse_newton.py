@@ -1,0 +1,82 @@
+"""Newton's method with conjugate gradients, for any number of parameters."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from bayesrank.estimators.information import Information
+
+_SMALL_STEP = 1e-6  # relative
+_REACH = 5.0  # in units; a longer leap can land where the curvature underflows
+
+
+class Objective(Protocol):
+    """A smooth function to maximise."""
+
+    @property
+    def unit(self) -> np.ndarray:
+        """Per parameter, the size of a sizeable change."""
+
+    def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """The value and the gradient."""
+
+    def information(self, point: np.ndarray) -> Information:
+        """Minus the Hessian, or a stand-in for it such as its expectation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Summit:
+    """Where the search ended."""
+
+    point: np.ndarray
+    value: float
+    converged: bool
+    escape: np.ndarray | None = None
+    """If there is no finite maximum, a direction in which the function keeps rising."""
+
+
+def climb(
+    objective: Objective, start: np.ndarray, may_escape: bool = False, most_steps: int = 200
+) -> Summit:
+    """Maximise from `start`; with `may_escape`, watch for a maximum at infinity."""
+    point, unit = start, objective.unit
+    value, gradient = objective.evaluate(point)
+    negligible, last_gain, size = 1e-10 * abs(value), np.inf, 1.0
+    for _ in range(most_steps):
+        information = objective.information(point)
+        rounding = 1e-13 * np.sqrt(information.diagonal @ unit**2)
+        step = information.solve(gradient, np.clip(size, 1e-2, 0.1), rounding)
+        gain, size = float(gradient @ step), np.max(np.abs(step) / (unit + np.abs(point)))
+        if size <= _SMALL_STEP:
+            return Summit(point + step, value + gain / 2, converged=True)
+        if may_escape and size > 1e-4 and last_gain / 10 < gain < negligible:
+            stride = _stride_beyond(objective, point, step, value + 100 * negligible)
+            if stride is None:
+                return Summit(point, value, converged=False, escape=step)
+            step, gain = stride * step, np.inf
+        else:
+            step /= max(1.0, np.max(np.abs(step) / (_REACH * unit + np.abs(point))))
+        if (found := _search_line(objective, point, step, value)) is None:
+            break
+        (point, value, gradient), last_gain = found, gain
+    return Summit(point, value, converged=False)
+
+
+def _stride_beyond(
+    objective: Objective, point: np.ndarray, step: np.ndarray, worthwhile: float
+) -> float | None:
+    """Steps that stay long and gain nothing mean an asymptote, unless it is one outlier's."""
+    strides = (30.0, 1e3, 3e4)
+    return next((s for s in strides if objective.evaluate(point + s * step)[0] > worthwhile), None)
+
+
+def _search_line(
+    objective: Objective, point: np.ndarray, step: np.ndarray, value: float
+) -> tuple[np.ndarray, float, np.ndarray] | None:
+    for halvings in range(40):
+        trial = point + step / 2**halvings
+        reached, gradient = objective.evaluate(trial)
+        if reached >= value - 1e-12 * abs(value):
+            return trial, reached, gradient
+    return None
