@@ -7,6 +7,7 @@ import numpy as np
 from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.plackett_luce import plackett_luce
 from bayesrank.kernels.predictor import Predictor
+from bayesrank.results.predict_belief import Gumbel
 from bayesrank.results.strengths import StrengthPosterior
 
 
@@ -22,6 +23,9 @@ class BradleyTerryPosterior(StrengthPosterior):
     def log_draw(self) -> np.ndarray:
         """Draws of the log of Davidson's draw weight; zeros, never used, without draws."""
         return self.draws("log_draw") if self.has_draws else np.zeros(self.n_draws)
+
+    def noise_model(self) -> Gumbel:
+        return Gumbel(self.log_draw if self.has_draws else None)
 
     def contest_logp(self, contests: Contests, predictor: Predictor) -> np.ndarray:
         draws = zip(self.score_draws(predictor), self.log_draw, strict=True)

@@ -8,6 +8,7 @@ import pandas as pd
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError
+from bayesrank.results.predict_methods import Predicting
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -38,7 +39,7 @@ class Diagnosis:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fit:
+class Fit(Predicting):
     """A model fitted to data. Tables have 95% intervals unless `prob` says otherwise."""
 
     model: Any

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import issparse
 
 from bayesrank.data.design import Design, Matrix, item_means
 from bayesrank.data.rankings import Rankings
@@ -36,6 +37,19 @@ def adjusted_means(data: Rankings, design: Design) -> tuple[Matrix, np.ndarray]:
     means = item_means(data, design)[:, np.flatnonzero(design.varies_within_item)]
     entries = np.bincount(data.item, np.repeat(data.weight, np.diff(data.starts)), data.n_items)
     return means, means.T @ (entries / entries.sum())
+
+
+def adjustment_spread(
+    data: Rankings, design: Design, slopes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Per draw of the slopes, the mean and variance over items of the adjustment's part."""
+    means, centre = adjusted_means(data, design)
+    average = means.mean(axis=0)
+    if not issparse(means):
+        means = means - average  # covariates far from zero would lose the variance in rounding
+    squares = ((slopes @ (means.T @ means)) * slopes).sum(axis=1) / data.n_items
+    variance = squares - (slopes @ means.mean(axis=0)) ** 2
+    return slopes @ (average - centre), np.maximum(variance, 0.0)
 
 
 def has_unequal_sides(data: Rankings) -> bool:

@@ -15,14 +15,15 @@ from bayesrank.kernels.predictor import Predictor, lay_out
 from bayesrank.results.fit import Diagnosis
 from bayesrank.results.loo import MOST_VALUES, loo_result
 from bayesrank.results.notes import is_composite, league_notes, with_leagues
-from bayesrank.results.population import GroupNames, adjusted_means
+from bayesrank.results.population import GroupNames, adjusted_means, adjustment_spread
 from bayesrank.results.posterior import PosteriorFit
+from bayesrank.results.predict_belief import Belief, Noise, Pool
 from bayesrank.results.tables import best_first, leaderboard
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StrengthPosterior(PosteriorFit):
-    """A subclass gives the model's noise: `has_draws` and `contest_logp`."""
+    """A subclass gives the model's noise: `has_draws`, `contest_logp` and `noise_model`."""
 
     @property
     def has_draws(self) -> bool:
@@ -32,6 +33,29 @@ class StrengthPosterior(PosteriorFit):
     def contest_logp(self, contests: Contests, predictor: Predictor) -> np.ndarray:
         """Draws by contests: the log-probability of one copy of each contest."""
         raise NotImplementedError
+
+    def noise_model(self) -> Noise:
+        """The draws of the noise's own parameters, for prediction."""
+        raise NotImplementedError
+
+    def belief(self) -> Belief:
+        zeros = np.zeros(self.n_draws)
+        mean = self.draws("strength_mean") if self.has("strength_mean") else zeros
+        variance = self.draws("strength_sd") ** 2
+        if self.has("adjustment"):
+            # An unseen item's own covariate means are unknown, so they vary as the others' do.
+            lift, spread = adjustment_spread(self.data, self.design, self.draws("adjustment"))
+            mean, variance = mean + lift, variance + spread
+        names = (GroupNames.of(self.design, n) for n in range(len(self.design.groups)))
+        return Belief(
+            Pool(self.draws("strength"), mean, np.sqrt(variance)),
+            tuple(Pool(self.draws(name.effect), zeros, self.draws(name.sd)) for name in names),
+            self.draws("effect") if self.design.terms else np.empty((self.n_draws, 0)),
+            self.noise_model(),
+        )
+
+    def _leaderboard_draws(self) -> np.ndarray:
+        return self.draws("strength")
 
     def strengths(self, of: str = "item", prob: float = 0.95) -> pd.DataFrame:
         groups = [group.name for group in self.design.groups]

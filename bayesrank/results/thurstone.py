@@ -11,6 +11,7 @@ from bayesrank.kernels.predictor import Predictor
 from bayesrank.kernels.thurstone import thurstone
 from bayesrank.kernels.thurstone_outcomes import TYPICAL_NOISE, members
 from bayesrank.results.fit import Diagnosis
+from bayesrank.results.predict_belief import Normal, Pool
 from bayesrank.results.strengths import StrengthPosterior
 from bayesrank.results.tables import draws_table, tails
 
@@ -61,6 +62,13 @@ class ThurstonePosterior(StrengthPosterior):
         if self.has("noise"):
             return self.draws("noise")
         return np.broadcast_to(TYPICAL_NOISE, (self.n_draws, self.data.n_items))
+
+    def noise_model(self) -> Normal:
+        mean, sd = np.full(self.n_draws, math.log(TYPICAL_NOISE)), np.zeros(self.n_draws)
+        if self.has("noise_sd"):
+            # The known items' noise was rescaled to its fixed geometric mean; a new one's is too.
+            mean, sd = mean - self.draws("log_noise").mean(axis=1), self.draws("noise_sd")
+        return Normal(Pool(self.noise, mean, sd), self.margin if self.has_draws else None)
 
     def heterogeneity(self, prob: float = 0.95) -> Heterogeneity:
         """Say whether the items differ in noise at all; `strengths()` says who is erratic."""
