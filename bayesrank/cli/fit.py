@@ -45,8 +45,9 @@ def fit(
         option(None, "NAME", "bradley-terry, thurstone or conditional."),
     ] = "bradley-terry",
     method: Annotated[
-        str, option(None, "NAME", "nuts (the posterior) or mle; for bradley-terry also map, mcem.")
-    ] = "nuts",
+        str | None,
+        option(None, "NAME", "nuts (the posterior; default), mle, or for bradley-terry map, mcem."),
+    ] = None,
     table: Annotated[
         Literal["effects", "strengths", "one-at-a-time"] | None,
         option(
@@ -73,6 +74,9 @@ def fit(
     """
     chosen = {"formula": formula, "groups": groups or None} | vars(variant)
     specification = models.specify(MODELS[model], chosen, priors)
+    if table == "one-at-a-time":
+        method = _method_one_at_a_time(model, method, keeping)
+    method = method or "nuts"
     models.check_method(specification, method, sampling)
     has_effects, picks_strengths = bool(formula.strip() or groups), bool(of or top)
     if table is None and format != "table":
@@ -82,6 +86,9 @@ def fit(
     data = reading.read_aloud(file)
     _check_of(of, groups or [], data)
 
+    if table == "one-at-a-time":
+        output.whole_table(specification.one_at_a_time(data, prob), format)
+        return
     result = models.fitted(specification, data, method, seed, sampling)
     try:
         keeping.write(result)
@@ -93,14 +100,23 @@ def fit(
     models.diagnose(result)
 
 
+def _method_one_at_a_time(model: str, method: str | None, keeping: Keeping) -> str:
+    if model != "conditional":
+        raise ModelError("--table one-at-a-time needs --model conditional.")
+    if method not in (None, "mle") or keeping != Keeping():
+        raise ModelError(
+            "--table one-at-a-time fits each term alone, by mle. It takes no other --method, and "
+            "has no single fit for --save or --report."
+        )
+    return "mle"
+
+
 def _check_table(table: str | None, model: str, has_effects: bool, picks_strengths: bool) -> None:
     if model == "conditional" and (table == "strengths" or picks_strengths):
         raise ModelError(
             "The conditional model has no strengths, so --table strengths, --of and --top do not "
             "apply. Use --model bradley-terry or thurstone."
         )
-    if table == "one-at-a-time" and model != "conditional":
-        raise ModelError("--table one-at-a-time needs --model conditional.")
     if table == "effects" and not has_effects:
         raise ModelError("There are no effects to list. Give --formula or --group.")
     if table not in (None, "strengths") and picks_strengths:
@@ -115,7 +131,7 @@ def _check_of(of: str | None, groups: list[str], data: "Rankings") -> None:
 def _table(result: Any, table: str, of: str, top: int | None, prob: float) -> "pd.DataFrame":
     if table == "strengths":
         return result.strengths(of, prob).iloc[:top]
-    return result.effects(prob) if table == "effects" else result.one_at_a_time(prob)
+    return result.effects(prob)
 
 
 def _print_overview(result: Any, of: str, top: int | None, prob: float, ranks: bool) -> None:

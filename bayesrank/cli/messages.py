@@ -19,6 +19,7 @@ from bayesrank.errors import BayesRankWarning
 class _Conversation:
     flags: Mapping[str, str]
     quiet: bool
+    subject: str = ""
     said: list[str] = field(default_factory=list)
 
 
@@ -33,10 +34,21 @@ def conversation(flags: Mapping[str, str], quiet: bool) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", BayesRankWarning)
-            warnings.showwarning = lambda message, *_, **__: _say(state, str(message), "Warning: ")
+            warnings.showwarning = lambda message, *_, **__: _warn(state, str(message))
             yield
     finally:
         _current.reset(token)
+
+
+@contextlib.contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Say which of several fits each warning is of."""
+    state = _current.get()
+    state.subject = f" ({subject})"
+    try:
+        yield
+    finally:
+        state.subject = ""
 
 
 def progress() -> bool | None:
@@ -51,7 +63,7 @@ def note(sentence: str) -> None:
 
 
 def warning(sentence: str) -> None:
-    _say(_current.get(), sentence, "Warning: ")
+    _warn(_current.get(), sentence)
 
 
 def error(sentence: str) -> None:
@@ -77,6 +89,10 @@ def wrapped(paragraphs: str, stream: TextIO, always: bool = False) -> str:
 def width() -> int:
     """The terminal's columns, or 80 without one."""
     return max(shutil.get_terminal_size().columns, 40)
+
+
+def _warn(state: _Conversation, sentence: str) -> None:
+    _say(state, sentence, f"Warning{state.subject}: ")
 
 
 def _say(state: _Conversation, sentence: str, opening: str = "") -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from bayesrank.results.fit import Fit
 
 
-def specify(name: str, options: dict[str, Any], priors: Sequence[str] | None) -> "Specification":
+def specify(name: str, options: dict[str, Any], priors: Sequence[str] | None) -> Any:
     """Make the model of the class named, and refuse options that it has no use for."""
     kind = getattr(br, name)
     known = {field.name for field in dataclasses.fields(kind)}
@@ -38,7 +38,7 @@ def check_method(model: "Specification", method: str, sampling: Sampling) -> Non
     """Refuse a method that the model lacks, and options that the method would ignore."""
     check_choice("method", method, model.methods)
     unused = [] if method == "nuts" else [f"--{name}" for name in given(vars(sampling))]
-    if method in ("mle", "iterative") and model.prior != br.Priors():
+    if method in ("mle", "iterative") and model.priors != br.Priors():
         unused.append("--prior")
     if unused:
         raise ModelError(f"{unused[0]} does not apply to --method {method}. Leave it out.")
@@ -47,8 +47,8 @@ def check_method(model: "Specification", method: str, sampling: Sampling) -> Non
 def fitted(
     model: "Specification", data: "Rankings", method: str, seed: int | None, sampling: Sampling
 ) -> "Fit":
-    if method == "nuts":
-        messages.note(f"Sampling the posterior of {type(model).__name__}...")
+    if method in ("nuts", "mcem"):
+        messages.note(f"Fitting {type(model).__name__} by {method}...")
     return model.fit(data, method, seed=seed, progress=messages.progress(), **vars(sampling))
 
 
@@ -58,4 +58,4 @@ def diagnose(fit: "Fit") -> None:
     for sentence in (*diagnosis.problems, *diagnosis.notes):
         messages.warning(sentence)
     say = messages.note if diagnosis.ok else messages.warning
-    say(repr(dataclasses.replace(diagnosis, problems=(), notes=())))
+    say(repr(diagnosis).partition("\n")[0])

@@ -19,7 +19,7 @@ _MENTION = re.compile(
     rf"|\[(?P<only>{_QUOTED})\]|(?P<value>{_VALUE}))?"
     r"|^(?P<subject>[a-z_]+)(?= is | must )"
     r"|`(?P<named>\w+)`"
-    rf"|(?P<verb>\b(?:[Uu]se|[Ff]it|[Tt]ry) )(?P<model>{'|'.join(MODELS.values())})\b(?![(.]\w)"
+    rf"|(?P<verb>\b(?:[Uu]se|[Ff]it|[Tt]ry|or) )(?P<model>{'|'.join(MODELS.values())})\b(?![(.]\w)"
 )
 
 

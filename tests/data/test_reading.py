@@ -369,3 +369,21 @@ def test_public_files_as_saved(public_data):
     voters |= {"00023-00000001.toi": 204, "00032-00000004.toi": 15, "sushi.soc": 5000}
     for name, count in voters.items():
         assert br.read(folder / name, omitted="behind").weight.sum() == count
+
+
+@pytest.mark.parametrize(
+    ("sides", "ranks", "are_teams"),
+    [
+        ("xxyy", [1, 1, 2, 2], True),
+        ("xyyy", [2, 1, 1, 1], True),
+        ("xxyy", [1, 2, 3, 3], False),
+        ("wxyz", [1, 2, 3, 4], False),
+        ("xxxx", [1, 1, 1, 1], False),
+    ],
+)
+def test_a_column_named_side_is_teams_only_where_it_can_be(tmp_path, sides, ranks, are_teams):
+    frame = pd.DataFrame({"game": 1, "player": list("abcd"), "place": ranks, "Side": list(sides)})
+    frame.to_csv(tmp_path / "games.csv", index=False)
+    data = br.read(tmp_path / "games.csv")
+    assert (data.side is not None) == are_teams
+    assert ("Side" in data.covariates) != are_teams

@@ -70,6 +70,7 @@ def plan(table: Table, layout: str | None, options: Options) -> Plan:
     layout = layout or _layout_of(table, options)
     if layout == "long":
         table, options = _long(table, options)
+        options = _with_teams(table, options)
     elif layout == "pairs":
         options = _pairs(table, options)
     else:
@@ -131,6 +132,18 @@ def _long(table: Table, options: Options) -> tuple[Table, Options]:
         return table, options
     crossed = _crossing(table, [as_in_file(table.names, part) for part in parts])
     return crossed, options | {"contest": crossed.names[-1]}
+
+
+def _with_teams(table: Table, options: Options) -> Options:
+    """A column named side holds teams if some share a side, and all who do share a result."""
+    sides = [name for name in table.names if name_key(name) == "side"]
+    used = [options.get("contest"), *sides, options.get("score", options.get("rank"))]
+    if "side" in options or len(set(used)) != 3 or any(table.names.count(n) != 1 for n in used):
+        return options
+    frame = table.frame[used]
+    n_sides = (~frame.duplicated(used[:2])).sum()
+    are_teams = frame[used[0]].nunique() < n_sides == (~frame.duplicated()).sum() < len(frame)
+    return options | {"side": sides[0]} if are_teams and frame[sides[0]].notna().all() else options
 
 
 def _check_results_are_places(table: Table, options: Options) -> None:
