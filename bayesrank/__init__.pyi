@@ -12,3 +12,10 @@ from .models.thurstone import Thurstone as Thurstone
 from .results.fit import Fit as Fit
 from .models.conditional import ConditionalPairwise as ConditionalPairwise
 from .models.mixture import PlackettLuceMixture as PlackettLuceMixture
+from .data.reading import read_frame as read_frame
+from .comparison.checks import pair_calibration as pair_calibration
+from .comparison.checks import upset_rates as upset_rates
+from .comparison.result import Comparison as Comparison
+from .comparison.result import compare as compare
+from .comparison.sensitivity import prior_sensitivity as prior_sensitivity
+from .models.loading import load as load

@@ -1,0 +1,137 @@
+"""Posterior predictive checks on who beat whom.
+
+Favourites picked by a fit's estimates have won more often than they will again, because their
+wins are what made them favourites. So each posterior draw picks its own, and is tried both on the
+data and on its own replay. If the model is right, the two are alike (Gelman, Meng and Stern's
+realised discrepancies).
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+
+from bayesrank.comparison.replays import Replay, Schedule, player
+from bayesrank.errors import ModelError
+from bayesrank.results.fit import Fit
+from bayesrank.results.predict_rankings import generator
+from bayesrank.results.strengths import StrengthPosterior
+from bayesrank.results.tables import tails
+from bayesrank.simulate.settings import check_count
+
+_REPLAYS = 400
+_FOR_EDGES = 20
+_MOST_BINS = 1000
+
+type Measure = Callable[[Replay], tuple[np.ndarray, np.ndarray]]
+"""Gives, per pair, the value to bin by, and the result (1 or -1) to count."""
+
+
+def upset_rates(fit: Fit, bins: int = 8, prob: float = 0.95, seed: int | None = 0) -> pd.DataFrame:
+    """How often the weaker of two sides came ahead, by their gap, beside what the model expects.
+
+    Too many upsets at wide gaps point to crashes, careless referees or strengths that change.
+
+    Returns
+    -------
+    A row per bin of about equally many pairs. `gap` is the mean gap in score, in log-odds.
+    `observed` is the share of upsets, and `expected` that in replays of the same contests;
+    `observed` should lie between `lower` and `upper`. `p_value` is two-sided.
+
+    Examples
+    --------
+    >>> import bayesrank as br
+    >>> data, truth = br.simulate.racing(seed=1)
+    >>> rates = br.upset_rates(br.BradleyTerry("x1").fit(data, seed=1))
+    >>> bool(rates["observed"].is_monotonic_decreasing)
+    True
+    """
+
+    def measure(replay: Replay) -> tuple[np.ndarray, np.ndarray]:
+        return np.abs(replay.lead), np.where(replay.lead > 0, -1, 1)
+
+    return _check(fit, "gap", measure, bins, prob, seed)
+
+
+def pair_calibration(
+    fit: Fit, bins: int = 10, prob: float = 0.95, seed: int | None = 0
+) -> pd.DataFrame:
+    """How often the favourite of two sides came ahead, by the chance that the model gives it.
+
+    Returns
+    -------
+    As `upset_rates`, with the favourite's mean chance, `predicted`, in place of `gap`; `observed`
+    and `expected` are the favourite's share of wins. Where ties or unranked entries hide some
+    pairs' results, `expected` allows for that, and so differs from `predicted`.
+
+    Examples
+    --------
+    >>> import bayesrank as br
+    >>> data, truth = br.simulate.racing(seed=1)
+    >>> table = br.pair_calibration(br.BradleyTerry("x1").fit(data, seed=1))
+    >>> bool((table["observed"] - table["predicted"]).abs().max() < 0.05)
+    True
+    """
+
+    def measure(replay: Replay) -> tuple[np.ndarray, np.ndarray]:
+        return np.maximum(replay.chance, 1 - replay.chance), np.where(replay.chance > 0.5, 1, -1)
+
+    return _check(fit, "predicted", measure, bins, prob, seed)
+
+
+def _check(
+    fit: Fit, by: str, measure: Measure, bins: int, prob: float, seed: int | None
+) -> pd.DataFrame:
+    if not isinstance(fit, StrengthPosterior):
+        raise ModelError(
+            "A predictive check needs a posterior with strengths: fit BradleyTerry, Thurstone or "
+            'PlackettLuceMixture with method="nuts".'
+        )
+    check_count("bins", bins, 1)
+    if bins > _MOST_BINS:
+        raise ModelError(f"bins is {bins:,}; give {_MOST_BINS:,} or fewer.")
+    tails(prob)
+    rng = generator(seed)
+    schedule = Schedule.of(fit, rng)
+    play, draws = player(fit, schedule, rng), np.resize(rng.permutation(fit.n_draws), _REPLAYS)
+    observed = schedule.observed()
+    weight = schedule.per_side(schedule.contests.weight)[schedule.first]
+    values = [measure(play(draw))[0] for draw in draws[:_FOR_EDGES]]
+    edges = np.quantile(values, np.arange(1, bins) / bins)
+
+    def tally(replay: Replay) -> list[np.ndarray]:
+        value, counted = measure(replay)
+        seen, bin_of = observed != 0, np.searchsorted(edges, value)
+        parts = (
+            seen * value,
+            seen,
+            observed == counted,
+            replay.result != 0,
+            replay.result == counted,
+        )
+        return [np.bincount(bin_of, weight * part, bins) for part in parts]
+
+    tallies = np.array([tally(play(draw)) for draw in draws]).transpose(2, 1, 0)
+    rows = [_row(*tally, prob) for tally in tallies if (tally[1] * tally[3] > 0).any()]
+    columns = [by, "pairs", "observed", "expected", "lower", "upper", "p_value"]
+    return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="bin"), columns, float)
+
+
+def _row(
+    total: np.ndarray,
+    pairs: np.ndarray,
+    events: np.ndarray,
+    replayed_pairs: np.ndarray,
+    replayed_events: np.ndarray,
+    prob: float,
+) -> list[float]:
+    """One bin's row, from its tallies under each draw."""
+    used = pairs * replayed_pairs > 0
+    observed, replayed = events[used] / pairs[used], replayed_events[used] / replayed_pairs[used]
+    excess = replayed - observed
+    lower, upper = np.clip(observed.mean() + array_stats.eti(excess, prob), 0, 1)
+    as_extreme = min((excess <= 0).sum(), (excess >= 0).sum())
+    p_value = min(2 * (as_extreme + 1) / (len(excess) + 1), 1.0)
+    where = total.sum() / pairs.sum()
+    return [where, pairs.mean(), observed.mean(), replayed.mean(), lower, upper, p_value]

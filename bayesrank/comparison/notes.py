@@ -1,0 +1,51 @@
+"""The sentences under a comparison's tables: what was scored, how, and what was not."""
+
+from collections.abc import Iterator
+
+from bayesrank.comparison.effects import PROBIT_TO_LOGIT
+from bayesrank.comparison.elpd import Elpd
+from bayesrank.comparison.fits import why_unranked
+from bayesrank.comparison.held_out import HeldOut
+from bayesrank.comparison.verdict import Evidence
+from bayesrank.data.table import counted
+
+
+def notes(evidence: Evidence) -> Iterator[str]:
+    effects = evidence.effects
+    if (effects.table["scale"] != 1).any():
+        yield (
+            "Effects are in log-odds of beating a rival; Thurstone's are multiplied by "
+            f"{PROBIT_TO_LOGIT} to put them on that scale."
+        )
+    for name, reason in effects.untested.items():
+        yield f"{name!r} is not tested against the conditional fit: {reason}."
+    if evidence.elpd is not None:
+        yield _on_elpd(evidence.elpd)
+    for name, fit in evidence.fits.items():
+        if reason := why_unranked(fit):
+            yield f"{name!r} is not ranked by ELPD: {reason}."
+    if evidence.held_out is not None:
+        yield from _on_held_out(evidence.held_out)
+
+
+def _on_elpd(elpd: Elpd) -> str:
+    unit, doubtful = elpd.units.name, len(elpd.doubtful)
+    meaning = f"ELPD is the log probability of each {unit}'s results when left out, summed."
+    if not doubtful:
+        return meaning
+    remedy = "so the scores may be too high"
+    if elpd.folds:
+        remedy = f"so every ranked fit was refitted without them, in {counted(elpd.folds, 'fold')}"
+    return f"{meaning} Pareto k is high for {doubtful:,} of {len(elpd.units):,}, {remedy}."
+
+
+def _on_held_out(held_out: HeldOut) -> Iterator[str]:
+    if held_out.gains:
+        skipped = f" ({held_out.skipped} more left some effect without an estimate)"
+        yield (
+            "`conditional` is what a fit's effects add to the conditional log-likelihood of "
+            f"held-out contests, in {held_out.folds} folds{skipped * bool(held_out.skipped)}. "
+            "It cannot be compared with ELPD."
+        )
+    for name, reason in held_out.unscored.items():
+        yield f"{name!r} has no held-out conditional score. {reason}"
