@@ -18,7 +18,7 @@ from bayesrank.ops.linear import linear_scores
 from bayesrank.results.population import GroupNames, adjusted_means, has_unequal_sides
 
 # Sides are seldom evenly matched, and a lopsided contest tells less.
-_TYPICAL_INFORMATION = 0.6
+_TYPICAL_INFORMATION = 0.35
 
 
 def coefficients(

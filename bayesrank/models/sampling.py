@@ -33,7 +33,7 @@ def sample(
     target_accept: float = 0.8,
     relabel: Callable[[xr.DataTree], None] | None = None,
 ) -> xr.DataTree:
-    """Sample with NUTS and check the result; unless `draws` was set, try again if it is poor.
+    """Sample with NUTS and check the result; if it is poor, try again longer or with finer steps.
 
     Each chain begins within `jitter` of `start`, which gives unconstrained values by variable
     name, and zero for the rest. The checks are kept in the trace; see `Convergence.of_trace`.
@@ -58,14 +58,15 @@ def sample(
         if relabel is not None:
             relabel(trace)
         checks = Convergence.measure(trace)
-        if checks.ok or settings.draws is not None or stricter is None:
+        values = compiled.n_expanded * (settings.chains or CHAINS) * draws
+        longer = not checks.mixed and settings.draws is None and 2 * values <= _MOST_RETRY_VALUES
+        finer = checks.divergences and settings.tune is None
+        if stricter is None or not (longer or finer):
             break
-        if checks.divergences:
+        if finer:
             target_accept = max(target_accept, stricter)
-        if not checks.mixed:
-            tune *= 2
-            room = _MOST_RETRY_VALUES // (compiled.n_expanded * (settings.chains or CHAINS))
-            draws = max(draws, min(2 * draws, room))
+        if longer:
+            draws, tune = 2 * draws, settings.tune or 2 * tune
         trace = xr.DataTree()  # frees the draws before the next are made
     trace["posterior"].attrs.update(
         sampling_time=seconds,

@@ -124,8 +124,9 @@ class Specification:
         seed
             Makes a random method repeatable.
         draws, tune, chains
-            By default 4 chains of 1,000 draws follow 400 tuning steps. If `draws` is not given
-            and the checks fail, sampling is repeated, longer and with smaller steps.
+            By default 4 chains of 1,000 draws follow 400 tuning steps. If the checks fail,
+            sampling is repeated up to twice: longer, unless `draws` is given, and after
+            divergences with smaller steps, unless `tune` is given.
         cores
             How many chains run at once; by default, as many as there are cores.
         progress

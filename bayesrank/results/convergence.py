@@ -9,6 +9,8 @@ import xarray as xr
 from arviz_stats.base import array_stats
 
 MOST_R_HAT = 1.01
+# In a healthy default run the worst of so many values passes 1.01 by chance alone.
+_MANY_VALUES, _MOST_R_HAT_OF_MANY = 5000, 1.02
 LEAST_ESS = 400
 _SUSPECTS = 24  # of a long variable, the values checked in full for each sign of trouble
 _COLUMNS_AT_ONCE = 256
@@ -24,6 +26,7 @@ class Convergence:
     """The least bulk effective sample size."""
     ess_at: str
     divergences: int
+    most_r_hat: float
 
     @classmethod
     def measure(cls, trace: xr.DataTree) -> Self:
@@ -44,7 +47,10 @@ class Convergence:
             ess = np.nan_to_num(array_stats.ess(draws))
         divergences = int(trace["sample_stats"]["diverging"].sum())
         worst, least = int(r_hat.argmax()), int(ess.argmin())
-        return cls(float(r_hat[worst]), names[worst], float(ess[least]), names[least], divergences)
+        n_values = sum(math.prod(variable.shape[2:]) for variable in trace["posterior"].values())
+        limit = MOST_R_HAT if n_values <= _MANY_VALUES else _MOST_R_HAT_OF_MANY
+        found = float(r_hat[worst]), names[worst], float(ess[least]), names[least]
+        return cls(*found, divergences, limit)
 
     @classmethod
     def of_trace(cls, trace: xr.DataTree) -> Self:
@@ -56,7 +62,7 @@ class Convergence:
 
     @property
     def mixed(self) -> bool:
-        return self.r_hat <= MOST_R_HAT and self.ess >= LEAST_ESS
+        return self.r_hat <= self.most_r_hat and self.ess >= LEAST_ESS
 
     @property
     def ok(self) -> bool:
@@ -65,12 +71,12 @@ class Convergence:
     def problems(self) -> tuple[str, ...]:
         found = {
             f"The chains disagree about {self.r_hat_at}: R-hat is {self.r_hat:.3f}, and should be "
-            f"at most {MOST_R_HAT}. Fit again with more draws.": self.r_hat > MOST_R_HAT,
+            f"at most {self.most_r_hat}. Fit again with more draws.": self.r_hat > self.most_r_hat,
             f"The draws of {self.ess_at} are worth only {self.ess:.0f} independent ones, too few "
             "for steady intervals. Fit again with more draws.": self.ess < LEAST_ESS,
             f"The sampler diverged in {self.divergences} draws, so it may have missed part of the "
-            "posterior. Fit again without setting draws, which lets it take smaller steps, or "
-            "with narrower priors.": self.divergences > 0,
+            "posterior. Fit again with narrower priors, and with tune left at its default, which "
+            "lets the sampler take smaller steps.": self.divergences > 0,
         }
         return tuple(message for message, applies in found.items() if applies)
 
