@@ -111,7 +111,7 @@ def _orders(
         if sides[size - 1].first > MAX_RANKED_SIDES:
             raise LimitError(_TOO_LARGE)
         origin, step, nodes = plan(sides, variance, size)
-        log_tilts = tabulate(table, sides, size, origin, step, nodes)
+        log_tilts = tabulate(table, sides, size, origin, step)
         total, log_scales = sweep_up(table, sides, size, nodes)
         if not 0 < total < np.inf:
             logp[k] = -np.inf

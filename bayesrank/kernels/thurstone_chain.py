@@ -12,7 +12,14 @@ from bayesrank.kernels.compiling import inlined, kernel
 from bayesrank.kernels.elementary import exp, log
 from bayesrank.kernels.normal import PEAK_DENSITY, mills_ratio
 from bayesrank.kernels.thurstone_grid import is_inner_tie, most_nodes
-from bayesrank.kernels.thurstone_rule import PAD, differentiate, integrate_down, integrate_up
+from bayesrank.kernels.thurstone_rule import (
+    PAD,
+    cell,
+    clear,
+    differentiate,
+    integrate_down,
+    integrate_up,
+)
 from bayesrank.kernels.thurstone_ties import (
     DENSITY,
     INCOMING,
@@ -29,21 +36,13 @@ from bayesrank.kernels.thurstone_ties import (
 @kernel
 def new_table(size: int) -> np.ndarray:
     """Working space for contests of up to `size` sides."""
-    table = np.empty((DENSITY + ROWS_PER_SIDE * size, most_nodes(size) + 2 * PAD + 8))
-    for r in range(len(table)):
-        for j in range(PAD):
-            table[r, j] = 0.0
-    return table
+    return np.empty((DENSITY + ROWS_PER_SIDE * size, most_nodes(size) + 2 * PAD + 8))
 
 
 @kernel
-def tabulate(
-    table: np.ndarray, sides: np.ndarray, size: int, origin: float, step: float, nodes: int
-) -> float:
+def tabulate(table: np.ndarray, sides: np.ndarray, size: int, origin: float, step: float) -> float:
     """Fill in each side's tilted density and tail; give the log of the factors taken out."""
     log_factor = 0.0
-    for j in range(PAD):  # a longer grid may have been here
-        table[RUNNING, np.uint64(nodes + PAD + j)] = table[SPARE, np.uint64(nodes + PAD + j)] = 0.0
     for i in range(size):
         side = sides[i]
         # In units of this side's sd: the spacing, the mode past the mean, the origin past the mode.
@@ -53,27 +52,27 @@ def tabulate(
         force = side.force / width
         log_factor -= 0.5 * strain * strain + side.force * side.mode / step
         density, tail = row(DENSITY, i), row(TAIL, i)
-        for j in range(nodes):
+        for j in range(side.begin, side.end):
             z = start + np.int32(j) * width
-            table[density, j + PAD] = width * PEAK_DENSITY * exp(-z * (0.5 * z + strain + force))
+            table[density, cell(j)] = width * PEAK_DENSITY * exp(-z * (0.5 * z + strain + force))
         if _is_lone(sides, i, size):
             continue
         is_below = side.first > 0 and (side.stop == size or strain <= 0)
         side.direction = direction = 1.0 if is_below else -1.0
-        for j in range(nodes):
+        for j in range(side.begin, side.end):
             z = start + np.int32(j) * width
             t = direction * (z + strain)
-            far = table[density, j + PAD] * mills_ratio(abs(t)) / width
+            far = table[density, cell(j)] * mills_ratio(abs(t)) / width
             whole = exp(0.5 * strain * strain - force * z)
-            table[tail, j + PAD] = far if t < 0 else whole - far
+            table[tail, cell(j)] = far if t < 0 else whole - far
     return log_factor
 
 
 @kernel
 def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tuple[float, float]:
     """Give the total mass, and the log of the factors taken out to keep it in range."""
-    for j in range(nodes):
-        table[RUNNING, j + PAD] = 1.0
+    for j in range(sides[size - 1].begin, sides[size - 1].end):
+        table[RUNNING, cell(j)] = 1.0
     total, log_factor = 1.0, 0.0
     for i in range(size - 1, -1, -1):
         side = sides[i]
@@ -84,26 +83,19 @@ def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tup
         if not 1e-30 < abs(total) < 1e30:
             side.scale = 1 / abs(total)
             log_factor += log(abs(total))
-        incoming, below = row(INCOMING, i), side.stop - 1 if is_tie else i
-        change = _change_of_form(sides, below, size)
-        if change > 0:
-            integrate_up(table, RUNNING, incoming, sides[below].tilt, nodes)
-        elif change < 0:
-            differentiate(table, RUNNING, incoming, sides[below].tilt, nodes, 1.0)
-        else:
-            for j in range(nodes):
-                table[incoming, j + PAD] = table[RUNNING, j + PAD]
+        incoming = row(INCOMING, i)
+        _carry_up(table, sides, side.stop - 1 if is_tie else i, size, incoming)
         scale, total = side.scale, 0.0
         if is_tie:
             tie_up(table, sides, i, nodes)
-            for j in range(nodes):
-                table[RUNNING, j + PAD] *= scale
-                total += table[RUNNING, j + PAD]
+            for j in range(side.begin, side.end):
+                table[RUNNING, cell(j)] *= scale
+                total += table[RUNNING, cell(j)]
             continue
         factor = row(DENSITY if _is_lone(sides, i, size) else TAIL, i)
-        for j in range(nodes):
-            mass = table[incoming, j + PAD] * table[factor, j + PAD] * scale
-            table[RUNNING, j + PAD] = mass
+        for j in range(side.begin, side.end):
+            mass = table[incoming, cell(j)] * table[factor, cell(j)] * scale
+            table[RUNNING, cell(j)] = mass
             total += mass
     return total, log_factor
 
@@ -119,31 +111,58 @@ def sweep_down(
     total: float,
 ) -> None:
     """Set each side's derivatives of the log of the total."""
-    for j in range(nodes):
-        table[RUNNING, j + PAD] = 1 / total
+    for j in range(sides[0].begin, sides[0].end):
+        table[RUNNING, cell(j)] = 1 / total
     for i in range(size):
         side = sides[i]
         if not is_inner_tie(sides, i, size):
-            _side_down(table, sides, i, size, origin, step, nodes)
+            _side_down(table, sides, i, size, origin, step)
         elif i < side.stop - 1:
             continue
         else:
-            for j in range(nodes):
-                table[RUNNING, j + PAD] *= sides[side.first].scale
+            for j in range(side.begin, side.end):
+                table[RUNNING, cell(j)] *= sides[side.first].scale
             tie_down(table, sides, side.first, origin, step, nodes)
-        change = _change_of_form(sides, i, size)
-        if change > 0:
-            integrate_down(table, SPARE, RUNNING, side.tilt, nodes)
-        elif change < 0:
-            differentiate(table, SPARE, RUNNING, side.tilt, nodes, -1.0)
-        else:
-            for j in range(nodes):
-                table[RUNNING, j + PAD] = table[SPARE, j + PAD]
+        _carry_down(table, sides, i, size)
+
+
+@inlined
+def _carry_up(table: np.ndarray, sides: np.ndarray, i: int, size: int, target: int) -> None:
+    """Hand side i the RUNNING function of the sides below it, in the form that it needs."""
+    side, change = sides[i], _change_of_form(sides, i, size)
+    if change == 0:
+        for j in range(side.begin, side.end):
+            table[target, cell(j)] = table[RUNNING, cell(j)]
+        return
+    below = sides[i + 1]
+    clear(table, RUNNING, below.begin - PAD, below.begin)
+    clear(table, RUNNING, below.end, side.end + PAD)
+    if change > 0:
+        integrate_up(table, RUNNING, target, side.tilt, below.begin, side.end)
+    else:
+        differentiate(table, RUNNING, target, side.tilt, below.begin, side.end, 1.0)
+
+
+@inlined
+def _carry_down(table: np.ndarray, sides: np.ndarray, i: int, size: int) -> None:
+    """The transpose of `_carry_up`, from SPARE to RUNNING."""
+    side, change = sides[i], _change_of_form(sides, i, size)
+    if change == 0:
+        for j in range(side.begin, side.end):
+            table[RUNNING, cell(j)] = table[SPARE, cell(j)]
+        return
+    below = sides[i + 1]
+    clear(table, SPARE, below.begin - PAD, side.begin)
+    clear(table, SPARE, side.end, side.end + PAD)
+    if change > 0:
+        integrate_down(table, SPARE, RUNNING, side.tilt, below.begin, side.end)
+    else:
+        differentiate(table, SPARE, RUNNING, side.tilt, below.begin, side.end, -1.0)
 
 
 @kernel
 def _side_down(
-    table: np.ndarray, sides: np.ndarray, i: int, size: int, origin: float, step: float, nodes: int
+    table: np.ndarray, sides: np.ndarray, i: int, size: int, origin: float, step: float
 ) -> None:
     side = sides[i]
     is_lone = _is_lone(sides, i, size)
@@ -154,10 +173,10 @@ def _side_down(
     )
     scale, start = side.scale, origin - side.mean
     mass = first_moment = second_moment = 0.0
-    for j in range(nodes):
-        above = table[RUNNING, j + PAD] * scale
-        table[SPARE, j + PAD] = above * table[factor, j + PAD]
-        here = above * table[incoming, j + PAD] * table[density, j + PAD]
+    for j in range(side.begin, side.end):
+        above = table[RUNNING, cell(j)] * scale
+        table[SPARE, cell(j)] = above * table[factor, cell(j)]
+        here = above * table[incoming, cell(j)] * table[density, cell(j)]
         offset = start + np.int32(j) * step
         mass += here
         first_moment += here * offset

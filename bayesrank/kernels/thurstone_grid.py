@@ -19,6 +19,7 @@ MAX_RANKED_SIDES = 200
 """The most sides ahead of a contest's last place for which the grid keeps its accuracy."""
 
 _MAX_WIDENINGS = 40
+_LONG_CHAIN = 9  # sides; in a shorter one, finding the windows costs more than they save
 _DEPTH = 15.0  # in squared sds: about 1e-5 of the mass lies off the grid
 
 SIDE = np.dtype(
@@ -35,6 +36,9 @@ SIDE = np.dtype(
         ("pressure", np.float64),  # the multiplier of "this side is above the next"
         ("tilt", np.int64),  # the same per node, in steps
         ("force", np.float64),  # per node: the tilt above this side less the tilt below it
+        ("edge", np.float64, (2,)),  # its score is all but sure to lie between these
+        ("begin", np.int64),  # the nodes begin:end cover that range
+        ("end", np.int64),
         ("direction", np.float64),  # 1 where its tail is the mass below a node, -1 above
         ("scale", np.float64),
         ("d_mean", np.float64),
@@ -95,7 +99,9 @@ def plan(sides: np.ndarray, variance: np.ndarray, size: int) -> tuple[float, flo
             step = 1 / per_unit
             _set_tilts(sides, size, step)
             nodes = (int(needed) // STRIDE + 1) * STRIDE
-            return np.rint(0.5 * ((low + high) * per_unit - nodes + 1)) * step, step, nodes
+            origin = np.rint(0.5 * ((low + high) * per_unit - nodes + 1))
+            _set_windows(sides, size, origin, per_unit, nodes)
+            return origin * step, step, nodes
         floor = 2 * least * max(1.0, needed / most_nodes(size))
     return 0.0, 0.0, 0
 
@@ -124,7 +130,6 @@ def _find_mode(sides: np.ndarray, size: int) -> None:
 def _nodes_per_unit(sides: np.ndarray, size: int) -> float:
     """Enough for the narrowest side, for the gaps in a crowd, and for the rule's table of tilts."""
     precision = crowd = ranked_crowd = pressure = squeeze = block_squeeze = 0.0
-    has_differences = sides[0].stop == sides[size - 1].first
     for i in range(size):
         side = sides[i]
         precision += side.precision
@@ -132,7 +137,6 @@ def _nodes_per_unit(sides: np.ndarray, size: int) -> float:
         ranked_crowd += side.inverse_sd if side.stop < size else 0.0
         pressure = max(pressure, side.pressure)
         if is_inner_tie(sides, i, size):
-            has_differences = True
             block_squeeze = 0.0 if i == side.first else block_squeeze
             block_squeeze += abs(side.mean - side.mode) * side.precision
             pressed = max(side.pressure, sides[i - 1].pressure)
@@ -141,7 +145,7 @@ def _nodes_per_unit(sides: np.ndarray, size: int) -> float:
     smooth = 0.7 * math.sqrt(precision) + min(0.08 + 0.0035 * size, 0.36) * min(
         crowd, 4 * ranked_crowd
     )
-    if has_differences:
+    if _has_differences(sides, size):
         smooth *= 1.3
     needed = max(smooth, squeeze, pressure * (TILT_STEPS / MAX_TILT))
     # Round up to the next of sixteen values per doubling.
@@ -163,27 +167,67 @@ def _span(sides: np.ndarray, size: int) -> tuple[float, float]:
         above += 1
     if below > sides[0].stop and sides[below - 1].first == below - 1:
         below -= 1
-    return _edge(sides, below, size - below, size, -1), _edge(sides, above - 1, above, size, 1)
+    windowed = _has_windows(sides, size)
+    _find_edges(sides, size, -1, size if windowed else size - below)
+    _find_edges(sides, size, 1, size if windowed else above)
+    return sides[below].edge[0], sides[above - 1].edge[1]
 
 
 @kernel
-def _edge(sides: np.ndarray, inner: int, count: int, size: int, sign: int) -> float:
-    """The score that `count` sides, from `inner` outwards, will hardly all lie beyond."""
-    # The second term allows for the push of the other sides: a bound on (size choose count).
-    allowed = _DEPTH + 2 * count * log(1.36 * size / count)
-    edge = np.inf
-    precision = centre = spread = 0.0
-    for taken in range(count):
-        side = sides[inner - sign * taken]
-        shift = sign * side.mode - centre
-        if sign * side.mode >= edge:
-            break
-        share = side.precision / (precision + side.precision)
-        spread += precision * share * shift * shift
-        centre += share * shift
-        precision += side.precision
-        edge = centre + math.sqrt((allowed - spread) / precision)
-    return sign * edge
+def _find_edges(sides: np.ndarray, size: int, sign: int, count: int) -> None:
+    """A score is past a point only if all further out are too, and each that must move costs."""
+    outermost = 0 if sign > 0 else size - 1
+    edge, farthest = np.inf, outermost
+    precision = total = squares = 0.0
+    for taken in range(1, count + 1):
+        i = outermost + sign * (taken - 1)
+        mode = sign * sides[i].mode
+        precision += sides[i].precision
+        total += sides[i].precision * mode
+        squares += sides[i].precision * mode * mode
+        # The second term allows for the push of the other sides: it bounds (size choose taken).
+        allowed = _DEPTH + 2 * taken * log(1.36 * size / taken)
+        while farthest != i:
+            far, weight = sign * sides[farthest].mode, sides[farthest].precision
+            if far * (far * precision - 2 * total) + squares < allowed:
+                break
+            precision -= weight
+            total -= weight * far
+            squares -= weight * far * far
+            farthest += sign
+        if farthest == i:  # start afresh, free of rounding
+            precision = sides[i].precision
+            total, squares = precision * mode, precision * mode * mode
+        room = total * total + precision * (allowed - squares)
+        edge = min(edge, (total + math.sqrt(max(room, 0.0))) / precision)
+        sides[i].edge[int(sign > 0)] = sign * edge
+
+
+@inlined
+def _set_windows(sides: np.ndarray, size: int, origin: float, per_unit: float, nodes: int) -> None:
+    """In a long chain a side needs only part of the grid; an end block takes its neighbour's."""
+    windowed = _has_windows(sides, size)
+    for i in range(size):
+        sides[i].begin, sides[i].end = 0, nodes
+        if windowed:
+            edge = sides[min(max(i, sides[0].stop), sides[size - 1].first - 1)].edge
+            begin = int(max(edge[0] * per_unit - origin + 0.5, 0.0)) // STRIDE * STRIDE
+            end = (int(max(edge[1] * per_unit - origin + 0.5, 0.0)) // STRIDE + 1) * STRIDE
+            sides[i].begin, sides[i].end = min(begin, nodes - STRIDE), min(end, nodes)
+
+
+@inlined
+def _has_windows(sides: np.ndarray, size: int) -> bool:
+    return sides[size - 1].first >= _LONG_CHAIN and not _has_differences(sides, size)
+
+
+@inlined
+def _has_differences(sides: np.ndarray, size: int) -> bool:
+    """Whether anything but a chain of untied sides lies between the first block and the last."""
+    for i in range(sides[0].stop, sides[size - 1].first):
+        if is_inner_tie(sides, i, size):
+            return True
+    return sides[0].stop == sides[size - 1].first
 
 
 @inlined

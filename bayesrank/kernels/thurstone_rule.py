@@ -1,12 +1,13 @@
 """Integration and differentiation on an even grid, exact for an exponential times a polynomial.
 
-A function on the grid is a row of a table, with `PAD` zeros on either side. It is held divided by
-`exp(tilt * node / TILT_STEPS)`, which leaves it smooth and near 1 even in an upset.
+A function on the grid is a row of a table, with `PAD` spare cells on either side. It is held
+divided by `exp(tilt * node / TILT_STEPS)`, which leaves it smooth and near 1 even in an upset.
+Each step works on the nodes `begin:end`; its source must be zero for `PAD` nodes beyond them.
 """
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import inlined, kernel
 
 REACH = 6  # the polynomial passes through this many nodes on either side of a cell
 STRIDE = 8  # the running integral advances by this many nodes at once, so that it vectorises
@@ -44,40 +45,59 @@ WEIGHTS = _integration_weights()
 _DIFFERENCES = _difference_weights()
 
 
+@inlined
+def cell(node: int) -> int:
+    """A node's column. Unsigned, it lets loops vectorise."""
+    return np.uint64(node + PAD)
+
+
+@inlined
+def clear(table: np.ndarray, target: int, begin: int, end: int) -> None:
+    """Set a whole number of strides to zero."""
+    while begin < end:
+        for j in range(STRIDE):
+            table[target, cell(begin + j)] = 0.0
+        begin += STRIDE
+
+
 @kernel
-def integrate_up(table: np.ndarray, source: int, target: int, tilt: int, nodes: int) -> None:
+def integrate_up(
+    table: np.ndarray, source: int, target: int, tilt: int, begin: int, end: int
+) -> None:
     """The mass below each node."""
-    for j in range(nodes):
+    clear(table, target, begin - STRIDE, begin)
+    for j in range(begin, end):
         total = 0.0
         for tap in range(TAPS):
-            total += WEIGHTS[tilt, tap] * table[source, np.uint64(j + (PAD + REACH - 1 - tap))]
-        earlier = table[target, np.uint64(j + (PAD - STRIDE))]
-        table[target, np.uint64(j + PAD)] = total + WEIGHTS[tilt, TAPS] * earlier
+            total += WEIGHTS[tilt, tap] * table[source, cell(j + (REACH - 1 - tap))]
+        table[target, cell(j)] = total + WEIGHTS[tilt, TAPS] * table[target, cell(j - STRIDE)]
 
 
 @kernel
-def integrate_down(table: np.ndarray, source: int, target: int, tilt: int, nodes: int) -> None:
+def integrate_down(
+    table: np.ndarray, source: int, target: int, tilt: int, begin: int, end: int
+) -> None:
     """The mass above each node: the transpose of `integrate_up`."""
-    for j in range(nodes):
+    clear(table, target, end, end + STRIDE)
+    for j in range(begin, end):
         total = 0.0
         for tap in range(TAPS):
-            total += WEIGHTS[tilt, tap] * table[source, np.uint64(j + (PAD - REACH + 1 + tap))]
-        table[target, j + PAD] = total
+            total += WEIGHTS[tilt, tap] * table[source, cell(j - (REACH - 1 - tap))]
+        table[target, cell(j)] = total
     decay = WEIGHTS[tilt, TAPS]
-    for back in range(nodes):
-        j = np.uint64(nodes + (PAD - 1) - back)
-        table[target, j] += decay * table[target, j + np.uint64(STRIDE)]
+    for back in range(end - begin):
+        j = end - 1 - back
+        table[target, cell(j)] += decay * table[target, cell(j + STRIDE)]
 
 
 @kernel
 def differentiate(
-    table: np.ndarray, source: int, target: int, tilt: int, nodes: int, direction: float
+    table: np.ndarray, source: int, target: int, tilt: int, begin: int, end: int, direction: float
 ) -> None:
     """The mass at each node, from the mass below it (direction 1) or above it (-1)."""
-    for j in range(nodes):
+    for j in range(begin, end):
         slope = 0.0
         for lag in range(REACH):
-            ahead = table[source, np.uint64(j + (PAD + 1 + lag))]
-            behind = table[source, np.uint64(j + (PAD - 1 - lag))]
+            ahead, behind = table[source, cell(j + 1 + lag)], table[source, cell(j - 1 - lag)]
             slope += _DIFFERENCES[lag] * (ahead - behind)
-        table[target, j + PAD] = direction * slope + tilt / TILT_STEPS * table[source, j + PAD]
+        table[target, cell(j)] = direction * slope + tilt / TILT_STEPS * table[source, cell(j)]
