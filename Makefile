@@ -3,7 +3,7 @@ UV := $(shell command -v uv >/dev/null && uv --version >/dev/null 2>&1 && echo u
 PYENV_VERSIONS := $(shell pyenv versions --bare 2>/dev/null | grep '^3\.' | sort -rV | paste -sd: -)
 BIN := .venv/bin
 
-.PHONY: install demo test lint examples benchmarks
+.PHONY: install demo test lint examples wheel benchmarks
 
 install: .venv/installed
 
@@ -30,9 +30,12 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Runs the notebooks on small settings, and the wheel from outside the checkout.
+# The notebooks, and the examples in the manual and the docstrings.
 examples: install
-	$(BIN)/pytest -m examples
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m examples
+
+wheel: install
+	.ci/wheel $(UV)
 
 benchmarks: install
 	$(UV) pip install --quiet --python .venv --group benchmarks
