@@ -79,6 +79,10 @@ def _leads(data: "Rankings") -> np.ndarray:
 def _components(
     heads: np.ndarray, tails: np.ndarray, n_nodes: int, n_items: int, connection: str
 ) -> np.ndarray:
+    if (stride := len(heads) // (30 * n_nodes)) > 3:  # a few of so many edges often link all
+        labels = _components(heads[::stride], tails[::stride], n_nodes, n_items, connection)
+        if not labels.any():
+            return labels
     graph = scipy.sparse.csr_array((np.ones(len(heads), bool), (heads, tails)), (n_nodes, n_nodes))
     _, labels = scipy.sparse.csgraph.connected_components(graph, connection=connection)
     _, first, labels, sizes = np.unique(labels[:n_items], True, True, True)

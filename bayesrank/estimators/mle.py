@@ -44,13 +44,17 @@ def lay_out_finite(data: Rankings, design: Design) -> tuple[FinitePart, Predicto
 
 
 def maximum_likelihood(
-    likelihood: Objective, data: Rankings, design: Design, part: FinitePart
+    likelihood: Objective,
+    data: Rankings,
+    design: Design,
+    part: FinitePart,
+    start: np.ndarray | None = None,
 ) -> tuple[Summit, FinitePart]:
-    """Maximise a likelihood of the finite part, from zero; refuse what has no estimate.
+    """Maximise a likelihood of the finite part, by default from zero; refuse what has no estimate.
 
     Its parameters are the items' strengths, the terms' effects, and then any of its own.
     """
-    start = np.zeros(len(likelihood.unit))
+    start = np.zeros(len(likelihood.unit)) if start is None else start
     has_teams = data.side is not None
     if design.terms or has_teams:
         free = likelihood.information(start).free_direction(likelihood.unit)
@@ -88,7 +92,8 @@ def _check_identified(design: Design, free: np.ndarray) -> None:
         raise DataError(
             f"No estimate exists for {listing(np.array(design.terms, object)[loose])}: in the "
             "results that free strengths do not explain perfectly, it cannot be told apart from "
-            f"the strengths and the other terms. Remove a term, merge rare levels, or {_USE_PRIORS}."
+            "the strengths and the other terms. Remove a term, merge rare levels, or "
+            f"{_USE_PRIORS}."
         )
 
 

@@ -1,4 +1,4 @@
-"""The Plackett-Luce likelihood as a function of the coefficients, with its curvature."""
+"""The Plackett-Luce likelihood as a function of the coefficients."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,13 +10,12 @@ from scipy.sparse import csr_array, hstack
 from bayesrank.data.design import Design
 from bayesrank.estimators.information import Information
 from bayesrank.estimators.mle import sandwich_middle
+from bayesrank.estimators.plackett_luce_curvature import Curvature, Shape
 from bayesrank.estimators.variances import Uncertainty
-from bayesrank.kernels import curvature, tied_curvature
 from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.linear import row_gradient
 from bayesrank.kernels.plackett_luce import plackett_luce
 from bayesrank.kernels.predictor import Predictor
-from bayesrank.kernels.segments import positions_in, starts_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +34,7 @@ class PlackettLuceLikelihood:
         pairs = None
         if likelihood == "pairwise" and rankings.sizes.max() > 2:
             pairs = rankings.pairwise()
-        contests = pairs or rankings
-        if 2 * predictor.n_rows <= len(rankings.row):
-            contests = contests.merged()
+        contests = _cheapest(pairs or rankings, predictor.n_rows)
         unit = np.ones(predictor.n_coefficients + contests.has_draws)
         unit[predictor.n_coefficients - len(design.terms) : predictor.n_coefficients] /= (
             design.scale
@@ -57,17 +54,33 @@ class PlackettLuceLikelihood:
     def has_draws(self) -> bool:
         return len(self.unit) > self.predictor.n_coefficients
 
+    def start(self) -> np.ndarray:
+        """Zero, or for plain pairs the log odds of winning, which spares Newton a step or two."""
+        contests, point = self.contests, np.zeros(len(self.unit))
+        rows = self.predictor.sparse
+        is_plain = rows.nnz == rows.shape[0] == self.predictor.n_coefficients
+        if is_plain and len(contests.row) == 2 * len(contests):
+            decisive = contests.weight * contests.place[1::2]
+            won, lost = (np.bincount(contests.row[n::2], decisive, rows.shape[0]) for n in (0, 1))
+            point[: rows.shape[1]] = np.log((won + 1) / (lost + 1)) @ rows
+        return point
+
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-        contests, (scores, log_draw) = self.contests, self.scores(point)
+        contests, (scores, log_draw) = self.contests, self._scores(point)
         logp, slope, draw_slope = plackett_luce(scores, log_draw, *contests.arrays)
         per_row = row_gradient(contests.weight, slope, scores, contests.row, contests.starts)
-        gradient = self.gather(per_row, contests.weight @ draw_slope if self.has_draws else 0.0)
+        gradient = self._gather(per_row, contests.weight @ draw_slope if self.has_draws else 0.0)
         return float(contests.weight @ logp), gradient
 
     def information(self, point: np.ndarray) -> Information:
-        at = _Curvature(self, point)
+        at = Curvature(self._shape, *self._scores(point))
         cost = len(self.contests.row) + self.predictor.sparse.nnz + self.predictor.dense.size // 4
-        return Information(at.times, at.noise, at.diagonal(), cost)
+        return Information(
+            lambda vector: self._gather(*at.times(*self._scores(vector))),
+            lambda rng: self._gather(*at.noise(rng)),
+            at.diagonal(),
+            cost,
+        )
 
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
         """The errors at a maximum, under normal priors of this precision if any."""
@@ -76,127 +89,50 @@ class PlackettLuceLikelihood:
             matrices.append(sandwich_middle(self.pairs, self._gradients(self.pairs, point)))
         return Uncertainty(*(m if precision is None else m.plus(precision) for m in matrices))
 
-    def scores(self, point: np.ndarray) -> tuple[np.ndarray, float]:
+    def _scores(self, point: np.ndarray) -> tuple[np.ndarray, float]:
         """Give the rows' scores, and the log draw weight."""
         scores = self.predictor.scores(point[: self.predictor.n_coefficients])
         return scores, float(point[-1]) if self.has_draws else 0.0
 
-    def gather(self, per_row: np.ndarray, for_draws: float) -> np.ndarray:
-        """The transpose of `scores`."""
+    def _gather(self, per_row: np.ndarray, for_draws: float) -> np.ndarray:
+        """The transpose of `_scores`."""
         gradient = self.predictor.gradient(per_row)
         return np.append(gradient, for_draws) if self.has_draws else gradient
 
     @cached_property
-    def picks(self) -> np.ndarray:
-        """Per side, its contest's weight if it holds its place alone, with others behind it."""
-        place = self.contests.place
-        ahead = np.append(place[1:] > place[:-1], False)
-        alone = np.append(True, place[1:] != place[:-1])
-        alone[self.contests.starts[:-1]] = True
-        return np.repeat(self.contests.weight, self.contests.sizes) * (ahead & alone)
-
-    @cached_property
-    def tied_blocks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For ties with sides behind them: where they end, their members' offsets, and weights."""
-        contests, place = self.contests, self.contests.place
-        ends = np.flatnonzero((place[1:] > place[:-1]) & (self.picks[:-1] == 0)) + 1
-        if len(ends) == 0:
-            return ends, np.zeros(1, np.int64), np.zeros(0)
-        opens = np.append(True, place[1:] != place[:-1])
-        opens[contests.starts[:-1]] = True
-        firsts = np.flatnonzero(opens)
-        sizes = ends - firsts[np.searchsorted(firsts, ends) - 1]
-        return ends, starts_of(sizes), contests.weight[np.searchsorted(contests.starts, ends) - 1]
-
-    @cached_property
-    def drawable(self) -> tuple[np.ndarray, np.ndarray]:
-        """The first side and the weight of each contest that can end in a draw."""
-        contests = self.contests
-        return contests.starts[:-1][contests.can_draw], contests.weight[contests.can_draw]
-
-    @cached_property
-    def squares(self) -> csr_array:
-        """Columns by rows: the predictor's sparse part, squared."""
-        return self.predictor.sparse.power(2).T
+    def _shape(self) -> Shape:
+        return Shape(self.contests, self.predictor)
 
     def _gradients(self, contests: Contests, point: np.ndarray) -> csr_array:
         """Contests by parameters: the gradient of one copy of each."""
-        _, slope, draw_slope = plackett_luce(*self.scores(point), *contests.arrays)
+        _, slope, draw_slope = plackett_luce(*self._scores(point), *contests.arrays)
         shape = len(contests), self.predictor.n_rows
         parts = [csr_array((slope, contests.row, contests.starts), shape) @ self.predictor.matrix()]
         return hstack(parts + [csr_array(draw_slope[:, None])] * self.has_draws, format="csr")
 
 
-class _Curvature:
-    """The factors of the information at one point; `kernels.curvature` explains them."""
+def _cheapest(contests: Contests, n_rows: int) -> Contests:
+    """Merge identical contests, where that saves more than it costs in one fit."""
+    sides_per_contest = len(contests.row) / len(contests)
+    if sides_per_contest == 2 and n_rows**2 <= 2 * len(contests):
+        return _tabulated(contests, n_rows)
+    repeats = sides_per_contest * np.log(n_rows) < np.log(len(contests))
+    return contests.merged() if repeats else contests
 
-    def __init__(self, likelihood: PlackettLuceLikelihood, point: np.ndarray) -> None:
-        self.likelihood, self.row = likelihood, likelihood.contests.row
-        scores, log_draw = likelihood.scores(point)
-        self.share = curvature.shares(scores, self.row, likelihood.contests.starts)
-        picks, (ends, offsets, weight) = likelihood.picks, likelihood.tied_blocks
-        self.blocks: tuple[np.ndarray, ...] = ()
-        if len(ends):
-            root, bend, extra = tied_curvature.block_factors(self.share, ends, offsets, weight)
-            self.blocks = ends, offsets, root, bend
-            picks = picks + np.bincount(ends, extra, len(picks))
-        self.stiffness = curvature.stiffness_of(self.share, picks)
-        self.coupling, self.draw_rest = None, 0.0
-        if likelihood.has_draws:
-            self.coupling, self.draw_rest = curvature.draw_curvature(
-                scores, log_draw, self.row, *likelihood.drawable, self.stiffness
-            )
 
-    def times(self, vector: np.ndarray) -> np.ndarray:
-        scores, log_draw = self.likelihood.scores(vector)
-        return self._spread(self._force(scores, log_draw), self.draw_rest * log_draw)
-
-    def noise(self, rng: np.random.Generator) -> np.ndarray:
-        force = np.sqrt(self.stiffness) * rng.standard_normal(len(self.row))
-        if self.blocks:
-            force += self._block_force(rng.standard_normal(len(self.blocks[-1])))
-        return self._spread(force, np.sqrt(self.draw_rest) * rng.standard_normal())
-
-    def diagonal(self) -> np.ndarray:
-        predictor = self.likelihood.predictor
-        per_row = curvature.row_diagonal(*self._weights(), self.row, self.share, predictor.n_rows)
-        parts = [self.likelihood.squares @ per_row]
-        parts += [
-            [curvature.leads(column, self.row, self.share) @ self._force(column, 0.0)]
-            for column in predictor.dense
-        ]
-        if self.coupling is not None:
-            parts.append([self.stiffness @ self.coupling**2 + self.draw_rest])
-        return np.concatenate(parts)
-
-    def _force(self, scores: np.ndarray, log_draw: float) -> np.ndarray:
-        lead = curvature.leads(scores, self.row, self.share)
-        if self.coupling is not None:
-            lead += log_draw * self.coupling
-        if not self.blocks:
-            return np.multiply(lead, self.stiffness, out=lead)
-        contrast = tied_curvature.block_contrasts(lead, self.share, *self.blocks)
-        return self.stiffness * lead + self._block_force(contrast)
-
-    def _block_force(self, contrast: np.ndarray) -> np.ndarray:
-        return tied_curvature.block_forces(contrast, self.share, *self.blocks)
-
-    def _spread(self, force: np.ndarray, for_draws: float) -> np.ndarray:
-        n_rows = self.likelihood.predictor.n_rows
-        per_row = curvature.spread_leads(force, self.row, self.share, n_rows)
-        if self.coupling is not None:
-            for_draws += self.coupling @ force
-        return self.likelihood.gather(per_row, for_draws)
-
-    def _weights(self) -> tuple[np.ndarray, np.ndarray]:
-        """Per side, the information in its own score, and that in the mean of those behind."""
-        if not self.blocks:
-            return self.stiffness, self.stiffness
-        ends, offsets, root, bend = self.blocks
-        sizes, own, passed = np.diff(offsets), self.stiffness.copy(), self.stiffness.copy()
-        length, along = np.add.reduceat([bend**2, bend * root], offsets[:-1], axis=1)
-        bounds = np.column_stack([ends - sizes, ends]).ravel()
-        members, _ = positions_in(bounds, np.arange(0, len(bounds), 2))
-        own[members] += root**2 * (1 - bend**2 * np.repeat(2 - length, sizes))
-        passed[ends - 1] += np.add.reduceat(root**2, offsets[:-1]) - (2 - length) * along**2
-        return own, passed
+def _tabulated(pairs: Contests, n_rows: int) -> Contests:
+    """Merge pairs by counting them in a table that is about the size of the data."""
+    n_kinds = 3 if pairs.has_draws else 1  # cannot be drawn; could have been; was
+    cell = pairs.row[::2] * np.int64(n_rows) + pairs.row[1::2]
+    if pairs.has_draws:
+        cell += n_rows**2 * (pairs.can_draw + (pairs.place[1::2] == 0).astype(np.int64))
+    table = np.bincount(cell, pairs.weight, n_kinds * n_rows**2).reshape(n_kinds, n_rows, n_rows)
+    filled = table > 0
+    rows = np.arange(n_rows, dtype=np.int32)
+    kind = np.repeat(np.arange(n_kinds, dtype=np.int8), filled.sum(axis=(1, 2)))
+    cells = np.flatnonzero(filled)
+    row, place = np.zeros((2, len(kind), 2), np.int32)
+    row[:, 0] = np.repeat(np.tile(rows, n_kinds), filled.sum(axis=2).ravel())
+    row[:, 1], place[:, 1] = cells % n_rows, kind < 2
+    starts, weight = np.arange(0, row.size + 1, 2), table.ravel()[cells]
+    return Contests(starts, row.ravel(), place.ravel(), weight, kind > 0, cells)

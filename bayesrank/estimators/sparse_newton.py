@@ -7,7 +7,9 @@ import numpy as np
 
 from bayesrank.estimators.information import Information
 
-_SMALL_STEP = 1e-6  # relative
+_SMALL_STEP = 1e-5  # relative
+_SMALL_ERROR = 1e-7  # the next step, if the last two are any guide
+_SAME_CURVATURE = 1e-3  # within so short a distance, the information is not worked out again
 _REACH = 5.0  # in units; a longer leap can land where the curvature underflows
 
 
@@ -42,13 +44,15 @@ def climb(
     """Maximise from `start`; with `may_escape`, watch for a maximum at infinity."""
     point, unit = start, objective.unit
     value, gradient = objective.evaluate(point)
-    negligible, last_gain, size = 1e-10 * abs(value), np.inf, 1.0
+    negligible, last_gain, size, moved = 1e-10 * abs(value), np.inf, 1.0, np.inf
     for _ in range(most_steps):
-        information = objective.information(point)
+        if moved > _SAME_CURVATURE:
+            information, moved = objective.information(point), 0.0
         rounding = 1e-13 * np.sqrt(information.diagonal @ unit**2)
-        step = information.solve(gradient, np.clip(size, 1e-2, 0.1), rounding)
-        gain, size = float(gradient @ step), np.max(np.abs(step) / (unit + np.abs(point)))
-        if size <= _SMALL_STEP:
+        step = information.solve(gradient, np.clip(size, 1e-3, 0.1), rounding)
+        last_size, size = size, np.max(np.abs(step) / (unit + np.abs(point)))
+        gain = float(gradient @ step)
+        if size <= _SMALL_STEP and size**2 <= _SMALL_ERROR * last_size:
             return Summit(point + step, value + gain / 2, converged=True)
         if may_escape and size > 1e-4 and last_gain / 10 < gain < negligible:
             stride = _stride_beyond(objective, point, step, value + 100 * negligible)
@@ -59,6 +63,7 @@ def climb(
             step /= max(1.0, np.max(np.abs(step) / (_REACH * unit + np.abs(point))))
         if (found := _search_line(objective, point, step, value)) is None:
             break
+        moved += np.max(np.abs(found[0] - point) / unit)
         (point, value, gradient), last_gain = found, gain
     return Summit(point, value, converged=False)
 

@@ -98,9 +98,19 @@ def lay_out(
 
     Sides that always score alike share a row, so that `Contests.merged` finds their contests.
     """
-    contests, predictor = Contests.of(data, draws), Predictor.of(data, design)
-    probe = predictor.dense[:, :_PROBE]
-    if len(probe) == 0 or len(np.unique(probe.sum(axis=0))) < _PROBE / 2:
-        firsts, number = predictor.distinct()
-        contests, predictor = replace(contests, row=number), predictor.take(firsts)
+    predictor, row = _shared_rows(data, design)
+    contests = replace(Contests.of(data, draws), row=row)
     return contests.pairwise() if likelihood == "pairwise" else contests, predictor
+
+
+def _shared_rows(data: Rankings, design: Design) -> tuple[Predictor, np.ndarray]:
+    """Give the predictor, and each side's row in it."""
+    if not (design.terms or design.groups) and data.side is None and data.n_items < data.n_entries:
+        items = one_hot(np.arange(data.n_items, dtype=np.int32), data.n_items)
+        return Predictor(items, np.empty((0, data.n_items))), data.item.copy()
+    predictor = Predictor.of(data, design)
+    probe = predictor.dense[:, :_PROBE]
+    if len(probe) and len(np.unique(probe.sum(axis=0))) >= _PROBE / 2:
+        return predictor, np.arange(predictor.n_rows, dtype=np.int32)
+    firsts, number = predictor.distinct()
+    return predictor.take(firsts), number

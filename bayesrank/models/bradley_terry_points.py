@@ -25,7 +25,7 @@ _MCEM_DRAWS, _MCEM_TUNE = 1000, 75
 def mle(spec: StrengthSpecification, data: Rankings, design: Design) -> BradleyTerryEstimate:
     part, predictor = lay_out_finite(data, design)
     likelihood = PlackettLuceLikelihood.of(part.contests, predictor, design, spec.likelihood)
-    summit, part = maximum_likelihood(likelihood, data, design, part)
+    summit, part = maximum_likelihood(likelihood, data, design, part, likelihood.start())
     return BradleyTerryEstimate(
         model=spec,
         data=data,

@@ -12,12 +12,13 @@ from bayesrank.estimators.variances import Uncertainty, centred
 from bayesrank.results.fit import Diagnosis, Fit
 from bayesrank.results.notes import with_leagues
 from bayesrank.results.population import has_unequal_sides
+from bayesrank.results.predict_belief import Belief, Noise, Pool, free_belief
 from bayesrank.results.tables import best_first, normal_table, wald_table, with_rank
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PointFit(Fit):
-    """A fit by mle, map or mcem. A subclass gives `uncertainty`."""
+    """A fit by mle, map or mcem. A subclass gives `uncertainty` and `noise_model`."""
 
     point: np.ndarray
     """Where the search ended: the predictor's coefficients, then the likelihood's own."""
@@ -52,6 +53,23 @@ class PointFit(Fit):
             values[self._finite] = centred(values[self._finite], self._pools)
         values[: self.data.n_items] += self.limit
         return values
+
+    def noise_model(self) -> Noise:
+        """The noise's own parameters, for prediction."""
+        raise NotImplementedError
+
+    @property
+    def strength_mean(self) -> float:
+        """The mean of the strengths' population, where they have one."""
+        return 0.0
+
+    def belief(self) -> Belief:
+        *blocks, effect = np.split(self.coefficients, self._ends)
+        if not self.population_sd:
+            return free_belief(blocks[0], effect, self.noise_model())
+        means = [self.strength_mean, *[0.0] * len(self.design.groups)]
+        strength, *groups = map(Pool.at, blocks, means, self.population_sd)
+        return Belief(strength, tuple(groups), effect[None], self.noise_model())
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
         effects = self.point[self._ends[-1] :][: len(self.design.terms)]

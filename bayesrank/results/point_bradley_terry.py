@@ -12,6 +12,7 @@ from bayesrank.estimators.variances import Uncertainty
 from bayesrank.kernels.predictor import lay_out
 from bayesrank.results.point import PointFit
 from bayesrank.results.population import has_unequal_sides
+from bayesrank.results.predict_belief import Gumbel
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,6 +38,9 @@ class BradleyTerryEstimate(PointFit):
         values = super().coefficients
         values[: self.data.n_items] += self.strength_mean
         return values
+
+    def noise_model(self) -> Gumbel:
+        return Gumbel(None if self.log_draw is None else np.array([self.log_draw]))
 
     def uncertainty(self) -> Uncertainty:
         if self.population_sd:
