@@ -19,9 +19,9 @@ class Estimate:
     effects: np.ndarray
     log_likelihood: float
     covariance: np.ndarray
-    """Corrected: each variance is the largest of the three below."""
+    """Corrected: each variance is the largest of those below."""
     variances: np.ndarray
-    """Rows as in `Middles`: by the inverse information, by item and by contest."""
+    """Four rows: the inverse information, by item, by contest, and the floor for rare terms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,9 @@ def estimate(problem: Problem, nonnegative: bool, columns: slice = slice(None)) 
             f"effect grows (separation). {_REMEDY}"
         )
     value, middles = likelihood.middles(found.point)
-    return Estimate(found.point, value, *_corrected(middles))
+    return Estimate(
+        found.point, value, *_corrected(_with_floor(middles, problem.inflation[columns]))
+    )
 
 
 def curvature(problem: Problem, prior_sd: np.ndarray) -> Curvature:
@@ -68,24 +70,28 @@ def curvature(problem: Problem, prior_sd: np.ndarray) -> Curvature:
         return Quadratic(value - pull @ effects / 2, gradient - pull, information + precision)
 
     centre = maximise(penalised, np.zeros(len(prior_sd)), 1 / problem.scale).point
-    middles = Middles(*(middle + precision for middle in problem.likelihood.middles(centre)[1]))
+    middles = _with_floor(problem.likelihood.middles(centre)[1], problem.inflation) + precision
     covariance, _ = _corrected(middles)
-    root = np.linalg.cholesky(middles.information)
+    root = np.linalg.cholesky(middles[0])
     values, vectors = np.linalg.eigh(root.T @ covariance @ root)
     squeeze = np.linalg.solve(root.T, (vectors / np.sqrt(values)) @ vectors.T @ root.T)
     return Curvature(centre, squeeze, covariance)
 
 
-def _corrected(middles: Middles) -> tuple[np.ndarray, np.ndarray]:
-    """The covariance with each term's largest variance, and all three variances.
+def _with_floor(middles: Middles, inflation: np.ndarray) -> np.ndarray:
+    """A sandwich can fall to zero or below where few entries carry a term, so it has a floor."""
+    return np.array([*middles, middles.information * np.sqrt(np.outer(inflation, inflation))])
 
-    Either sandwich can fall to zero or below where few items or contests carry a term, so the
-    inverse information is a floor. The correlations are those of a matrix that is no less than
-    any of the three in any direction, which keeps the result positive definite.
+
+def _corrected(middles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Given the information and other middles: the covariance, and each sandwich's variances.
+
+    Each term has its largest variance. The correlations are those of a matrix that is no less than
+    any of the sandwiches in any direction, which keeps the result positive definite.
     """
-    inverse = solve(middles.information, np.eye(len(middles.information)))
+    inverse = solve(middles[0], np.eye(len(middles[0])))
     variances = np.array([np.einsum("ij,ji->i", inverse @ middle, inverse) for middle in middles])
-    envelope = middles.information
+    envelope = middles[0]
     for middle in middles[1:]:
         root = np.linalg.cholesky(envelope)
         values, vectors = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, middle).T))

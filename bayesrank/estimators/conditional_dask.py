@@ -26,6 +26,7 @@ from bayesrank.errors import DataError, ModelError, check_choice, listing, warn
 from bayesrank.estimators import conditional_partitions as partitions
 from bayesrank.estimators.conditional_likelihood import Middles
 from bayesrank.estimators.conditional_problem import Problem, check_rematches, check_terms
+from bayesrank.estimators.conditional_rarity import rare_inflation
 from bayesrank.estimators.newton import Quadratic
 from bayesrank.kernels.strata import PairCounts
 
@@ -75,6 +76,7 @@ def cluster_problem(
     for sentence in dict.fromkeys(read["notes"].sum()):
         warn(sentence)
     encoder, scale = _encoder(parts, formula)
+    inflation = rare_inflation(*_total(_each(partitions.rarity, parts, encoder)).compute())
 
     meetings = _each(partitions.meetings, parts, encoder)
     meta = dask.delayed(operator.getitem)(meetings[0], slice(0)).compute()
@@ -89,7 +91,7 @@ def cluster_problem(
     check_rematches(total, repeated=bool(read["repeated"].any()))
     likelihood = ClusterLikelihood([p for p, n in zip(pairs, counts, strict=True) if n.informative])
     at_zero = likelihood.quadratic(np.zeros(len(scale)))
-    return Problem(likelihood, encoder, scale, total, at_zero), sizes
+    return Problem(likelihood, encoder, scale, total, at_zero, inflation), sizes
 
 
 def _needed(frame: dd.DataFrame, formula: str, reading: Mapping[str, Any]) -> dd.DataFrame:

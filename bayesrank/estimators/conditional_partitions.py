@@ -20,6 +20,7 @@ from bayesrank.data.formula_values import Interpreter
 from bayesrank.data.formula_variation import within_contests
 from bayesrank.data.limits import check_pairs, count_pairs
 from bayesrank.data.rankings import Rankings
+from bayesrank.estimators import conditional_rarity
 from bayesrank.estimators.conditional_likelihood import LocalLikelihood, gram
 from bayesrank.estimators.conditional_problem import check_rankings
 from bayesrank.kernels.segments import pairs_within
@@ -72,6 +73,10 @@ def variation(data: Rankings, encoder: Encoder) -> tuple[np.ndarray, Matrix]:
     """The terms' variances and cross-products within contests."""
     found = within_contests(data, encoder.apply(_source(data))[0])
     return found.sd**2, found.gram
+
+
+def rarity(data: Rankings, encoder: Encoder) -> tuple[np.ndarray, np.ndarray]:
+    return conditional_rarity.rarity(data, encoder.apply(_source(data))[0])
 
 
 def meetings(data: Rankings, encoder: Encoder) -> pd.DataFrame:

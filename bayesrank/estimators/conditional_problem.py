@@ -9,6 +9,7 @@ from bayesrank.data.design import Design, Encoder, Matrix
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, LimitError, ModelError, listing
 from bayesrank.estimators.conditional_likelihood import Likelihood, LocalLikelihood
+from bayesrank.estimators.conditional_rarity import rare_inflation, rarity
 from bayesrank.estimators.newton import Quadratic
 from bayesrank.kernels.conditional import log_likelihood
 from bayesrank.kernels.strata import PairCounts, Strata, build_strata, renumbered
@@ -27,6 +28,8 @@ class Problem[L: Likelihood]:
     scale: np.ndarray
     counts: PairCounts
     at_zero: Quadratic
+    inflation: np.ndarray
+    """Per term, see `rare_inflation`."""
 
     def __post_init__(self) -> None:
         for columns in term_columns(self.encoder):
@@ -85,7 +88,8 @@ def local_problem(data: Rankings, design: Design) -> Problem[LocalLikelihood]:
         matrix, item, contest = matrix[used], item[used], contest[used]
     likelihood = LocalLikelihood(strata, matrix, item, contest, data.n_items, data.weight)
     at_zero = likelihood.quadratic(np.zeros(len(terms)))
-    return Problem(likelihood, design.encoder, design.scale, counts, at_zero)
+    inflation = rare_inflation(*rarity(data, design.matrix))
+    return Problem(likelihood, design.encoder, design.scale, counts, at_zero, inflation)
 
 
 def conditional_log_likelihood(data: Rankings, matrix: Matrix, effects: np.ndarray) -> np.ndarray:

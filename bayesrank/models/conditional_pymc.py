@@ -10,7 +10,7 @@ from bayesrank.estimators.conditional import Curvature, curvature
 from bayesrank.estimators.conditional_likelihood import LocalLikelihood
 from bayesrank.estimators.conditional_problem import Problem, local_problem
 from bayesrank.kernels.predictor import Predictor
-from bayesrank.models import hierarchy, sampling
+from bayesrank.models import sampling
 from bayesrank.models.conditional import ConditionalPairwise
 from bayesrank.models.specification import Settings
 from bayesrank.ops.base import Tensor, shared
@@ -18,27 +18,20 @@ from bayesrank.ops.conditional import strata_logp
 from bayesrank.ops.linear import linear_scores
 from bayesrank.results.conditional_posterior import ConditionalPosterior
 
+type Start = dict[str, np.ndarray]
+
 
 def build(spec: ConditionalPairwise, data: Rankings, design: Design) -> pm.Model:
-    problem, prior_sd = local_problem(data, design), spec.prior.effect_sd(design)
-    return _model(problem, prior_sd, curvature(problem, prior_sd), spec.nonnegative)
+    return _model(spec, local_problem(data, design), design)[0]
 
 
 def sample(
     spec: ConditionalPairwise, data: Rankings, design: Design, settings: Settings
 ) -> ConditionalPosterior:
-    problem, prior_sd = local_problem(data, design), spec.prior.effect_sd(design)
-    correction = curvature(problem, prior_sd)
-    start = correction.centre / prior_sd
-    if spec.nonnegative:
-        start = np.log(np.maximum(correction.centre, np.sqrt(correction.covariance.diagonal())))
-    trace = sampling.sample(
-        _model(problem, prior_sd, correction, spec.nonnegative),
-        settings,
-        start={"effect": start},
-        jitter=0.25,
-        target_accept=0.95 if spec.nonnegative else 0.8,  # the log of an effect near zero is skewed
-    )
+    problem = local_problem(data, design)
+    model, start = _model(spec, problem, design)
+    acceptance = 0.95 if spec.nonnegative else 0.8  # the log of an effect near zero is skewed
+    trace = sampling.sample(model, settings, start, jitter=0.25, target_accept=acceptance)
     reason = problem.unidentified()
     notes = (f"{reason} There the posterior only repeats the prior.",) if reason else ()
     return ConditionalPosterior(
@@ -47,22 +40,36 @@ def sample(
 
 
 def _model(
-    problem: Problem[LocalLikelihood],
-    prior_sd: np.ndarray,
-    correction: Curvature,
-    nonnegative: bool,
-) -> pm.Model:
-    with pm.Model() as model:
-        if nonnegative:
-            model.add_coord("term", tuple(problem.terms))
-            effect = pm.HalfNormal("effect", shared(prior_sd, "effect_sd"), dims="term")
-        else:
-            effect = hierarchy.effects("effect", "term", tuple(problem.terms), prior_sd)
+    spec: ConditionalPairwise, problem: Problem[LocalLikelihood], design: Design
+) -> tuple[pm.Model, Start]:
+    prior_sd = spec.prior.effect_sd(design)
+    correction = curvature(problem, prior_sd)
+    with pm.Model(coords={"term": design.terms}) as model:
+        effect, start = (_nonnegative if spec.nonnegative else _free)(prior_sd, correction)
         centre = shared(correction.centre, "centre")
         flattened = centre + pt.dot(shared(correction.squeeze, "squeeze"), effect - centre)
         scores = _scores(problem.likelihood.matrix, flattened)
         pm.Potential("pairs", strata_logp(scores, problem.likelihood.strata))
-    return model
+    return model, start
+
+
+def _free(prior_sd: np.ndarray, correction: Curvature) -> tuple[Tensor, Start]:
+    """Independent normal effects, sampled along the posterior's own axes.
+
+    Turning standard normals leaves their prior as it is, and removes correlations that slow NUTS.
+    """
+    _, axes = np.linalg.eigh(correction.covariance / np.outer(prior_sd, prior_sd))
+    pm.modelcontext(None).add_coord("axis", range(len(prior_sd)))
+    along = pm.Normal("along", dims="axis")
+    effect = pt.dot(shared(prior_sd[:, None] * axes, "axes"), along)
+    start = {"along": (correction.centre / prior_sd) @ axes}
+    return pm.Deterministic("effect", effect, dims="term"), start
+
+
+def _nonnegative(prior_sd: np.ndarray, correction: Curvature) -> tuple[Tensor, Start]:
+    effect = pm.HalfNormal("effect", shared(prior_sd, "effect_sd"), dims="term")
+    typical = np.maximum(correction.centre, np.sqrt(correction.covariance.diagonal()))
+    return effect, {"effect": np.log(typical)}
 
 
 def _scores(matrix: Matrix, effects: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from bayesrank.errors import DataError
 from bayesrank.estimators.conditional_problem import conditional_log_likelihood
 from bayesrank.kernels.strata import PairCounts
 from bayesrank.results.fit import Diagnosis, Fit
+from bayesrank.results.predict_belief import Gumbel
 from bayesrank.results.tables import wald_table
 
 
@@ -25,6 +26,9 @@ class ConditionalFit(Fit):
     def covariance(self) -> pd.DataFrame:
         """The effects' covariance, allowing for the dependence between pairs."""
         raise NotImplementedError
+
+    def noise_model(self) -> Gumbel:
+        return Gumbel()
 
     def held_out_log_likelihood(self, data: Rankings) -> float:
         """The conditional log-likelihood of other rankings, at the estimated effects."""
@@ -48,9 +52,9 @@ class ConditionalFit(Fit):
     def diagnose(self) -> Diagnosis:
         diagnosis, pairs = super().diagnose(), self.pairs
         used = (
-            f"It rests on {pairs.informative:,} pairs of items that have each beaten the other. "
-            f"Left out are {pairs.met_once:,} pairs that met once, {pairs.one_sided:,} with only "
-            f"one winner, and {pairs.tied_meetings:,} tied meetings."
+            f"It rests on pairs of items that have each beaten the other ({pairs.informative:,})"
+            f". Left out are pairs that met once ({pairs.met_once:,}), pairs with only one winner "
+            f"({pairs.one_sided:,}) and tied meetings ({pairs.tied_meetings:,})."
         )
         return replace(diagnosis, summary=f"{diagnosis.summary} {used}")
 
@@ -66,7 +70,7 @@ class ConditionalEstimate(ConditionalFit):
     estimates: np.ndarray
     corrected: np.ndarray
     variances: np.ndarray
-    """By the inverse information, by item and by contest, for each term."""
+    """The squares of `standard_errors()`, a column per term."""
     maximum: float
 
     @property
@@ -81,13 +85,14 @@ class ConditionalEstimate(ConditionalFit):
         return self._square(self.corrected)
 
     def standard_errors(self) -> pd.DataFrame:
-        """Each effect's three standard errors; `effects()` reports the largest.
+        """Each effect's four standard errors; `effects()` reports the largest.
 
+        `floor` is `inverse_information`, widened for a term that under 50 entries carry.
         A sandwich's is NaN where too few items or contests make its variance negative.
         """
         sd = np.sqrt(np.where(self.variances >= 0, self.variances, np.nan))
         terms = pd.Index(self.design.terms, name="term", dtype=str)
-        return pd.DataFrame(sd.T, terms, ["inverse_information", "by_item", "by_contest"])
+        return pd.DataFrame(sd.T, terms, ["inverse_information", "by_item", "by_contest", "floor"])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -104,7 +109,9 @@ class ClusterEstimate(ConditionalEstimate):
 
     def diagnose(self) -> Diagnosis:
         diagnosis = super().diagnose()
-        counts = "".join(f" Left out in reading: {n:,} {why}." for why, n in self.left_out.items())
+        counts = "".join(
+            f" Left out in reading: {why} ({n:,})." for why, n in self.left_out.items()
+        )
         return replace(diagnosis, summary=diagnosis.summary + counts)
 
 

@@ -9,6 +9,7 @@ import bayesrank as br
 from bayesrank.studies import grid
 from models._command import study_command
 
+Z = 1.959964
 MODEL = br.ConditionalPairwise("x1 + x2 + x3 + x4 + x5")
 DESIGNS = {
     "504 players in sixes, 3 games each": {"players": 504},
@@ -29,7 +30,7 @@ def coverage(seed, design):
     data, truth = league(seed, design)
     fit = MODEL.fit(data, method="mle")
     errors = fit.standard_errors().assign(reported=fit.effects()["sd"])
-    covers = errors.ge((fit.effects()["estimate"] - truth.effects).abs() / 1.959964, axis=0)
+    covers = errors.ge((fit.effects()["estimate"] - truth.effects).abs() / Z, axis=0)
     return covers.reset_index().to_dict("records")
 
 
@@ -46,6 +47,24 @@ def posterior(seed, design):
     return table.reset_index().to_dict("records")
 
 
+def rare_level(seed, design, entries):
+    """Whether the interval covers for a level of no effect that a few entries have."""
+    frame = league(seed, design)[0].to_frame()
+    chosen = np.random.default_rng([seed, 1]).choice(len(frame), entries, replace=False)
+    data = br.Rankings.from_long(frame.assign(rare=frame.index.isin(chosen)))
+    try:
+        fit = br.ConditionalPairwise("x1 + rare").fit(data, method="mle")
+    except br.BayesRankError:
+        return {"finite": False, "sandwiches": np.nan, "reported": np.nan}
+    errors, reach = fit.standard_errors().iloc[1], abs(fit.effects()["estimate"].iloc[1]) / Z
+    sandwiches = errors[["by_item", "by_contest"]].max()
+    return {
+        "finite": True,
+        "sandwiches": float(sandwiches > reach),
+        "reported": float(errors.max() > reach),
+    }
+
+
 def accuracy(seed, players, confounding):
     data, _ = br.simulate.racing(players=players, confounding=confounding, seed=seed)
     row = MODEL.fit(data, method="mle").effects().loc["x1"]
@@ -60,6 +79,11 @@ def main():
         shares = table.groupby(["design", "term"], sort=False)[errors].mean()
         print("Coverage of 95% intervals", shares.round(3).to_string(), sep="\n")
 
+        cells = grid(design=list(DESIGNS)[1:3], entries=[3, 10, 30, 60])
+        table = run("conditional/rare_level", rare_level, cells, replicates=400, seed=1)
+        shares = table.groupby(["design", "entries"])[["finite", "sandwiches", "reported"]].mean()
+        print("\nCoverage for a rare level", shares.round(3).to_string(), sep="\n")
+
         cells = grid(players=[200, 2000, 20000], confounding=[0, 0.25])
         table = run("conditional/accuracy", accuracy, cells, replicates=200, seed=1)
         summary = table.groupby(["players", "confounding"]).agg(
@@ -70,7 +94,7 @@ def main():
         )
         print("\nThe estimate of x1's effect", summary.round(4).to_string(), sep="\n")
 
-        table = run("conditional/posterior", posterior, designs, replicates=25, seed=1)
+        table = run("conditional/posterior", posterior, designs, replicates=20, seed=1)
         summary = table.groupby("design", sort=False).agg(
             least=("ratio", "min"),
             mean=("ratio", "mean"),

@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,7 +49,7 @@ def test_the_estimate_and_its_errors_equal_enumeration(league):
     errors = np.sqrt([np.diag(inverse @ middle @ inverse) for middle in middles]).T
     assert np.abs(gradient).max() < 1e-6
     assert fit.log_likelihood == pytest.approx(value)
-    np.testing.assert_allclose(fit.standard_errors(), errors)
+    np.testing.assert_allclose(fit.standard_errors(), errors[:, [0, 1, 2, 0]])
     np.testing.assert_allclose(table["sd"], errors.max(axis=1))
     np.testing.assert_allclose(np.diag(fit.covariance()), table["sd"] ** 2)
     assert np.linalg.eigvalsh(fit.covariance()).min() > 0
@@ -58,6 +60,20 @@ def test_intervals_cover_where_the_inverse_information_does_not():
     covers = pd.DataFrame([row for seed in range(60) for row in study.coverage(seed, design)])
     assert 0.91 < covers["reported"].mean() < 0.99
     assert covers["inverse_information"].mean() < 0.8
+
+
+def test_intervals_cover_for_a_level_that_three_entries_have():
+    covers, by_sandwich = [], []
+    for seed in range(80):
+        frame = br.simulate.racing(players=15, size=15, games=20, seed=seed)[0].to_frame()
+        chosen = np.random.default_rng(seed).choice(len(frame), 3, replace=False)
+        with contextlib.suppress(DataError):  # now and then, separation
+            fit = mle(frame.assign(rare=frame.index.isin(chosen)), "x1 + rare")
+            estimate, sd, *_ = fit.effects().iloc[1]
+            covers.append(abs(estimate) < 1.96 * sd)
+            by_sandwich.append(abs(estimate) < 1.96 * fit.standard_errors().iloc[1, :3].max())
+    assert len(covers) > 60
+    assert np.mean(by_sandwich) < 0.88 < np.mean(covers)
 
 
 def test_weights_count_identical_contests(frame):
@@ -125,7 +141,7 @@ def test_held_out_log_likelihood(league):
 def test_the_diagnosis_counts_what_is_left_out(league):
     fit = mle(league)
     assert fit.diagnose().ok
-    assert f"{fit.pairs.one_sided} with only one winner" in repr(fit)
+    assert f"only one winner ({fit.pairs.one_sided})" in repr(fit)
     assert fit.pairs.tied_meetings > 0
     for call, remedy in ((fit.strengths, "BradleyTerry"), (fit.loo, "held_out_log_likelihood")):
         with pytest.raises(ModelError, match=remedy):

@@ -57,8 +57,10 @@ def test_build_equals_the_plain_model():
     correction = curvature(local_problem(data, design), sd)
     slow = plain.build(data, ["x1", "x2"], sd, correction.centre, correction.squeeze)
     fast = spec.build(data)
-    ours, theirs = (model.compile_logp(mode="FAST_COMPILE") for model in (fast, slow))
-    for z in np.random.default_rng(1).normal(size=(3, 2)):
-        assert ours({fast.value_vars[0].name: z}) == pytest.approx(
-            theirs({"effect": z * sd}) + np.log(sd).sum()
-        )
+    ours = fast.compile_fn(
+        [fast.logp(), *fast.replace_rvs_by_values([fast["effect"]])], mode="FAST_COMPILE"
+    )
+    theirs = slow.compile_logp(mode="FAST_COMPILE")
+    for along in np.random.default_rng(1).normal(size=(3, 2)):
+        logp, effect = ours({"along": along})
+        assert logp == pytest.approx(theirs({"effect": effect}) + np.log(sd).sum())
