@@ -23,6 +23,10 @@ class LimitError(DataError):
     """The input is past a stated limit on size."""
 
 
+class StorageError(BayesRankError):
+    """A fit cannot be saved, or a file cannot be loaded as one."""
+
+
 class BayesRankWarning(UserWarning):
     """Base of every warning that bayesrank gives."""
 

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayesrank.distributions.contests import CONTESTS_SIGNATURE, ContestArrays, ContestsRV
-from bayesrank.kernels.mixture import components
-from bayesrank.kernels.outcomes import plackett_luce_places
+from bayesrank.kernels.mixture_outcomes import mixture_places
 from bayesrank.ops.base import Tensor
 from bayesrank.ops.mixture import MixtureLogp
 
@@ -24,11 +23,5 @@ class MixtureContests(ContestsRV):
 
     @staticmethod
     def draw_places(rng: np.random.Generator, contests: ContestArrays, *parameters: Any) -> Any:
-        scores, share, taste_share, sharpness_sd, log_draw, nodes, referee, count = parameters
-        _, taste, _, factor, log_prior = components(
-            np.array(share), np.array(taste_share), float(sharpness_sd), np.array(nodes)
-        )
-        chosen = rng.choice(len(factor), len(count), p=np.exp(log_prior))
-        part = chosen[referee].repeat(np.diff(contests.starts))
-        seen = factor[part] * scores[taste[part], contests.row]
-        return plackett_luce_places(rng, seen, log_draw, contests.starts, contests.can_draw)
+        arrays = (*parameters[:-1], contests.row, contests.starts, contests.can_draw)
+        return mixture_places(rng, *arrays)

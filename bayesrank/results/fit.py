@@ -1,5 +1,7 @@
 """What every fit answers, and what it says when it cannot."""
 
+import importlib
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -8,6 +10,8 @@ import pandas as pd
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError
+from bayesrank.results.chances import chance_table
+from bayesrank.results.predict_belief import Noise
 from bayesrank.results.predict_methods import Predicting
 
 if TYPE_CHECKING:
@@ -68,6 +72,31 @@ class Fit(Predicting):
         """What each term does to an entry's score, and the SD of each group's effects."""
         self._lacks("effects")
 
+    def win_chances(self, prob: float = 0.95) -> pd.DataFrame:
+        """Each effect as the chance of beating a rival who is equal but for one step in its term.
+
+        Returns
+        -------
+        DataFrame
+            By term. `contrast` says in words how the entry differs from its rival, and `step` by
+            how much: the gap between a term's two values or, if it has more, a round number near
+            its SD within contests. `chance`, from `lower` to `upper`, leaves draws aside and
+            takes noise as typical. `change` is `chance` less one half.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> data, truth = br.simulate.racing(games=10, seed=1)
+        >>> fit = br.ConditionalPairwise("x1").fit(data, method="mle")
+        >>> bool(fit.win_chances().loc["x1", "lower"] > 0.5)
+        True
+        """
+        return chance_table(self.effects(prob), self.design, self.data, self.noise_model())
+
+    def noise_model(self) -> Noise:
+        """The luck that turns scores into an order."""
+        raise NotImplementedError
+
     def strengths(self, of: str = "item", prob: float = 0.95) -> pd.DataFrame:
         """The items, or the levels of the group named, best first and centred on zero."""
         self._lacks("strengths", "Fit BradleyTerry or Thurstone.")
@@ -93,6 +122,36 @@ class Fit(Predicting):
     def log_likelihood(self) -> float:
         """The maximised log-likelihood."""
         self._lacks("maximised log-likelihood", 'Fit with method="mle".')
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit, with its data, to one netCDF file for `bayesrank.load` or ArviZ.
+
+        The file appears whole or not at all, and replaces any of that name.
+        """
+        # HDF5 is slow to import, and most point fits are never saved.
+        importlib.import_module("bayesrank.results.storage").save(self, path)
+
+    def report(self, path: str | os.PathLike[str] | None = None) -> str:
+        """Give the fit as one self-contained HTML page, with its findings in plain words first.
+
+        Given a path, also write the page there; the file appears whole or not at all.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> data, truth = br.simulate.racing(games=10, seed=1)
+        >>> fit = br.ConditionalPairwise("x1").fit(data, method="mle")
+        >>> "goes with better results" in fit.report()
+        True
+        """
+        from bayesrank.report.of_fit import fit_report
+
+        return fit_report(self, path)
+
+    def _repr_html_(self) -> str:
+        from bayesrank.report.overview import fit_cell
+
+        return fit_cell(self)
 
     def _lacks(self, what: str, remedy: str = "") -> NoReturn:
         name = type(self.model).__name__

@@ -24,6 +24,7 @@ def read(entries: Any, belief: Belief, data: Rankings, design: Design) -> Coming
     """Read coming entries, and say what the fit cannot know of them."""
     coming = read_coming(entries, data, design)
     _check_scores(coming, belief)
+    _warn_of_stand_ins(coming, belief, data)
     _warn_of_leagues(coming, data)
     _warn_of_unequal_sides(coming, data)
     return coming
@@ -107,6 +108,18 @@ def _check_scores(coming: Coming, belief: Belief) -> None:
         raise DataError(
             f"The covariates in row {coming.labels.index[vast.argmax()]} are far too large beside "
             "those that were fitted. Check their units."
+        )
+
+
+def _warn_of_stand_ins(coming: Coming, belief: Belief, data: Rankings) -> None:
+    if belief.stand_ins is None:
+        return
+    lacking = np.intersect1d(np.flatnonzero(belief.stand_ins), coming.lineups.levels[0].codes)
+    if len(lacking):
+        warn(
+            f"No finite estimate exists for {listing(data.items[lacking])}. Such a record is "
+            "taken at face value, as if an unbeaten item were all but sure to win again. For "
+            'chances that allow for luck, fit with method="nuts".'
         )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,6 +12,7 @@ from bayesrank.kernels import prediction
 from bayesrank.kernels.outcomes import places_by, plackett_luce_places
 
 _LEVELS = (np.arange(2**14) + 0.5) / 2**14
+_FAR = 20.0  # a lead that loses twice in a billion, under Gumbel noise
 PERFORMANCE, NOISE, FIRST_POOL = range(3)
 """Streams of keyed random values, which keep apart the several uses of one label."""
 
@@ -45,6 +46,11 @@ class Pool:
     mean: np.ndarray
     """Per draw, as is `sd`."""
     sd: np.ndarray
+
+    @classmethod
+    def at(cls, values: np.ndarray, mean: float, sd: float) -> Self:
+        """A single draw."""
+        return cls(values[None], np.array([mean]), np.array([sd]))
 
     def known(self, counts: Counts, cases: Cases) -> np.ndarray:
         """Levels by cases."""
@@ -191,10 +197,24 @@ class Belief:
     noise: Noise
     sharpness: np.ndarray | None = None
     """Per draw, a factor on every score."""
+    stand_ins: np.ndarray | None = None
+    """Per item, whether it has no finite estimate, so that its strength only stands in for one."""
 
     @property
     def n_draws(self) -> int:
         return len(self.effect)
+
+
+def free_belief(strength: np.ndarray, effect: np.ndarray, noise: Noise) -> Belief:
+    """The belief of free strengths, whose only population is their own mean and SD.
+
+    An infinite strength is put far beyond the finite ones, and one that is NaN at their mean.
+    """
+    is_finite = np.isfinite(strength)
+    finite = strength[is_finite] if is_finite.any() else np.zeros(1)
+    low, mean, high = finite.min() - _FAR, finite.mean(), finite.max() + _FAR
+    pool = Pool.at(np.nan_to_num(strength, nan=mean, neginf=low, posinf=high), mean, finite.std())
+    return Belief(pool, (), effect[None], noise, stand_ins=~is_finite)
 
 
 @cache
