@@ -19,3 +19,5 @@ from .comparison.result import Comparison as Comparison
 from .comparison.result import compare as compare
 from .comparison.sensitivity import prior_sensitivity as prior_sensitivity
 from .models.loading import load as load
+from .models.mixture_planning import plan_referees as plan_referees
+from . import plots as plots

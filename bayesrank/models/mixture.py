@@ -10,7 +10,8 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, ModelError
 from bayesrank.models.bradley_terry import BradleyTerry
 from bayesrank.models.priors import Priors
-from bayesrank.models.specification import Specification
+from bayesrank.models.specification import Settings, Specification
+from bayesrank.results.mixture_iterative import IterativeFit
 
 MOST_TASTES = 10
 
@@ -55,7 +56,7 @@ class PlackettLuceMixture(Specification):
     sharpness: bool = True
     tastes: int = 1
 
-    methods = ("nuts",)
+    methods = ("nuts", "iterative")
     pymc_module = "bayesrank.models.mixture_pymc"
     likelihood: ClassVar[str] = "ranking"
 
@@ -99,6 +100,15 @@ class PlackettLuceMixture(Specification):
                 "rank single items. Fit BradleyTerry, or read the data with each team as one item."
             )
         return super().design(data)
+
+    def estimate(
+        self, data: Rankings, design: Design, method: str, settings: Settings
+    ) -> IterativeFit:
+        if self.tastes > 1:
+            raise ModelError(
+                f'method="iterative" knows only one taste, not tastes={self.tastes}; use "nuts".'
+            )
+        return IterativeFit.of(self, data, design)
 
     def trusting_everyone(self) -> BradleyTerry:
         """The same model with every referee careful and alike."""

@@ -36,7 +36,7 @@ def _unmirror(values: dict[str, np.ndarray], signed: list[str]) -> None:
 def _camp_order(strengths: np.ndarray, share: np.ndarray) -> np.ndarray:
     """Per chain and draw, the order of its camps that best matches the average camps.
 
-    Distances count in proportion to a camp's share, since a small camp's strengths are mostly noise.
+    Distances are weighted by share, since a small camp's strengths are mostly noise.
     """
     sizes = share.reshape(-1, share.shape[-1])
     camps = strengths.reshape(*sizes.shape, -1)

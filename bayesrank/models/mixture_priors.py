@@ -11,6 +11,7 @@ from pymc.logprob.transforms import Transform
 from pytensor.tensor.random.op import RandomVariable
 from scipy import special
 
+from bayesrank.distributions.registering import register
 from bayesrank.models.transforms import PooledNormal
 from bayesrank.ops.base import Tensor, shared
 
@@ -32,9 +33,9 @@ class Share(RandomVariable):
     @classmethod
     def add(cls, name: str, alpha: float, beta: float, most: float, referees: float) -> Tensor:
         """Add the variable to the current model."""
-        parameters = map(np.float64, (alpha, beta, most))
-        variable = cls()(*parameters, shared(angle_unit(referees), f"{name}_unit"))
-        return pm.modelcontext(None).register_rv(variable, name, default_transform=Angular())
+        unit = shared(angle_unit(referees), f"{name}_unit")
+        parameters = [*map(np.float64, (alpha, beta, most)), unit]
+        return register(name, cls(), parameters, default_transform=Angular())
 
 
 class MirroredShare(Share):

@@ -9,6 +9,7 @@ import pytensor.tensor as pt
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.distributions.mixture import MixtureContests
+from bayesrank.distributions.registering import register
 from bayesrank.kernels.panel import Panel, sharpness_nodes
 from bayesrank.kernels.predictor import Predictor, lay_out
 from bayesrank.models import hierarchy, sampling
@@ -87,11 +88,9 @@ def _scores(
     for camp, name in enumerate(strength_names(spec.tastes)):
         geometry = Pooled.parameters(name, information[camp], free_level=True)
         first = shared(start.strengths[camp], f"{name}_start")
-        strength = pm.modelcontext(None).register_rv(
-            StartedNormal()(pt.zeros(1), sd, *geometry, first),
-            name,
-            dims="item",
-            default_transform=Pooled(),
+        parameters = [pt.zeros(1), sd, *geometry, first]
+        strength = register(
+            name, StartedNormal(), parameters, dims="item", default_transform=Pooled()
         )
         scores.append(linear_scores(pt.concatenate([strength, *effect]), predictor, f"{name}_rows"))
     return pt.stack(scores)

@@ -1,6 +1,6 @@
 """The posterior of the mixture: who is careful, and the strengths by those who are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -13,16 +13,18 @@ from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import LimitError, ModelError, listing
 from bayesrank.kernels.mixture import CAREFUL, REVERSED, SEMI, mixture
+from bayesrank.kernels.mixture_outcomes import mixture_places
 from bayesrank.kernels.panel import Panel, sharpness_nodes
 from bayesrank.kernels.predictor import Predictor, lay_out
-from bayesrank.results import verdicts
+from bayesrank.results import mixture_notes, verdicts
 from bayesrank.results.bradley_terry import BradleyTerryPosterior
 from bayesrank.results.fit import Fit
 from bayesrank.results.loo import MOST_VALUES, loo_result
 from bayesrank.results.notes import with_leagues
+from bayesrank.results.predict_belief import Belief
+from bayesrank.results.predict_mixture import careful_belief
 from bayesrank.results.tables import best_first, draws_table, leaderboard
 
-MOST_OVERLAP = 0.45
 MOST_CLASS_DRAWS = 2_000_000_000
 
 
@@ -35,8 +37,8 @@ def strength_names(tastes: int) -> list[str]:
 class MixturePosterior(BradleyTerryPosterior):
     """A sampled `PlackettLuceMixture`.
 
-    Strengths and predictions are those of a careful referee of median sharpness, in the largest
-    camp.
+    Strengths are those of a careful referee of median sharpness, in the largest camp.
+    Predictions are for a careful referee picked at random, of any camp and sharpness.
     """
 
     p_class: np.ndarray
@@ -168,6 +170,25 @@ class MixturePosterior(BradleyTerryPosterior):
         panel, _ = self._lay_out(self.data, self.design)
         return loo_result(*self.pointwise(self.data, self.design), panel.labels, panel.count)
 
+    def belief(self) -> Belief:
+        return careful_belief(
+            super().belief(),
+            [self.draws(name) for name in strength_names(self.model.tastes)],
+            self._draws_or("taste_share", np.ones(1)),
+            self._draws_or("sharpness_sd", np.zeros(())),
+            sharpness_nodes(self.model.sharpness),
+        )
+
+    def _replicates(
+        self, belief: Belief, data: Rankings, design: Design, n: int, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """The fitted panel again, so with its careless referees; classes are drawn afresh."""
+        panel, predictor = self._lay_out(data, design)
+        contests, nodes = panel.contests, sharpness_nodes(self.model.sharpness)
+        arrays = (nodes, panel.referee, contests.row, contests.starts, contests.can_draw)
+        for parameters in self._parameters(predictor, np.resize(rng.permutation(self.n_draws), n)):
+            yield mixture_places(rng, *parameters, *arrays)
+
     def _lay_out(self, data: Rankings, design: Design) -> tuple[Panel, Predictor]:
         contests, predictor = lay_out(data, design, draws=self.has_draws)
         return Panel.of(data, contests), predictor
@@ -179,19 +200,23 @@ class MixturePosterior(BradleyTerryPosterior):
 
     def _evaluate(self, panel: Panel, predictor: Predictor) -> Iterator[tuple[np.ndarray, ...]]:
         """The outputs of the `mixture` kernel, draw by draw."""
+        fixed = sharpness_nodes(self.model.sharpness), *panel.arrays
+        for parameters in self._parameters(predictor, range(self.n_draws)):
+            yield mixture(*parameters, *fixed)
+
+    def _parameters(self, predictor: Predictor, draws: Iterable[int]) -> Iterator[tuple[Any, ...]]:
+        """The first arguments of the `mixture` kernel, for each of some draws."""
         camps = [self.draws(name) for name in strength_names(self.model.tastes)]
         effects = self._draws_or("effect", np.empty(0))
-        parameters = zip(
+        others = (
             self.draws("share").copy(),
             self._draws_or("taste_share", np.ones(1)).copy(),
             self._draws_or("sharpness_sd", np.zeros(())),
             self.log_draw,
-            strict=True,
         )
-        fixed = sharpness_nodes(self.model.sharpness), *panel.arrays
-        for draw, rest in enumerate(parameters):
+        for draw in draws:
             scores = [predictor.scores(np.concatenate([own[draw], effects[draw]])) for own in camps]
-            yield mixture(np.array(scores), *rest, *fixed)
+            yield np.array(scores), *(values[draw] for values in others)
 
     def _draws_or(self, name: str, fixed: np.ndarray) -> np.ndarray:
         if self.has(name):
@@ -199,18 +224,8 @@ class MixturePosterior(BradleyTerryPosterior):
         return np.broadcast_to(fixed, (self.n_draws, *fixed.shape))
 
     def _limits(self) -> tuple[str, ...]:
-        notes = []
-        if self.overlap > MOST_OVERLAP:
-            notes.append(
-                "These data cannot tell careful referees from random ones: given one of either "
-                f"kind with equal chance, the best test would be wrong {self.overlap / 2:.0%} of "
-                'the time. So p_semi leans on its prior, and the verdict "referee" clears nobody. '
-                "Collect longer rankings, or more of them from each referee."
-            )
-        if self.model.reversed and (self.draws("reversed_fraction") > 0.45).mean() > 0.1:
-            notes.append(
-                "About as many referees rank one way as the opposite way, and only their numbers "
-                "say which of them are reversed. If both are opinions, fit with tastes=2 and "
-                "reversed=False."
-            )
-        return tuple(notes)
+        return (
+            *mixture_notes.overlap_notes(self.overlap),
+            *mixture_notes.direction_notes(self._draws_or("reversed_fraction", np.zeros(()))),
+            *mixture_notes.agreement_notes(self.data, self.p_class[SEMI], self.model.tastes),
+        )

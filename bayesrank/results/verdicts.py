@@ -40,4 +40,12 @@ def rank_moves(discounting: pd.DataFrame, trusting: pd.DataFrame) -> pd.DataFram
             "estimate": discounting["estimate"],
             "estimate_trusting": trusting["estimate"],
         }
-    )
+    ).rename_axis("item")
+
+
+def most_doubted_first(referees: pd.DataFrame) -> pd.DataFrame:
+    """Sort a table of referees, from a posterior or from the detector."""
+    if "log_ratio" in referees:
+        return referees.sort_values("log_ratio", kind="stable")
+    trust = -(referees["p_semi"] + referees["p_reversed"]).to_numpy()
+    return referees.iloc[trust.argsort(kind="stable")]
