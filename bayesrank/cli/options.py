@@ -10,8 +10,9 @@ import typer
 
 import bayesrank as br
 from bayesrank.cli import messages
-from bayesrank.cli.files import check_destinations, write_whole
+from bayesrank.cli.files import check_destinations
 from bayesrank.errors import ModelError
+from bayesrank.files import write_whole
 
 if TYPE_CHECKING:
     from bayesrank.data.rankings import Rankings

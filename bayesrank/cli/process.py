@@ -10,8 +10,9 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from bayesrank.cli.files import discard_unfinished
+from bayesrank.files import discard_unfinished
 
+_SECONDS_UNCOLLECTED = 3.0
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 
@@ -22,12 +23,20 @@ def owned() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     _watch_for_signals()
-    gc.set_threshold(200_000)  # imports make many objects and little garbage
+    _pause_collector()
     try:
         yield
     finally:
         gc.freeze()  # spares a last sweep of all that was imported
         _drop_unwritable_output()
+
+
+def _pause_collector() -> None:
+    """Imports make many objects and little garbage, and a short command ends soon after them."""
+    gc.disable()
+    timer = threading.Timer(_SECONDS_UNCOLLECTED, gc.enable)
+    timer.daemon = True
+    timer.start()
 
 
 def _watch_for_signals() -> None:

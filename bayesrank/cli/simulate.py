@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, TextIO
 
 import bayesrank as br
 from bayesrank.cli import messages, options, output
-from bayesrank.cli.files import check_destinations, write_whole
+from bayesrank.cli.files import check_destinations
 from bayesrank.cli.options import Text, assignments, given, number_of, option
 from bayesrank.errors import ModelError
+from bayesrank.files import write_whole
 
 Count = int | None
 Number = float | None

@@ -20,6 +20,7 @@ from bayesrank.comparison.notes import notes
 from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.verdict import Evidence
 from bayesrank.errors import ModelError
+from bayesrank.files import PathLike
 from bayesrank.results.fit import Fit
 from bayesrank.results.tables import tails
 from bayesrank.simulate.settings import check_count
@@ -38,7 +39,8 @@ _PREDICTIVE = {
 }
 _FORMATS = {name: ",.1f" for name, kind in _PREDICTIVE.items() if kind is float}
 _FORMATS |= {"max_k": ".2f", "z": ".2f", "r_hat": ".3f", "ess": ",.0f", "seconds": ",.2f"}
-_WIDTH, _MOST_ROWS = 100, 60
+_WRAPPER = textwrap.TextWrapper(100, break_on_hyphens=False)
+_MOST_ROWS = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +62,19 @@ class Comparison:
     """For strengths and predictions: the simplest fit that passes its checks and is not clearly
     behind another that does."""
     verdict: str
+    prob: float
+    """The probability of the effects' intervals."""
+
+    def report(self, path: PathLike | None = None) -> str:
+        """Give the comparison as one self-contained HTML page, and write it to `path` if given."""
+        from bayesrank.report.of_comparison import comparison_report
+
+        return comparison_report(self, path)
+
+    def _repr_html_(self) -> str:
+        from bayesrank.report.comparing import comparison_cell
+
+        return comparison_cell(self)
 
     def __repr__(self) -> str:
         tables = {
@@ -69,7 +84,7 @@ class Comparison:
         }
         parts = [f"{title}\n{_printed(table)}" for title, table in tables.items() if len(table)]
         for title, lines in {"Notes": self.notes, "Verdict": self.verdict.split("\n")}.items():
-            parts.append("\n".join([title, *(textwrap.fill(line, _WIDTH) for line in lines)]))
+            parts.append("\n".join([title, *map(_WRAPPER.fill, lines)]))
         return "\n\n".join(parts)
 
 
@@ -120,7 +135,7 @@ def compare(
     diagnostics = diagnostics_table(fits)
     failed = list(diagnostics.index[~diagnostics["ok"]])
     evidence = Evidence(
-        fits, failed, Effects.of(fits, prob), _elpd(fits, how), _held_out(fits, how)
+        fits, failed, Effects.of(fits, prob), _elpd(fits, how), _held_out(fits, how), seed
     )
     return Comparison(
         fits,
@@ -131,6 +146,7 @@ def compare(
         tuple(notes(evidence)),
         evidence.recommended(),
         evidence.verdict(),
+        prob,
     )
 
 

@@ -1,0 +1,83 @@
+"""The plot of referees."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from bayesrank.plots import canvas, forest
+from bayesrank.plots.canvas import BLUE, ORANGE, PURPLE, ROW, RULE, short
+from bayesrank.results.fit import Fit
+from bayesrank.results.predict import check_count
+from bayesrank.results.verdicts import most_doubted_first
+
+
+def referees(fit: Fit | pd.DataFrame, top: int = 30) -> Figure:
+    """The probability that each referee ranked at random or in reverse, the highest first.
+
+    The iterative detector has no probabilities, so its log-likelihood ratios are drawn.
+
+    Parameters
+    ----------
+    fit
+        A `PlackettLuceMixture` fit, or any rows of its `referees()`.
+    top
+        How many are named. If there are more, a second panel counts them all.
+
+    Examples
+    --------
+    >>> import bayesrank as br
+    >>> data, truth = br.simulate.referees(seed=1)
+    >>> figure = br.plots.referees(br.PlackettLuceMixture().fit(data, seed=1))
+    """
+    check_count("top", top)
+    table = fit if isinstance(fit, pd.DataFrame) else fit.referees()
+    needed = ["log_ratio", "verdict"] if "log_ratio" in table else ["p_semi", "p_reversed"]
+    canvas.check_columns(table, needed, "a PlackettLuceMixture fit, or its referees()")
+    table = most_doubted_first(table)
+    named = table.iloc[:top]
+    is_cut = len(named) < len(table)
+    figure, panels = canvas.new_plot(0.2 + ROW * len(named), *[1.2] * is_cut)
+    kinds = (_ratios if "log_ratio" in table else _probabilities)(panels, named, table)
+    canvas.name_rows(panels[0], [short(name) for name in named.index])
+    if is_cut:
+        canvas.caption(panels[0], f"The {len(named)} most doubted of {len(table):,}")
+        canvas.caption(panels[1], f"All {len(table):,}")
+        panels[1].set_ylabel("Referees")
+        panels[1].locator_params(axis="y", integer=True)
+    canvas.legend(figure, [(Patch(color=colour), kind) for colour, kind in kinds.items()])
+    return figure
+
+
+def _probabilities(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame) -> dict[str, str]:
+    rows = np.arange(len(named))
+    panels[0].barh(rows, named["p_semi"], 0.68, color=ORANGE)
+    panels[0].barh(rows, named["p_reversed"], 0.68, named["p_semi"], color=PURPLE)
+    panels[0].set_xlabel("Probability")
+    for axes in panels[1:]:
+        doubt = (table["p_semi"] + table["p_reversed"]).clip(0, 1)
+        axes.hist(doubt, np.linspace(0, 1, 21), weights=table.get("count"), color=RULE, rwidth=0.9)
+        axes.set_xlabel("Probability of either")
+    for axes in panels:
+        axes.set_xlim(0, 1)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_xticks(np.linspace(0, 1, 5))
+    reversed_too = {PURPLE: "ranked in reverse"} if table["p_reversed"].any() else {}
+    return {ORANGE: "ranked at random"} | reversed_too
+
+
+def _ratios(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame) -> dict[str, str]:
+    ratio = table["log_ratio"]
+    finite = ratio[np.isfinite(ratio)]
+    reach = max(finite.abs().max(), 1.0) if len(finite) else 1.0
+    colours = np.where(named["verdict"] == "referee", BLUE, ORANGE)
+    lengths = named["log_ratio"].clip(-reach, reach)
+    panels[0].barh(np.arange(len(named)), lengths, 0.68, color=list(colours))
+    for axes in panels[1:]:
+        axes.hist(ratio.clip(-reach, reach), 30, weights=table.get("count"), color=RULE, rwidth=0.9)
+    for axes in panels:
+        forest.reference(axes, 0)
+        axes.set_xlabel("Log-likelihood ratio")
+    return {ORANGE: "flagged as random", BLUE: "not flagged"}

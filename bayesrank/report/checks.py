@@ -1,0 +1,56 @@
+"""Whether the model suits the data: its replays of the contests, beside the real results."""
+
+from functools import partial
+
+import pandas as pd
+
+from bayesrank import plots
+from bayesrank.comparison.checks import pair_calibration, upset_rates
+from bayesrank.report.charts import chart
+from bayesrank.report.digest import if_any
+from bayesrank.report.page import Part, Statement
+from bayesrank.report.words import chance
+from bayesrank.results.fit import Fit
+
+_LEVEL = 0.05
+
+
+def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
+    """The plots of the checks, and a caution for the top of the page if the model misses."""
+    rates = if_any(lambda: upset_rates(fit))
+    if rates is None or rates.empty:
+        return [], []
+    misses = misfit(rates)
+    verdict = misses[0].detail if misses else "The upsets show no clear departure from the model."
+    band = "The band holds 95% of the replays, so now and then a dot falls outside by luck."
+    parts: list[Part] = [
+        "To see whether the model suits these data, it played the same contests again, many "
+        f"times over. {verdict}",
+        chart(
+            "Upsets",
+            f"How often the weaker of two came ahead, by the gap between them. {band}",
+            partial(plots.upsets, rates),
+        ),
+        chart(
+            "Calibration",
+            "How often the favourite of two came ahead, by the chance that the model gives it. "
+            "These are the contests that it was fitted to, so this is no test of forecasts.",
+            partial(plots.calibration, pair_calibration(fit)),
+        ),
+    ]
+    return parts, misses
+
+
+def misfit(rates: pd.DataFrame) -> list[Statement]:
+    """Name the widest miss among those that luck cannot explain, allowing for the many bins."""
+    missed = rates[rates["p_value"] * len(rates) < _LEVEL]
+    if missed.empty:
+        return []
+    row = missed.loc[(missed["observed"] - missed["expected"]).abs().idxmax()]
+    detail = (
+        f"At a gap in score of about {row['gap']:.1f}, the weaker side came ahead "
+        f"{chance(row['observed'], 1)} of the time, where the model expects "
+        f"{chance(row['expected'], 1)}. Treat its chances as approximate."
+    )
+    how = "More" if row["observed"] > row["expected"] else "Fewer"
+    return [Statement(f"{how} upsets than the model expects at some gaps", detail)]

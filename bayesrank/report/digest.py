@@ -1,0 +1,94 @@
+"""A fit's tables, each computed once."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.summary import Summary
+from bayesrank.errors import BayesRankWarning, ModelError
+from bayesrank.results.fit import Diagnosis, Fit
+from bayesrank.results.notes import is_composite
+from bayesrank.results.verdicts import most_doubted_first
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back the library's warnings, which the page itself states."""
+    with warnings.catch_warnings(action="ignore", category=BayesRankWarning):
+        yield
+
+
+def if_any[T](answer: Callable[[], T]) -> T | None:
+    """A fit's answer, or None if its model or method has none."""
+    try:
+        return answer()
+    except ModelError:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Digest:
+    """A table that the fit does not have is None."""
+
+    fit: Fit
+
+    def optional(self, method: str) -> Any:
+        """The result of a method that only some kinds of fit have."""
+        return if_any(getattr(self.fit, method, lambda: None))
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return self.fit.diagnose()
+
+    @cached_property
+    def summary(self) -> Summary | None:
+        return None if self.fit.data is None else self.fit.data.summary()
+
+    @cached_property
+    def effects(self) -> pd.DataFrame | None:
+        terms = self.fit.design.terms
+        return self.fit.effects().iloc[: len(terms)] if terms else None
+
+    @cached_property
+    def chances(self) -> pd.DataFrame | None:
+        return self.fit.win_chances() if self.fit.design.terms else None
+
+    @cached_property
+    def strengths(self) -> pd.DataFrame | None:
+        """With each item's contests and, where that has a meaning, its chance of being best."""
+        table, data = if_any(self.fit.strengths), self.fit.data
+        if table is None:
+            return None
+        contests = np.bincount(data.item, data.weight[data.contest], data.n_items)
+        table = table.assign(contests=contests[data.items.get_indexer(table.index)])
+        if "league" in table:
+            ranks = table.groupby("league")["estimate"].rank("min", False, "bottom")
+            table = table.drop(columns=["rank_lower", "rank_upper"], errors="ignore")
+            return table.assign(rank=ranks.astype(int)).sort_values(["league", "rank"])
+        first = if_any(lambda: self.fit.rank_probabilities(top=1))
+        return table if first is None else table.assign(p_best=first[1])
+
+    @cached_property
+    def referees(self) -> pd.DataFrame | None:
+        table = if_any(self.fit.referees)
+        return None if table is None else most_doubted_first(table)
+
+    @property
+    def is_posterior(self) -> bool:
+        return self.fit.method == "nuts"
+
+    @property
+    def is_overconfident(self) -> bool:
+        """Whether it is a posterior that counts each contest several times."""
+        likelihood = getattr(self.fit.model, "likelihood", "ranking")
+        return self.is_posterior and is_composite(self.fit.data, likelihood)
+
+    @property
+    def has_draws(self) -> bool:
+        return bool(self.summary and self.summary.n_draws)

@@ -1,0 +1,83 @@
+"""What a fit says of referees: a probability for each, and never a proof."""
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.report.digest import Digest
+from bayesrank.report.page import Statement
+from bayesrank.report.words import chance, name, names, percent, series
+
+_KINDS = {"semi-referee": ("p_semi", "at random"), "reversed": ("p_reversed", "in reverse")}
+_NO_PROOF = (
+    "These are probabilities, not proof: an honest referee of unusual taste can look the same."
+)
+
+
+def on_referees(digest: Digest) -> list[Statement]:
+    table = digest.referees
+    if table is None:
+        return []
+    count = table["count"] if "count" in table else pd.Series(1.0, table.index)
+    if "log_ratio" in table:
+        return [_flagged(table, count)]
+    doubted = [_doubted(table, count, kind) for kind in _KINDS if (table["verdict"] == kind).any()]
+    found = doubted or [_nobody(table)]
+    found[0] = found[0]._replace(detail=found[0].detail + f" {_NO_PROOF}" * bool(doubted))
+    return found + _camps(digest)
+
+
+def readings(table: pd.DataFrame) -> pd.Series:
+    """Each verdict in words that neither convict nor clear."""
+    if "log_ratio" in table:
+        return table["verdict"].eq("referee").map({True: "not flagged", False: "flagged"})
+    wording = {kind: f"probably {how}" for kind, (_, how) in _KINDS.items()}
+    return table["verdict"].map(wording).fillna("not flagged")
+
+
+def _doubted(table: pd.DataFrame, count: pd.Series, kind: str) -> Statement:
+    column, how = _KINDS[kind]
+    p = table.loc[table["verdict"] == kind, column].sort_values(ascending=False, kind="stable")
+    n, wrong = count[p.index].sum(), ((1 - p) * count[p.index]).sum()
+    who = series((f"{name(referee)} ({chance(value)})" for referee, value in p[:3].items()), len(p))
+    detail = f"The probability is above one half for {who}."
+    if wrong >= 0.5:
+        detail += f" Expect about {np.floor(wrong + 0.5):,.0f} of them to be named wrongly."
+    return Statement(f"{n:,.0f} of {count.sum():,.0f} referees probably ranked {how}", detail)
+
+
+def _nobody(table: pd.DataFrame) -> Statement:
+    doubt = table["p_semi"].iloc[0] + table["p_reversed"].iloc[0]
+    how = "at random or in reverse" if table["p_reversed"].any() else "at random"
+    detail = (
+        f"The most doubted is {name(table.index[0])}, with a probability of {chance(doubt)} of "
+        f"having ranked {how}. A random ranking can agree with the rest by luck, so this does "
+        "not clear everyone."
+    )
+    return Statement("No referee is flagged", detail)
+
+
+def _flagged(table: pd.DataFrame, count: pd.Series) -> Statement:
+    flagged = table.index[table["verdict"] != "referee"]
+    caveat = (
+        "This detector gives no probabilities, and it errs both ways; "
+        'method="nuts" says how sure each verdict is.'
+    )
+    if not len(flagged):
+        return Statement("No referee is flagged", caveat)
+    return Statement(
+        f"{count[flagged].sum():,.0f} of {count.sum():,.0f} referees may have ranked at random",
+        f"Chance explains the rankings of {names(flagged)} better than the common order does. "
+        + caveat,
+    )
+
+
+def _camps(digest: Digest) -> list[Statement]:
+    shares = digest.optional("tastes")
+    if shares is None or len(shares) < 2:
+        return []
+    sizes = series(
+        f"{percent(row.estimate)} ({percent(row.lower)} to {percent(row.upper)})"
+        for row in shares.itertuples()
+    )
+    detail = f"Their shares are {sizes}. The number of camps was set in the model, not found."
+    return [Statement(f"The referees are sorted into {len(shares)} camps of taste", detail)]

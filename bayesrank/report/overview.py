@@ -1,0 +1,108 @@
+"""The top of a fit's page, which is also most of its cell in a notebook."""
+
+from dataclasses import replace
+
+from bayesrank.data.table import counted
+from bayesrank.report import tables, words
+from bayesrank.report.digest import Digest, quietly
+from bayesrank.report.findings import findings
+from bayesrank.report.findings_on_referees import readings
+from bayesrank.report.page import Page, Section, Statement
+from bayesrank.results.fit import Fit
+from bayesrank.results.notes import league_notes
+
+_ROWS_IN_A_CELL = 10
+_MODELS = {
+    "BradleyTerry": "Bradley–Terry",
+    "ConditionalPairwise": "Conditional pairwise",
+    "PlackettLuceMixture": "Plackett–Luce mixture",
+}
+METHODS = {
+    "nuts": "posterior by NUTS",
+    "mle": "maximum likelihood",
+    "map": "posterior mode",
+    "mcem": "Monte Carlo EM",
+    "iterative": "iterative detector",
+}
+
+
+def overview(digest: Digest) -> Page:
+    """The findings and all that qualifies them, with no sections yet."""
+    fit, diagnosis = digest.fit, digest.diagnosis
+    failures = [Statement("Do not rely on this fit yet", " ".join(diagnosis.problems))]
+    cautions, told = [], ()
+    if digest.strengths is not None and "league" in digest.strengths:
+        cautions, told = (
+            [leagues_caution(digest.strengths["league"].nunique())],
+            league_notes(fit.data),
+        )
+    limits = [note for note in diagnosis.notes if note not in told]
+    if fit.design.terms:
+        limits.append("Effects are associations in these data; they need not be causes.")
+    return Page(
+        title=_title(digest),
+        subtitle=f"{sizes(fit)} · {model_name(fit)}, {METHODS.get(fit.method, fit.method)}",
+        findings=findings(digest),
+        failures=[] if diagnosis.ok else failures,
+        cautions=cautions,
+        limits=limits,
+        status="Computation checks passed" * diagnosis.ok,
+    )
+
+
+def fit_cell(fit: Fit) -> str:
+    """The findings and the first rows of each table, for a notebook."""
+    with quietly():
+        digest, parts = Digest(fit), []
+        if digest.referees is not None:
+            parts.append(referee_table(digest, _ROWS_IN_A_CELL))
+        if digest.effects is not None:
+            parts.append(effect_table(digest, 2 * _ROWS_IN_A_CELL))
+        if digest.strengths is not None:
+            parts.append(strength_table(digest, _ROWS_IN_A_CELL))
+        page = replace(overview(digest), sections=[Section("", [*parts, digest.diagnosis.summary])])
+    return page.cell()
+
+
+def effect_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.Table:
+    caption = "Effects on the score, per unit of each term"
+    return tables.table(caption, digest.effects, tables.EFFECTS, "fit.effects()", most)
+
+
+def strength_table(digest: Digest, most: int = tables.MOST_ROWS, last: int = 0) -> tables.Table:
+    caption = "Strengths, best first" + " in each league" * ("league" in digest.strengths)
+    return tables.table(caption, digest.strengths, tables.STRENGTHS, "fit.strengths()", most, last)
+
+
+def referee_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.Table:
+    frame = digest.referees.assign(reading=readings)
+    if not getattr(digest.fit.model, "reversed", True):
+        frame = frame.drop(columns="p_reversed", errors="ignore")
+    caption = "Referees, the most doubted first"
+    return tables.table(caption, frame, tables.REFEREES, "fit.referees()", most)
+
+
+def model_name(fit: Fit) -> str:
+    kind = type(fit.model).__name__
+    return f"{_MODELS.get(kind, kind)} model"
+
+
+def sizes(fit: Fit) -> str:
+    if fit.data is None:
+        return counted(fit.n_contests, "contest")
+    contests = counted(round(fit.data.weight.sum()), "contest")
+    referees = f" by {counted(len(fit.data.referees), 'referee')}" * fit.data.has_referees
+    return f"{counted(fit.data.n_items, 'item')} in {contests}{referees}"
+
+
+def _title(digest: Digest) -> str:
+    topics = {"referees": digest.referees, "effects": digest.effects, "strengths": digest.strengths}
+    return words.series(topic for topic, table in topics.items() if table is not None).capitalize()
+
+
+def leagues_caution(n_leagues: int) -> Statement:
+    return Statement(
+        f"The items form {n_leagues:,} leagues that cannot be compared",
+        "No chain of contests links one league to another, so the results say nothing about "
+        "which is stronger. Compare strengths and ranks only within a league.",
+    )

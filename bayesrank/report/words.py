@@ -1,0 +1,71 @@
+"""Names and numbers as a reader meets them."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+
+from bayesrank import text
+
+_LONGEST_NAME = 60
+
+
+def clipped(value: object, most: int) -> str:
+    """A label on one line, without its middle if it is long."""
+    label = text.label(value)
+    return label if len(label) <= most else f"{label[: most * 2 // 3]}…{label[-(most // 3) :]}"
+
+
+def name(value: object) -> str:
+    """A label in quotation marks, for a sentence."""
+    label = clipped(value, _LONGEST_NAME)
+    if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in label):
+        label = f"\N{FIRST STRONG ISOLATE}{label}\N{POP DIRECTIONAL ISOLATE}"
+    return f"“{label}”"
+
+
+def series(parts: Iterable[str], total: int = 0) -> str:
+    """Join as "a, b and c", and count those of `total` that are not given."""
+    parts = list(parts)
+    parts += [f"{total - len(parts):,} more"] * (total > len(parts))
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def names(labels: Iterable[object], most: int = 4) -> str:
+    labels = list(labels)
+    return series(map(name, labels[:most]), len(labels))
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """A probability, which is never rounded to a certainty."""
+    least = 10.0**-decimals
+    if share * 100 < least:
+        return f"<{least:g}%"
+    if share * 100 > 100 - least:
+        return f">{100 - least:g}%"
+    return "–" if math.isnan(share) else f"{share:.{decimals}%}"
+
+
+def chance(share: float, decimals: int = 0) -> str:
+    """As `percent`, for a sentence."""
+    return percent(share, decimals).replace("<", "under ").replace(">", "over ")
+
+
+def fixed(value: float, decimals: int = 2) -> str:
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def significant(value: float) -> str:
+    """For numbers in the data's own units, which may be of any size."""
+    if not math.isfinite(value) or value == 0 or 0.01 <= abs(value) < 1e6:
+        return fixed(value, 3 if abs(value) < 100 else 0)
+    return f"{value:.3g}".replace("-", "−")
+
+
+def whole(value: float) -> str:
+    return fixed(value, 0)
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else fixed(value, 3)

@@ -1,0 +1,77 @@
+"""Effects as a change in the chance of beating an equal rival."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csc_array, issparse
+
+from bayesrank.data.design import Design
+from bayesrank.data.formula_encoder import Block
+from bayesrank.data.rankings import Rankings
+from bayesrank.results.predict_belief import Noise, Normal
+
+_ROUND_NUMBERS = np.array([1.0, 2.0, 5.0, 10.0])
+
+
+def chance_table(
+    effects: pd.DataFrame, design: Design, data: Rankings | None, noise: Noise
+) -> pd.DataFrame:
+    """Map each term's estimate and interval to chances; the link keeps the interval's coverage."""
+    effects = effects.iloc[: len(design.terms)]
+    steps = [_step(*pair) for pair in zip(_columns(design), design.scale, strict=True)]
+    step = np.array([size for size, _ in steps])
+    leads = effects[["estimate", "lower", "upper"]].to_numpy(float) * step[:, None]
+    chance, lower, upper = _chance_of(leads, noise, data).T
+    words = (words for _, words in steps)
+    contrast = [text for block in design.encoder.blocks for text in _contrasts(block, words)]
+    columns = {"contrast": pd.array(contrast, dtype=str), "step": step, "chance": chance}
+    columns |= {"lower": lower, "upper": upper, "change": chance - 0.5}
+    return pd.DataFrame(columns, effects.index)
+
+
+def _chance_of(lead: np.ndarray, noise: Noise, data: Rankings | None) -> np.ndarray:
+    """The chance that the side with a lead wins, given that one side does."""
+    if not isinstance(noise, Normal):
+        return (1 + np.tanh(lead / 2)) / 2  # Davidson's draws take from both sides in proportion
+    margin = 0.0 if noise.margin is None else float(noise.margin.mean())
+    members = 1 if data is None or data.side is None else np.median(np.bincount(data.side))
+    phi = np.vectorize(lambda t: math.erfc(-t / math.sqrt(2 * members)) / 2, [float])
+    win, loss = phi(lead - margin), phi(-lead - margin)
+    return win / (win + loss)
+
+
+def _columns(design: Design) -> Iterator[np.ndarray]:
+    """Each term's values; a sparse term's zeros come once."""
+    if not issparse(design.matrix):
+        yield from design.matrix.T
+        return
+    matrix = csc_array(design.matrix)
+    for first, end in zip(matrix.indptr, matrix.indptr[1:], strict=False):
+        yield np.append(matrix.data[first:end], [0.0] * int(end - first < matrix.shape[0]))
+
+
+def _step(values: np.ndarray, scale: float) -> tuple[float, str]:
+    """The gap between a term's two values, or else the round number nearest a typical gap."""
+    if len(values):
+        low, high = values.min(), values.max()
+        if ((values == low) | (values == high)).all():
+            return high - low, f"= {high:,.10g} rather than {low:,.10g}"
+    candidates = _ROUND_NUMBERS * 10.0 ** math.floor(math.log10(scale))
+    step = candidates[np.abs(np.log(candidates / scale)).argmin()]
+    if len(values) and not (values % 1).any():
+        step = max(step, 1.0)
+    return step, f"higher by {step:,.10g}"
+
+
+def _contrasts(block: Block, steps: Iterator[str]) -> Iterator[str]:
+    """In words, how the entry differs from its rival, for each column of a block."""
+    is_level = not block.numeric_factors and len(block.factors) == len(block.baseline) == 1
+    factor = block.factors[0].name
+    column = factor[2:-1].split(",")[0] if factor.startswith("C(") else factor
+    for position, (name, step) in enumerate(zip(block.names(), steps, strict=False)):
+        if is_level:
+            yield f"{column} = {block.cells[position][0]} rather than {block.baseline[0][0]}"
+        else:
+            yield f"{name} {step}"
