@@ -73,7 +73,10 @@ def test_intervals_cover_for_a_level_that_three_entries_have():
             covers.append(abs(estimate) < 1.96 * sd)
             by_sandwich.append(abs(estimate) < 1.96 * fit.standard_errors().iloc[1, :3].max())
     assert len(covers) > 60
-    assert np.mean(by_sandwich) < 0.88 < np.mean(covers)
+    assert np.mean(by_sandwich) < 0.95 <= np.mean(covers)
+    errors = fit.standard_errors().iloc[1]
+    widening = (errors["floor"] / errors["inverse_information"]) ** 2
+    assert widening == pytest.approx(1 + (1 - 3 / 50) * (16 / 3 - 1), rel=0.01)
 
 
 def test_weights_count_identical_contests(frame):

@@ -60,6 +60,7 @@ def test_two_workers_equal_memory_though_one_is_lost(log, client, monkeypatch):
         return middles(likelihood, effects)
 
     model, frame = br.ConditionalPairwise("x1 + x2 + tyre"), dd.from_pandas(log, npartitions=4)
+    model.fit(br.Rankings.from_long(log, **READING), "mle")  # compiles once, for all the workers
     monkeypatch.setattr(ClusterLikelihood, "middles", lose_a_worker_first)
     assert_same(model, log, model.fit(frame, method="mle", **READING))
     assert any(str(key).startswith("pairs") for key in lost)
