@@ -49,6 +49,10 @@ class Elpd:
         """The units whose Pareto k is high in any fit."""
         return np.flatnonzero(np.any(list(self.is_high.values()), axis=0))
 
+    @property
+    def n_independent(self) -> float:
+        return float(self.units.count.sum())
+
     def refitted(self, fits: Mapping[str, StrengthPosterior], how: Refitting) -> Self:
         """Score the doubtful units by K-fold, with the same folds for every fit."""
         folds = deal(self.doubtful, len(self.units), how)

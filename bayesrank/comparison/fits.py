@@ -58,7 +58,9 @@ def is_exact_posterior(fit: Fit) -> bool:
 def why_unranked(fit: Fit) -> str:
     """The reason that a fit has no ELPD; empty if it has one."""
     if isinstance(fit, ConditionalFit):
-        return "its likelihood is of pairs given their win counts, not of whole contests"
+        return (
+            "the conditional likelihood is of pairs given their win counts, not of whole contests"
+        )
     if is_composite(fit.data, fit.model.likelihood):
         return "a product over pairs is not the probability of a contest of three or more"
     if not isinstance(fit, StrengthPosterior):

@@ -50,7 +50,8 @@ class HeldOut:
         return cls({name: g[usable] for name, g in gains.items()}, unscored, int((~usable).sum()))
 
     @property
-    def folds(self) -> int:
+    def n_independent(self) -> int:
+        """The number of folds."""
         return len(next(iter(self.gains.values()), ()))
 
     def total(self, name: str, less: str | None = None) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from bayesrank.comparison.effects import PROBIT_TO_LOGIT
 from bayesrank.comparison.elpd import Elpd
 from bayesrank.comparison.fits import why_unranked
 from bayesrank.comparison.held_out import HeldOut
-from bayesrank.comparison.verdict import Evidence
+from bayesrank.comparison.verdict import Evidence, joined
 from bayesrank.data.table import counted
 
 
@@ -21,9 +21,10 @@ def notes(evidence: Evidence) -> Iterator[str]:
         yield f"{name!r} is not tested against the conditional fit: {reason}."
     if evidence.elpd is not None:
         yield _on_elpd(evidence.elpd)
-    for name, fit in evidence.fits.items():
-        if reason := why_unranked(fit):
-            yield f"{name!r} is not ranked by ELPD: {reason}."
+    reasons = {name: why_unranked(fit) for name, fit in evidence.fits.items()}
+    for reason in filter(None, dict.fromkeys(reasons.values())):
+        names = [name for name in reasons if reasons[name] == reason]
+        yield f"Not ranked by ELPD: {joined(names)}, since {reason}."
     if evidence.held_out is not None:
         yield from _on_held_out(evidence.held_out)
 
@@ -41,11 +42,12 @@ def _on_elpd(elpd: Elpd) -> str:
 
 def _on_held_out(held_out: HeldOut) -> Iterator[str]:
     if held_out.gains:
-        skipped = f" ({held_out.skipped} more left some effect without an estimate)"
+        folds = f"{held_out.n_independent} folds"
+        if held_out.skipped:
+            folds += f" ({held_out.skipped} more left some effect without an estimate)"
         yield (
             "`conditional` is what a fit's effects add to the conditional log-likelihood of "
-            f"held-out contests, in {held_out.folds} folds{skipped * bool(held_out.skipped)}. "
-            "It cannot be compared with ELPD."
+            f"held-out contests, in {folds}. It cannot be compared with ELPD."
         )
     for name, reason in held_out.unscored.items():
         yield f"{name!r} has no held-out conditional score. {reason}"
