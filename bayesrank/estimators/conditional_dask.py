@@ -22,6 +22,7 @@ from bayesrank.data.formula import Factor, parse
 from bayesrank.data.formula_coding import Tally, code_terms
 from bayesrank.data.formula_columns import Levels, cross
 from bayesrank.data.formula_variation import Variation
+from bayesrank.data.table import as_in_file
 from bayesrank.errors import DataError, ModelError, check_choice, listing, warn
 from bayesrank.estimators import conditional_partitions as partitions
 from bayesrank.estimators.conditional_likelihood import Middles
@@ -101,7 +102,8 @@ def _needed(frame: dd.DataFrame, formula: str, reading: Mapping[str, Any]) -> dd
     usual = ("contest", "item") if reading.get("score") else ("contest", "item", "rank")
     roles = dict(zip(usual, usual, strict=True)) | dict(reading)
     names = [roles[role] for role in _COLUMN_OPTIONS if roles.get(role) is not None]
-    names += [name for term in parse(formula) for factor in term for name in _columns(factor)]
+    used = (name for term in parse(formula) for factor in term for name in _columns(factor))
+    names += [as_in_file(list(frame.columns), name) for name in used]
     if missing := [name for name in dict.fromkeys(names) if name not in frame.columns]:
         raise DataError(
             f"There is no column {listing(missing)}. The columns are {listing(frame.columns, 20)}; "

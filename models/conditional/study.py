@@ -37,7 +37,7 @@ def coverage(seed, design):
 def posterior(seed, design):
     """Per term, the posterior's SD over the standard error, and whether its interval covers."""
     data, truth = league(seed, design)
-    fit = MODEL.fit(data, seed=seed, progress=False)
+    fit = MODEL.fit(data, seed=seed, chains=2, progress=False)
     sampled = fit.effects()
     table = sampled[[]].assign(
         ratio=sampled["sd"] / MODEL.fit(data, method="mle").effects()["sd"],
@@ -94,7 +94,7 @@ def main():
         )
         print("\nThe estimate of x1's effect", summary.round(4).to_string(), sep="\n")
 
-        table = run("conditional/posterior", posterior, designs, replicates=20, seed=1)
+        table = run("conditional/posterior", posterior, designs, replicates=10, seed=1)
         summary = table.groupby("design", sort=False).agg(
             least=("ratio", "min"),
             mean=("ratio", "mean"),

@@ -67,7 +67,7 @@ def test_two_workers_equal_memory_though_one_is_lost(log, client, monkeypatch):
 
 
 def test_sparse_designs_and_the_constraint(log):
-    model = br.ConditionalPairwise("log(x1 + 9) + C(kart)", nonnegative=True)
+    model = br.ConditionalPairwise("log(X1 + 9) + C(kart)", nonnegative=True)
     fit = model.fit(dd.from_pandas(log, npartitions=3), method="mle", **READING)
     assert_same(model, log, fit)
     assert "did not take part" in repr(fit)
