@@ -28,8 +28,12 @@ def coefficients(
     predictor: Predictor,
     priors: Priors,
     adjust: bool,
+    gain: Tensor = None,
 ) -> Tensor:
-    """Add the variables to the current model, and join them in the predictor's order."""
+    """Add the variables to the current model, and join them in the predictor's order.
+
+    `gain` is how many times more a contest tells than under Gumbel noise; it sets only the speed.
+    """
     sizes = [data.n_items, *(len(group.levels) for group in design.groups)]
     item_information, *level_information, _ = np.split(
         information(contests, predictor), np.cumsum(sizes)
@@ -42,13 +46,15 @@ def coefficients(
     if adjust and design.varies_within_item.any():
         mean = mean + _adjustment(data, design, effect_sd)
     sd = pm.HalfNormal("strength_sd", priors.strength_sd)
-    parts = [pooled("strength", "item", data.items, mean, sd, item_information, free_level)]
+    parts = [pooled("strength", "item", data.items, mean, sd, item_information, free_level, gain)]
 
     for position, group in enumerate(design.groups):
         names = GroupNames.of(design, position)
         sd = pm.HalfNormal(names.sd, priors.group_sd)
         known = level_information[position]
-        parts.append(pooled(names.effect, names.dim, group.levels, 0.0, sd, known, free_level))
+        parts.append(
+            pooled(names.effect, names.dim, group.levels, 0.0, sd, known, free_level, gain)
+        )
     return pt.concatenate(parts + effect)
 
 
@@ -66,13 +72,14 @@ def pooled(
     sd: Tensor,
     information: np.ndarray,
     free_level: bool = True,
+    gain: Tensor = None,
 ) -> Tensor:
     """Normal random effects; `information` is about what the data tell of each, and sets speed."""
     model = pm.modelcontext(None)
     if dim not in model.coords:
         model.add_coord(dim, levels.tolist())
     mean = pt.atleast_1d(pt.cast(mean, "float64"))
-    parameters = mean, sd, *Pooled.parameters(name, information, free_level)
+    parameters = mean, sd, *Pooled.parameters(name, information, free_level, gain)
     return register(name, PooledNormal(), parameters, dims=(dim,), default_transform=Pooled())
 
 

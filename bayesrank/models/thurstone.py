@@ -6,10 +6,13 @@ import numpy as np
 
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import LimitError
+from bayesrank.errors import LimitError, ModelError
 from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.thurstone_grid import MAX_RANKED_SIDES, MAX_SIDES
-from bayesrank.models.specification import StrengthSpecification
+from bayesrank.models import thurstone_points
+from bayesrank.models.specification import Settings, StrengthSpecification
+from bayesrank.results.fit import Fit
+from bayesrank.results.notes import is_composite
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +53,7 @@ class Thurstone(StrengthSpecification):
 
     heterogeneous: bool = True
 
-    methods = ("nuts",)
+    methods = ("nuts", "mle")
     pymc_module = "bayesrank.models.thurstone_pymc"
 
     def priors_used(self) -> list[str]:
@@ -60,6 +63,14 @@ class Thurstone(StrengthSpecification):
         if self.likelihood == "ranking":
             _check_sizes(data)
         return super().design(data)
+
+    def estimate(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
+        if self.likelihood == "ranking" and is_composite(data, "pairwise"):
+            raise ModelError(
+                'Thurstone has method="mle" only for the product over pairs, and some contests '
+                'here have more than two sides. Give likelihood="pairwise", or use method="nuts".'
+            )
+        return thurstone_points.mle(self, data, design, self.heterogeneous)
 
 
 def _check_sizes(data: Rankings) -> None:

@@ -1,7 +1,5 @@
 """Thurstone's model as a PyMC model."""
 
-from dataclasses import replace
-
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
@@ -21,23 +19,25 @@ from bayesrank.ops.linear import linear_scores
 from bayesrank.results.notes import composite_notes
 from bayesrank.results.thurstone import ThurstonePosterior
 
-# Normal noise of variance 1/2 is narrower than Gumbel noise, so a contest tells more of a score.
-_INFORMATION_OVER_GUMBEL = 2.5
+_GUMBEL_EQUIVALENT = 1.1  # the SD of Normal noise under which a contest tells as much of a score
 
 
 def build(spec: Thurstone, data: Rankings, design: Design, merge: bool = False) -> pm.Model:
     """The model; `merge` samples faster, but its likelihood is no longer contest by contest."""
     contests, predictor = lay_out(data, design, spec.likelihood)
     contests = contests.merged() if merge else contests
-    sharper = replace(contests, weight=_INFORMATION_OVER_GUMBEL * contests.weight)
     teams = members(predictor, data.n_items)
     with pm.Model() as model:
-        values = coefficients(data, design, sharper, predictor, spec.prior, spec.adjust)
         if spec.heterogeneous:
-            noise = _noise(data, spec.prior.noise_sd, _noise_information(contests, teams))
+            information = _noise_information(contests, teams)
+            noise = _noise(data, spec.prior.noise_sd, information)
+            usual = _usual_noise(noise, information)
             variances = linear_scores(noise**2, teams, "members")
         else:
+            usual = TYPICAL_NOISE
             variances = shared(teams.scores(np.full(data.n_items, TYPICAL_NOISE**2)), "variances")
+        gain = (_GUMBEL_EQUIVALENT / usual) ** 2
+        values = coefficients(data, design, contests, predictor, spec.prior, spec.adjust, gain)
         margin = pm.LogNormal("margin", 0, spec.prior.draw) if contests.has_draws else 0.0
         ThurstoneContests.observe(contests, linear_scores(values, predictor), variances, margin)
     return model
@@ -58,6 +58,15 @@ def _noise(data: Rankings, prior_scale: float, information: np.ndarray) -> Tenso
     log_noise = pooled("log_noise", "item", data.items, 0.0, sd, information)
     noise = TYPICAL_NOISE * pt.exp(log_noise - log_noise.mean())
     return pm.Deterministic("noise", noise, dims="item")
+
+
+def _usual_noise(noise: Tensor, information: np.ndarray) -> Tensor:
+    """The noise of the items that are well known.
+
+    Little-known items sway the geometric mean, and with it the scale of every strength at once.
+    Sampling strengths in units of this noise takes out that slow direction.
+    """
+    return pt.exp((shared(information / information.sum(), "noise_shares") * pt.log(noise)).sum())
 
 
 def _noise_information(contests: Contests, teams: Predictor) -> np.ndarray:

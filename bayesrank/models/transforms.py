@@ -65,8 +65,13 @@ class Pooled(Transform):
     name = "pooled"
 
     @staticmethod
-    def parameters(name: str, information: np.ndarray, free_level: bool) -> list[Tensor]:
-        """The last parameters of a `PooledNormal`. Without `free_level`, data hold the level."""
+    def parameters(
+        name: str, information: np.ndarray, free_level: bool, gain: Tensor = None
+    ) -> list[Tensor]:
+        """The last parameters of a `PooledNormal`. Without `free_level`, data hold the level.
+
+        `gain` multiplies the information, where that depends on other variables.
+        """
         # Rounding to a few distinct values leaves a few logarithms to take in the Jacobian.
         rounded = 2 ** (np.round(np.log2(np.maximum(information, 1e-6)) * 2) / 2)
         distinct, counts = np.unique(rounded, return_counts=True)
@@ -77,7 +82,10 @@ class Pooled(Transform):
             counts * 1.0,
             rounded.mean() * free_level,
         )
-        return [shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values)]
+        held = [shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values)]
+        if gain is not None:
+            held[::2] = [gain * amount for amount in held[::2]]
+        return held
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
         mean, sd, information, share, _, _, typical = inputs[2:9]
