@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.units import Units
 from bayesrank.progress import tracked
-from bayesrank.results.loo import loo_result
+from bayesrank.results.loo import error_of_total, loo_result
 from bayesrank.results.strengths import StrengthPosterior
 
 _MOST_REFIT_R_HAT = 1.1
@@ -71,9 +71,7 @@ class Elpd:
     def total(self, name: str, less: str | None = None) -> tuple[float, float]:
         """A fit's ELPD, or its difference from another's, with the standard error."""
         values = self.pointwise[name] - (0.0 if less is None else self.pointwise[less])
-        count = self.units.count
-        spread = count @ (values - np.average(values, weights=count)) ** 2
-        return float(count @ values), math.sqrt(spread)
+        return float(self.units.count @ values), error_of_total(values, self.units.count)
 
     def best_first(self) -> list[str]:
         return sorted(self.pointwise, key=lambda name: -self.total(name)[0])

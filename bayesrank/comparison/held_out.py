@@ -17,6 +17,7 @@ from bayesrank.errors import BayesRankError, BayesRankWarning, DataError
 from bayesrank.estimators.conditional_problem import conditional_log_likelihood, pair_strata
 from bayesrank.progress import tracked
 from bayesrank.results.fit import Fit
+from bayesrank.results.loo import error_of_total
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class HeldOut:
     def total(self, name: str, less: str | None = None) -> tuple[float, float]:
         """A fit's gain, or its difference from another's, with the standard error over folds."""
         values = self.gains[name] - (0.0 if less is None else self.gains[less])
-        return float(values.sum()), math.sqrt(len(values) * values.var(ddof=1))
+        return float(values.sum()), error_of_total(values, np.ones(len(values)))
 
     def best_first(self) -> list[str]:
         return sorted(self.gains, key=lambda name: -self.gains[name].sum())

@@ -16,6 +16,7 @@ from pytensor.compile import Mode
 from pytensor.graph import Variable, ancestors
 
 from bayesrank.errors import ModelError
+from bayesrank.results.conditional import ConditionalFit
 from bayesrank.results.fit import Fit
 from bayesrank.results.posterior import PosteriorFit
 
@@ -45,7 +46,9 @@ def prior_sensitivity(fit: Fit) -> pd.DataFrame:
     top = [
         rv for rv in model.free_RVs if set(ancestors(rv.owner.inputs)).isdisjoint(model.free_RVs)
     ]
-    posterior = fit.trace["posterior"].to_dataset()[[rv.name for rv in top]]
+    # The conditional model samples its effects along axes that mean nothing to a reader.
+    names = ["effect"] if isinstance(fit, ConditionalFit) else [rv.name for rv in top]
+    posterior = fit.trace["posterior"].to_dataset()[names]
     shape = posterior.sizes["chain"], posterior.sizes["draw"]
     totals = zip(("log_prior", "log_likelihood"), log_densities(fit, model, top), strict=True)
     groups = {

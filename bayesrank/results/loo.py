@@ -26,11 +26,10 @@ def loo_result(
         n_draws = len(block)
         parts.append(_leave_out(np.ascontiguousarray(block.T)))
     elpd, pareto_k, penalty = np.concatenate(parts, axis=1)[:, column]
-    spread = weight @ (elpd - np.average(elpd, weights=weight)) ** 2
     good_k = min(1 - 1 / math.log10(n_draws), 0.7)
     return ELPDDataLOO(
         elpd=float(weight @ elpd),
-        se=math.sqrt(spread),
+        se=error_of_total(elpd, weight),
         p=float(weight @ penalty),
         n_samples=n_draws,
         n_data_points=len(units),
@@ -40,6 +39,13 @@ def loo_result(
         elpd_i=xr.DataArray(weight * elpd, [units]),
         pareto_k=xr.DataArray(pareto_k, [units]),
     )
+
+
+def error_of_total(values: np.ndarray, weight: np.ndarray) -> float:
+    """The standard error of a sum of values, each counted `weight` times."""
+    n = weight.sum()
+    spread = weight @ (values - np.average(values, weights=weight)) ** 2
+    return math.sqrt(spread * n / max(n - 1, n / 2))
 
 
 def _leave_out(logp: np.ndarray) -> np.ndarray:
