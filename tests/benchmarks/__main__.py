@@ -7,13 +7,11 @@ import argparse
 import importlib
 import multiprocessing
 import pkgutil
-import resource
 import sys
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tests.benchmarks.harness import Result, Unavailable
+from tests.benchmarks.harness import Unavailable, measure
 
 
 def cases():
@@ -22,14 +20,6 @@ def cases():
             found = importlib.import_module(f"tests.benchmarks.{module.name}")
             for case in getattr(found, "CASES", ()):
                 yield f"{module.name}.{case.__name__}", case
-
-
-def measure(case):
-    warnings.simplefilter("ignore")
-    results = case()
-    results = [results] if isinstance(results, Result) else list(results)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return results, peak / (1e9 if sys.platform == "darwin" else 1e6)
 
 
 def line(name, result, peak):

@@ -4,8 +4,11 @@ A benchmark module lists its cases in `CASES`: functions that take no argument, 
 peer on the same data, assert that the answers agree, and return or yield `Result`s.
 """
 
+import resource
 import subprocess
+import sys
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +35,15 @@ class Result:
     def ratio(self):
         """How many times better ours is."""
         return self.ours / self.theirs if self.unit == "ESS/s" else self.theirs / self.ours
+
+
+def measure(case):
+    """Run a case, and give its results and the peak memory of this process, in GB."""
+    warnings.simplefilter("ignore")
+    results = case()
+    results = [results] if isinstance(results, Result) else list(results)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return results, peak / (1e9 if sys.platform == "darwin" else 1e6)
 
 
 def public(name):
