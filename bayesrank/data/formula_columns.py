@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from bayesrank.data.labels import warn_of_lookalikes
 from bayesrank.data.numbers import read_numbers
 from bayesrank.errors import DataError, listing
 
@@ -81,6 +82,8 @@ class Source:
     def levels(self, name: str) -> Levels:
         if name not in self._levels:
             self._levels[name] = Levels.of(*self._distinct(name))
+            if self.weight is not None and not types.is_numeric_dtype(self.column(name)):
+                warn_of_lookalikes(pd.Index(self._levels[name].labels), f"{name!r} level")
         return self._levels[name]
 
     def holds_text(self, name: str) -> bool:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import narwhals as nw
+import lazy_loader
 import numpy as np
 import pandas as pd
 
 from bayesrank.data.numbers import is_blank, is_number, read_numbers
 from bayesrank.errors import DataError, listing
+
+nw = lazy_loader.load("narwhals")  # only other frames than pandas need it
 
 
 def name_key(name: object) -> str:
@@ -138,6 +140,8 @@ class Table:
         if not self.is_text:
             return column
         text = column.str.strip()
+        if not text.str.isascii().all():  # accents stored in two ways are one level
+            text = text.str.normalize("NFC")
         sample = text.head(200)
         if sample.str.lower().isin(["true", "false"]).all():
             flags = text.str.lower().map({"true": True, "false": False})

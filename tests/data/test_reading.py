@@ -387,3 +387,22 @@ def test_a_column_named_side_is_teams_only_where_it_can_be(tmp_path, sides, rank
     data = br.read(tmp_path / "games.csv")
     assert (data.side is not None) == are_teams
     assert ("Side" in data.covariates) != are_teams
+
+
+def _with_tyres(tmp_path, odd):
+    tyres = ["dur", "pluie légère"] * 2 + [odd, "dur"]
+    frame = {"race": [1, 1, 2, 2, 3, 3], "driver": list("xyyxxy"), "place": [1, 2] * 3}
+    pd.DataFrame(frame | {"tyre": tyres}).to_csv(tmp_path / "races.csv", index=False)
+    return br.read(tmp_path / "races.csv")
+
+
+def test_a_level_is_one_however_its_accents_are_stored(tmp_path):
+    data = _with_tyres(tmp_path, "pluie le\u0301ge\u0300re")
+    assert len(br.BradleyTerry("C(tyre)").design(data).terms) == 1
+
+
+@pytest.mark.parametrize("odd", ["Pluie légère", "pluie légère.", "ｐluie légère"])
+def test_levels_that_look_alike_are_kept_apart_with_a_warning(tmp_path, odd):
+    data = _with_tyres(tmp_path, odd)
+    with pytest.warns(br.BayesRankWarning, match="'tyre' levels .* differ only in case"):
+        assert len(br.BradleyTerry("C(tyre)").design(data).terms) == 2
