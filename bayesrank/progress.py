@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import track
+import lazy_loader
+
+_rich, *_ = lazy_loader.attach("rich", ["console", "markup", "progress"])  # loaded to show a bar
 
 
 def is_shown(progress: bool | None) -> bool:
@@ -21,4 +21,5 @@ def tracked[T](
     """Yield the steps under a progress bar."""
     if not is_shown(progress):
         return iter(steps)
-    return iter(track(steps, escape(label), total, console=Console(stderr=True), transient=True))
+    console, label = _rich("console").Console(stderr=True), _rich("markup").escape(label)
+    return iter(_rich("progress").track(steps, label, total, console=console, transient=True))

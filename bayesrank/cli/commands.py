@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bayesrank.cli import check, compare, fit, predict, referees, simulate
+from bayesrank.cli import check, compare, fit, plan, predict, referees, simulate
 from bayesrank.cli.declaring import add_command
 
 _PLAIN: dict[str, Any] = {
@@ -18,7 +18,14 @@ _PLAIN: dict[str, Any] = {
 
 app = typer.Typer(add_completion=False, **_PLAIN)
 simulators = typer.Typer(help="Write simulated rankings, whose truth is known.", **_PLAIN)
-for _command in (fit.fit, referees.referees, compare.compare, predict.predict, check.check):
+for _command in (
+    fit.fit,
+    referees.referees,
+    compare.compare,
+    predict.predict,
+    check.check,
+    plan.plan,
+):
     add_command(app, _command)
 for _command in (simulate.racing, simulate.referees):
     add_command(simulators, _command)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import bayesrank as br
 from bayesrank.cli import messages, models, options, output, overview
-from bayesrank.cli.options import Keeping, Reading, Sampling, given, option
+from bayesrank.cli.options import Keeping, Reading, Sampling, option
+from bayesrank.cli.parsing import given
 from bayesrank.errors import BayesRankError, ModelError, check_choice
 
 if TYPE_CHECKING:

@@ -11,15 +11,20 @@ from bayesrank.files import explained, real
 
 def check_destinations(outputs: Mapping[str, Path | None], *inputs: Path) -> None:
     """Refuse paths, given by flag, that cannot be written or would destroy another file."""
-    taken = dict.fromkeys(inputs, "the input")
+    taken = {_expanded(path): "the input" for path in inputs}
     for flag, path in outputs.items():
         if path is None:
             continue
+        path = _expanded(path)
         with explained(f"{flag} cannot write", path):
             if problem := _problem(path, taken):
                 raise BayesRankError(f"{flag} {str(path)!r} {problem}. Give another path.")
             tempfile.TemporaryFile(dir=real(path).parent).close()
         taken[path] = f"the file of {flag}"
+
+
+def _expanded(path: Path) -> Path:
+    return Path(os.path.expanduser(path))
 
 
 def _problem(path: Path, taken: Mapping[Path, str]) -> str | None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import bayesrank as br
 from bayesrank.cli import messages
-from bayesrank.cli.options import Sampling, assignments, given, number_of
+from bayesrank.cli.options import Sampling
+from bayesrank.cli.parsing import assignments, given, number_of
 from bayesrank.errors import ModelError, check_choice
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """The options that several commands share, and what each group of them does."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 import bayesrank as br
 from bayesrank.cli import messages
 from bayesrank.cli.files import check_destinations
+from bayesrank.cli.parsing import assignments, between_0_and_1, given
 from bayesrank.errors import ModelError
 from bayesrank.files import write_whole
 
@@ -22,36 +22,9 @@ def option(section: str | None, metavar: str | None, help: str, *flags: str, **m
     return typer.Option(*flags, metavar=metavar, help=help, rich_help_panel=section, **more)
 
 
-def between_0_and_1(value: float | None) -> float | None:
-    if value is not None and not 0 < value < 1:
-        raise typer.BadParameter(f"{value:g} is not between 0 and 1.")
-    return value
-
-
-def assignments(flag: str, form: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
-    """Split each NAME=VALUE at its first equals sign, which a name may begin with."""
-    pairs = []
-    for assignment in given or ():
-        at = assignment.find("=", 1)
-        if at < 0:
-            raise ModelError(f"{flag} is {assignment!r}; give it as {form}.")
-        pairs.append((assignment[:at], assignment[at + 1 :]))
-    return pairs
-
-
-def number_of(flag: str, word: str) -> float:
-    try:
-        return float(word)
-    except ValueError:
-        raise ModelError(f"{flag} has {word!r} where it needs a number.") from None
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were typed; the library holds the defaults of the rest."""
-    return {name: value for name, value in options.items() if value is not None}
-
-
 Text = str | None
+Count = int | None
+Number = float | None
 _file = partial(option, "Reading the file")
 _column = partial(option, "Columns, where their names are not recognised", "COLUMN")
 _result = partial(option, "Results in the file")
@@ -77,7 +50,7 @@ Priors = Annotated[
     list[str] | None,
     option(None, "NAME=VALUE", "A prior's scale, as in effect=1. Repeatable.", "--prior"),
 ]
-Seed = Annotated[int | None, option(None, "N", "Make the result repeatable.", min=0)]
+Seed = Annotated[Count, option(None, "N", "Make the result repeatable.", min=0)]
 Report = Annotated[Path | None, option(None, "FILE.html", "Write a self-contained report.")]
 
 
@@ -89,7 +62,7 @@ class Source:
         list[str] | None,
         _file("COL=VALUE", "Keep these rows. Repeat it for more values or more columns."),
     ] = None
-    header: Annotated[int | None, _file("ROW", "The row of the names, from 1.", min=1)] = None
+    header: Annotated[Count, _file("ROW", "The row of the names, from 1.", min=1)] = None
     no_header: Annotated[bool, _file(None, "There is no row of names.", "--no-header")] = False
     sheet: Annotated[Text, _file("NAME", "A workbook's sheet, by name or number from 1.")] = None
     encoding: Annotated[Text, _file("NAME", "Such as cp1250.")] = None
@@ -166,12 +139,12 @@ class Reading(Source):
 
 @dataclass(frozen=True)
 class Sampling:
-    draws: Annotated[int | None, _sampling("Per chain; by default 1,000, or more if needed.")] = (
+    draws: Annotated[Count, _sampling("Per chain; by default 1,000, or more if needed.", min=4)] = (
         None
     )
-    tune: Annotated[int | None, _sampling("Tuning steps per chain; by default 400.")] = None
-    chains: Annotated[int | None, _sampling("By default 4.")] = None
-    cores: Annotated[int | None, _sampling("Chains at once; by default one per core.")] = None
+    tune: Annotated[Count, _sampling("Tuning steps per chain; by default 400.", min=10)] = None
+    chains: Annotated[Count, _sampling("By default 4.", min=1)] = None
+    cores: Annotated[Count, _sampling("Chains at once; by default one per core.", min=1)] = None
 
 
 @dataclass(frozen=True)

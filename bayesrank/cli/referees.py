@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from bayesrank.cli import messages, models, options, output, overview
-from bayesrank.cli.options import Keeping, Reading, Sampling, between_0_and_1, given, option
+from bayesrank.cli import models, options, output, overview
+from bayesrank.cli.options import Keeping, Reading, Sampling, option
+from bayesrank.cli.parsing import between_0_and_1, given
 from bayesrank.errors import ModelError
 
 if TYPE_CHECKING:
@@ -87,6 +88,9 @@ def referees(
     finally:
         if view.chosen is None:
             _print_overview(result, view)
+        elif view.chosen == "moves" and method == "nuts":
+            trusting = models.fitted(model.trusting_everyone(), result.data, method, seed, sampling)
+            output.whole_table(result.rank_moves(trusting).iloc[: view.top], view.format)
         else:
             output.whole_table(_table(result, view.chosen, view), view.format)
     models.diagnose(result)
@@ -99,7 +103,7 @@ def _check_iterative(view: View, mixture: Mixture) -> None:
         "--tastes": (mixture.tastes or 1) > 1,
         "--taste": view.taste,
         "--threshold": view.threshold,
-        f"--table {view.table}": view.table in ("shares", "tastes"),
+        f"--table {view.table}": view.table == "tastes",
     }
     for flag, is_given in unused.items():
         if is_given:
@@ -123,8 +127,9 @@ def _table(result: Any, table: str, view: View) -> "pd.DataFrame":
     if table == "strengths":
         return result.strengths(prob=view.prob, **given({"taste": view.taste})).iloc[: view.top]
     if table == "moves":
-        messages.note("Fitting again, trusting everyone...")
         return result.rank_moves().iloc[: view.top]
+    if table == "shares" and result.method == "iterative":
+        return result.shares()
     return getattr(result, table)(view.prob)
 
 

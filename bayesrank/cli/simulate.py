@@ -9,12 +9,11 @@ from typing import Annotated, Any, Literal, TextIO
 import bayesrank as br
 from bayesrank.cli import messages, options, output
 from bayesrank.cli.files import check_destinations
-from bayesrank.cli.options import Text, assignments, given, number_of, option
+from bayesrank.cli.options import Count, Number, Text, option
+from bayesrank.cli.parsing import given, one_or_more, values
 from bayesrank.errors import ModelError
 from bayesrank.files import write_whole
 
-Count = int | None
-Number = float | None
 _design = partial(option, "The design")
 
 
@@ -91,7 +90,7 @@ def racing(*, writing: Writing, league: League, outcomes: Outcomes) -> None:
 
     Example: bayesrank simulate racing --players 60 --seed 1 > league.csv
     """
-    size = {"size": _one_or_more("size", league.size)}
+    size = {"size": one_or_more("size", league.size)}
     writing.write(br.simulate.racing, vars(league) | outcomes.settings() | size)
 
 
@@ -100,29 +99,8 @@ def referees(*, writing: Writing, jury: Jury, outcomes: Outcomes) -> None:
 
     Example: bayesrank simulate referees --semi 10 --seed 1 > jury.csv
     """
-    lists = {"worths": values("worths", jury.worths), "tastes": _one_or_more("tastes", jury.tastes)}
+    lists = {"worths": values("worths", jury.worths), "tastes": one_or_more("tastes", jury.tastes)}
     writing.write(br.simulate.referees, vars(jury) | outcomes.settings() | lists)
-
-
-def values(name: str, typed: str | None) -> list[float] | dict[str, float] | None:
-    """Read ``1,0,0`` or ``grip=1,mass=-0.5``."""
-    if typed is None:
-        return None
-    flag, words = f"--{name}", typed.split(",") if typed.strip() else []
-    if "=" not in typed:
-        return [number_of(flag, word) for word in words]
-    named = {key.strip(): number_of(flag, v) for key, v in assignments(flag, "NAME=VALUE", words)}
-    if len(named) < len(words):
-        raise ModelError(f"{flag} has a name twice. Give each once.")
-    return named
-
-
-def _one_or_more(name: str, typed: str | None) -> Any:
-    if typed is None:
-        return None
-    numbers = (number_of(f"--{name}", word) for word in typed.split(","))
-    whole = [int(number) if number.is_integer() else number for number in numbers]
-    return whole[0] if len(whole) == 1 else tuple(whole)
 
 
 def _plain(value: Any) -> Any:
