@@ -26,7 +26,9 @@ class Column:
 
     def stacked(self) -> "Column":
         """The column with its heading on two lines, if that is narrower."""
-        heading = tuple(self.heading[0].replace("_", " ").rsplit(" ", 1))
+        name = self.heading[0]
+        split = max(name.rfind("_"), name.rfind(" ")) + 1
+        heading = name[:split], name[split:]
         width = max(map(cell_len, [*heading, *self.cells]))
         return replace(self, heading=heading, width=width) if width < self.width else self
 

@@ -124,6 +124,6 @@ def _cell(name: str, value: Any, decimals: int) -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return text.label(value)
-    if name.startswith("p_value") and value < 0.001:
+    if name in ("p_value", "p_difference") and value < 0.001:
         return "<0.001"
     return number(value, decimals if name in ("estimate", "sd", "lower", "upper") else _DECIMALS)

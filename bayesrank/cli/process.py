@@ -45,7 +45,8 @@ def _watch_for_signals() -> None:
     notifier.setblocking(False)
     signal.set_wakeup_fd(notifier.detach())
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: None)
+        if signal.getsignal(number) != signal.SIG_IGN:  # as it is for a script's background job
+            signal.signal(number, lambda *_: None)
     threading.Thread(target=_end_on_signal, args=(listener,), daemon=True).start()
 
 

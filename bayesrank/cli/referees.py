@@ -157,7 +157,7 @@ def _print_suspects(verdicts: "pd.DataFrame") -> None:
         output.paragraph("--table referees lists them all.")
         return
     is_posterior = "p_semi" in suspects
-    doubt = -suspects[["p_semi", "p_reversed"]].max(axis=1) if is_posterior else suspects.log_ratio
+    doubt = -(suspects.p_semi + suspects.p_reversed) if is_posterior else suspects.log_ratio
     surest = suspects.iloc[doubt.to_numpy().argsort(kind="stable")[:_MOST_SUSPECTS]]
     output.section(f"{len(suspects):,} of {len(verdicts):,} referees are flagged", surest)
     more = f"... and {len(suspects) - len(surest):,} more: " * (len(surest) < len(suspects))

@@ -106,6 +106,7 @@ def test_ctrl_c_leaves_no_file_and_no_process(league, tmp_path, program, words):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             assert process.stdout.readline() in (b"begun\n", b"writing\n")
