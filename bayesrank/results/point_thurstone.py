@@ -77,8 +77,8 @@ def noise_notes(data: Rankings, unknown: np.ndarray, at_bound: np.ndarray) -> tu
         )
         notes.append(
             f"The noise of {np.count_nonzero(at_bound):,} of the {data.n_items:,} items reached a "
-            f"bound, a factor of about {NOISE_BOUND:g} from the typical noise, and has no interval. "
-            f"{named} The scale of all other estimates depends on that bound; "
+            f"bound, a factor of about {NOISE_BOUND:g} from the typical noise, and has no "
+            f"interval. {named} The scale of all other estimates depends on that bound; "
             'method="nuts" pools the noise, and needs none.'
         )
     return tuple(notes)

@@ -125,7 +125,7 @@ if __name__ == "__main__":
         cells = br.studies.grid(log_noise_sd=[0.5, 0.0])
         posterior = run("thurstone/coverage", posterior_replicate, cells, replicates=20, seed=1)
         cells = br.studies.grid(noise=["gumbel", "normal"], contests=CONTESTS)
-        pairwise = run("thurstone/tables", pairwise_replicate, cells, replicates=1000, seed=1)
+        pairwise = run("thurstone/tables", pairwise_replicate, cells, replicates=500, seed=1)
     by_cell = posterior.drop(columns=["replicate", "seed"]).groupby("log_noise_sd")
     print(by_cell.mean().assign(least_correlation=by_cell["correlation"].min()).round(3).T)
     print(beside_the_thesis(pairwise).round(3).to_string())

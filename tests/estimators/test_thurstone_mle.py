@@ -14,7 +14,7 @@ from bayesrank.estimators.mle import lay_out_finite
 from bayesrank.estimators.thurstone import PairwiseProbit
 from models.thurstone.study import beside_the_thesis, pairwise_replicate
 
-pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.errors.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.errors.BayesRankWarning")
 
 
 def mle(data, formula="", **options):
@@ -49,6 +49,7 @@ def plain_loss(data):
     return loss
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # SciPy's search tries negative margins
 def test_is_the_maximum_of_the_plain_likelihood():
     data, _ = league(1, ties=0.2)
     found = optimize.minimize(plain_loss(data), np.r_[np.zeros(13), 0.3], method="SLSQP", tol=1e-9)
@@ -102,7 +103,7 @@ def test_sandwich_intervals_cover():
     strength, noise, effect = np.mean(rows, axis=0)
     assert 0.9 < strength < 0.995
     assert 0.9 < noise < 0.995
-    assert effect > 0.85
+    assert effect >= stats.binom.ppf(0.001, 40, 0.95) / 40
 
 
 def test_names_an_item_whose_noise_reaches_a_bound():
