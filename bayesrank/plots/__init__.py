@@ -8,10 +8,12 @@ from bayesrank.plots.checks import calibration, upsets
 from bayesrank.plots.comparisons import estimators, predictive
 from bayesrank.plots.items import leaderboard, noise, rank_probabilities
 from bayesrank.plots.jury import referees
+from bayesrank.plots.sampler import chains
 from bayesrank.plots.terms import effects
 
 __all__ = [
     "calibration",
+    "chains",
     "effects",
     "estimators",
     "leaderboard",

@@ -12,7 +12,10 @@ import numpy as np
 import pandas as pd
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import MaxNLocator
 
 from bayesrank import text
 from bayesrank.errors import ModelError, listing
@@ -54,7 +57,7 @@ class Plot(Figure):
 def new_plot(*heights: float) -> tuple[Plot, list[Axes]]:
     """A figure of panels, one above another, whose plotting areas have these heights in inches."""
     size = WIDTH, sum(heights) + 0.7 * len(heights)
-    figure = Plot(size, facecolor="white", layout="constrained")
+    figure = Plot(size, facecolor="white", layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.06))
     panels = list(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
     for axes in panels:
         axes.set(facecolor="white", axisbelow=True)
@@ -86,6 +89,11 @@ def name_rows(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_yticks(range(len(labels)), labels, **literal())
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(False, axis="y")
+
+
+def in_percent(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda share, _: f"{share * 100:z.6g}%")
 
 
 def caption(axes: Axes, words: str) -> None:

@@ -6,7 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
 from bayesrank.comparison.checks import pair_calibration, upset_rates
 from bayesrank.plots import canvas, forest
@@ -54,9 +53,9 @@ def calibration(fit: Fit | pd.DataFrame) -> Figure:
     table = fit if isinstance(fit, pd.DataFrame) else pair_calibration(fit)
     figure, axes = _against_replays(table, "predicted", "pair_calibration")
     axes.set(xlabel="Favourite's predicted chance", ylabel="Share won by the favourite")
-    axes.set(xlim=(0.49, 1.01), xticks=np.linspace(0.5, 1, 6))
+    axes.set_xlim(0.49, 1.01)
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.015))
-    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    canvas.in_percent(axes.xaxis)
     return figure
 
 
@@ -69,8 +68,7 @@ def _against_replays(table: pd.DataFrame, by: str, origin: str) -> tuple[Figure,
     axes.plot(x, expected, color=BLUE, linewidth=1.4)
     is_outside = (observed < lower) | (observed > upper)
     axes.scatter(x, observed, 28, list(np.where(is_outside, ORANGE, INK)), zorder=3)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.locator_params(axis="y", steps=[1, 2, 5, 10])
+    canvas.in_percent(axes.yaxis)
     entries = [
         (forest.key(INK), "observed"),
         ((Patch(**_BAND), Line2D([], [], color=BLUE, linewidth=1.4)), "expected"),

@@ -30,7 +30,7 @@ def estimators(comparison: Comparison, top: int = 6) -> Figure:
     >>> figure = br.plots.estimators(br.compare(fits, refit=False))
     """
     check_count("top", top)
-    table = comparison.effects
+    table = _checked(comparison).effects
     if table.empty:
         raise ModelError("The fits have no effects to plot; give the models a formula.")
     signs = table[["disagrees"]].assign(ratio=(table["estimate"] / table["sd"]).abs())
@@ -38,16 +38,22 @@ def estimators(comparison: Comparison, top: int = 6) -> Figure:
     chosen = terms.sort_values(["disagrees", "ratio"], ascending=False).index[:top]
     blocks = {term: table.loc[term] for term in terms.index[terms.index.isin(chosen)]}
     figure, panels = canvas.new_plot(*(0.1 + ROW * len(block) for block in blocks.values()))
+    used: set[str] = set()
     for axes, (term, block) in zip(panels, blocks.items(), strict=True):
         forest.reference(axes, 0)
-        forest.intervals(axes, block, np.where(block["disagrees"], ORANGE, BLUE))
+        is_sound = comparison.diagnostics.loc[block.index, "ok"]
+        colours = np.select([block["disagrees"], is_sound], [ORANGE, BLUE], MUTED)
+        forest.intervals(axes, block, colours)
+        used.update(colours)
         canvas.name_rows(axes, [short(name, 22) for name in block.index])
         style = {"fontsize": FONT + 1, "fontweight": "bold", "color": INK, **canvas.literal()}
-        axes.set_title(short(term, 24), loc="left", **style)
+        axes.set_title(short(term, 24), loc="left", pad=4, **style)
+        axes.locator_params(axis="x", nbins="auto", steps=[1, 2, 5, 10])
     cut = f" ({len(blocks)} of {len(terms):,} terms)" * (len(blocks) < len(terms))
     panels[-1].set_xlabel(f"Effect, in log-odds{cut}")
-    if any(block["disagrees"].any() for block in blocks.values()):
-        canvas.legend(figure, [(forest.key(ORANGE), "disagrees with the conditional fit")])
+    kinds = {ORANGE: "disagrees with conditional", MUTED: "failed its checks"}
+    if entries := [(forest.key(colour), kind) for colour, kind in kinds.items() if colour in used]:
+        canvas.legend(figure, entries)
     return figure
 
 
@@ -61,7 +67,7 @@ def predictive(comparison: Comparison) -> Figure:
     >>> fits = {f or "plain": br.BradleyTerry(f).fit(data, seed=1) for f in ("x1", "")}
     >>> figure = br.plots.predictive(br.compare(fits))
     """
-    table = comparison.predictive.dropna(subset="elpd")
+    table = _checked(comparison).predictive.dropna(subset="elpd")
     if table.empty:
         raise ModelError('None of the fits has an ELPD to plot; add one by method="nuts".')
     gap, reach = table["elpd_diff"], 2 * table["diff_se"]
@@ -74,3 +80,10 @@ def predictive(comparison: Comparison) -> Figure:
     if comparison.recommended is not None:
         canvas.legend(figure, [(forest.key(BLUE), "recommended")])
     return figure
+
+
+def _checked(comparison: Comparison) -> Comparison:
+    if not isinstance(comparison, Comparison):
+        kind = type(comparison).__name__
+        raise ModelError(f"comparison is a {kind}; give the result of br.compare({{name: fit}}).")
+    return comparison

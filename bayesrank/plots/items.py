@@ -1,5 +1,7 @@
 """Plots of items: their strengths, their ranks and their noise."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,14 +12,17 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from bayesrank.kernels.thurstone_outcomes import TYPICAL_NOISE
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, GREEN, INK, MUTED, ORANGE, ROW, RULE, SERIES, short
+from bayesrank.plots.scatter import name_points
 from bayesrank.results.fit import Fit
+from bayesrank.results.notes import league_notes
 from bayesrank.results.predict import check_count
 
 _MOST_BANDS = 300
 _MOST_CROSSES = 60
 _MOST_VECTOR_DOTS = 500
-_MOST_NAMED = 3  # at each extreme
+_NAMED_AT_EACH_END = 5
 _MOST_RANKS = 12
+_RANK_GROUPS = (1, 2, 3, 5, 10, 20, 50, 100)
 
 
 def leaderboard(
@@ -48,7 +53,9 @@ def leaderboard(
         table = table.sort_values("league", kind="stable")
     named = _leaders_of_leagues(table, top) if has_leagues else table.iloc[:top]
     is_cut = len(named) < len(table)
-    figure, panels = canvas.new_plot(0.2 + ROW * len(named), *[1.3] * is_cut)
+    field = table[table["league"] == table["league"].iloc[0]] if has_leagues else table
+    has_field = len(field) > len(named)
+    figure, panels = canvas.new_plot(0.2 + ROW * len(named), *[1.3] * has_field)
     forest.reference(panels[0], 0)
     if has_leagues:
         league = named["league"].to_numpy()
@@ -56,15 +63,16 @@ def leaderboard(
         for row in np.flatnonzero(np.diff(league)):
             panels[0].axhline(row + 0.5, color=RULE, linewidth=0.8, linestyle=":")
         labels = [f"{short(name, 20)} (league {n})" for name, n in named["league"].items()]
-        canvas.caption(panels[0], "Leagues cannot be compared")
+        canvas.caption(
+            panels[0], f"{len(named)} of {len(table):,}; " * is_cut + "compare within leagues"
+        )
     else:
         forest.intervals(panels[0], named, BLUE)
         labels = [f"{rank}. {short(name, 26)}" for name, rank in named["rank"].items()]
         canvas.caption(panels[0], f"The first {len(named)} of {len(table):,}" * is_cut)
     canvas.name_rows(panels[0], labels)
     panels[0].set_xlabel("Strength (0 is average)")
-    if is_cut:
-        field = table[table["league"] == table["league"].iloc[0]] if has_leagues else table
+    if has_field:
         _whole_field(panels[1], field)
         canvas.caption(panels[1], f"All {len(field):,}" + " of the first league" * has_leagues)
     return figure
@@ -78,7 +86,7 @@ def rank_probabilities(fit: Fit, top: int = 20) -> Figure:
     fit
         A posterior with strengths.
     top
-        How many items are drawn. Ranks past the twelfth are pooled in a last column.
+        How many items are drawn. In a large field, the lower ranks are pooled.
 
     Examples
     --------
@@ -87,27 +95,26 @@ def rank_probabilities(fit: Fit, top: int = 20) -> Figure:
     >>> figure = br.plots.rank_probabilities(br.BradleyTerry("x1").fit(data, seed=1))
     """
     check_count("top", top)
-    table = fit.rank_probabilities(top=_MOST_RANKS)
-    chances, ranks = table.iloc[:top].to_numpy(), [str(rank) for rank in table.columns]
-    if len(table) > len(ranks):
-        chances = np.column_stack([chances, (1 - chances.sum(axis=1)).clip(0)])
-        ranks.append(f"{len(ranks) + 1}+")
+    table = fit.rank_probabilities(top=_RANK_GROUPS[-1])
+    chances, ranks = _pooled(table.iloc[:top], len(table))
     figure, (axes,) = canvas.new_plot(0.1 + 0.27 * len(chances))
     shades = LinearSegmentedColormap.from_list("chance", ["#f6f8fb", "#8db4e0", "#123f73"])
     edges = np.arange(len(ranks) + 1) - 0.5, np.arange(len(chances) + 1) - 0.5
     axes.grid(False)
     axes.pcolormesh(*edges, chances, cmap=shades, norm=PowerNorm(0.7, 0, 1), edgecolor="white")
-    for row, rank in np.argwhere(chances >= 0.005):
+    for row, rank in np.argwhere(chances > 0.0051):
         chance = chances[row, rank]
         words = f"{chance * 100:.0f}" if chance < 0.995 else ">99"
-        style = {"color": "white" if chance > 0.6 else INK, "fontsize": FONT - 2}
+        style = {"color": "white" if chance > 0.55 else INK, "fontsize": FONT - 2}
         axes.text(rank, row, words, ha="center", va="center", in_layout=False, **style)
     canvas.name_rows(axes, [short(name, 20) for name in table.index[:top]])
     axes.set_xticks(range(len(ranks)), ranks, fontsize=FONT - 1)
     axes.tick_params(bottom=False)
     axes.spines["bottom"].set_visible(False)
     axes.set_xlabel("True rank (cells: probability, %)")
-    if len(chances) < len(table):
+    if league_notes(fit.data):
+        canvas.caption(axes, "Leagues are assumed alike")
+    elif len(chances) < len(table):
         canvas.caption(axes, f"The first {len(chances)} of {len(table):,}")
     return figure
 
@@ -148,13 +155,16 @@ def noise(fit: Fit | pd.DataFrame, prob: float = 0.95) -> Figure:
         axes.scatter(x[colours == colour], y[colours == colour], c=colour, alpha=alpha, **style)
     axes.set(xlabel="Strength (0 is average)", ylabel="Noise, as a multiple of the typical")
     _ratio_ticks(axes)
-    _name_extremes(axes, table.index, x, y)
+    by_noise = np.argsort(y)
+    extremes = np.column_stack([by_noise[::-1], by_noise])[:_NAMED_AT_EACH_END].ravel()
+    chosen = dict.fromkeys([*extremes, *np.argsort(-x)[: 0 if is_dense else 3]])
+    name_points(axes, table.index, np.column_stack([x, y]), chosen)
     kinds = {ORANGE: "erratic", GREEN: "steady", MUTED: "not clearly either"}
     canvas.legend(figure, [(forest.key(colour), kind) for colour, kind in kinds.items()], 3)
     return figure
 
 
-def _leaders_of_leagues(table: pd.DataFrame, top: int) -> pd.DataFrame:
+def _leaders_of_leagues(table: pd.DataFrame, top: int | None) -> pd.DataFrame:
     """Share the rows among the first few leagues."""
     if top is None or len(table) <= top:
         return table
@@ -186,18 +196,13 @@ def _ratio_ticks(axes: Axes) -> None:
     axes.yaxis.set_minor_formatter(NullFormatter())
 
 
-def _name_extremes(axes: Axes, names: pd.Index, x: np.ndarray, y: np.ndarray) -> None:
-    """Name the noisiest and the steadiest, but none whose name would be on the line of another."""
-    across, up = (axes.transScale + axes.transLimits).transform(np.column_stack([x, y])).T
-    order = np.argsort(y)
-    taken: list[int] = []
-    for point in dict.fromkeys([*order[::-1][:_MOST_NAMED], *order[:_MOST_NAMED]]):
-        if (np.abs(up[taken] - up[point]) < 0.045).any():
-            continue
-        taken.append(point)
-        is_right = across[point] > 0.5
-        axes.annotate(
-            short(names[point], 20), (x[point], y[point]), (-5 if is_right else 5, 3),
-            textcoords="offset points", ha="right" if is_right else "left", fontsize=FONT - 1,
-            color=INK, in_layout=False, **canvas.literal(),
-        )  # fmt: skip
+def _pooled(table: pd.DataFrame, n_items: int) -> tuple[np.ndarray, list[str]]:
+    """The first ranks one by one or, if the leaders are mostly below them, in widening groups."""
+    so_far = table.to_numpy().cumsum(axis=1)
+    is_open = n_items > _MOST_RANKS + 1 and so_far[:5, _MOST_RANKS - 1].mean() < 0.6
+    ends = [
+        end for end in (_RANK_GROUPS if is_open else range(1, _MOST_RANKS + 1)) if end < n_items
+    ]
+    chances = np.diff(so_far[:, np.array(ends, int) - 1], prepend=0, append=1).clip(0)
+    labels = [f"{a + 1}–\n{b}" if b > a + 1 else str(b) for a, b in itertools.pairwise([0, *ends])]
+    return chances, [*labels, f"{ends[-1] + 1}" + "+" * (n_items > ends[-1] + 1)]

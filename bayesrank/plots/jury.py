@@ -5,7 +5,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, ORANGE, PURPLE, ROW, RULE, short
@@ -47,14 +46,16 @@ def referees(fit: Fit | pd.DataFrame, top: int = 30) -> Figure:
         canvas.caption(panels[1], f"All {len(table):,}")
         panels[1].set_ylabel("Referees")
         panels[1].locator_params(axis="y", integer=True)
-    canvas.legend(figure, [(Patch(color=colour), kind) for colour, kind in kinds.items()])
+    canvas.legend(
+        figure, [(Patch(color=colour, alpha=0.85), kind) for colour, kind in kinds.items()]
+    )
     return figure
 
 
 def _probabilities(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame) -> dict[str, str]:
     rows = np.arange(len(named))
-    panels[0].barh(rows, named["p_semi"], 0.68, color=ORANGE)
-    panels[0].barh(rows, named["p_reversed"], 0.68, named["p_semi"], color=PURPLE)
+    panels[0].barh(rows, named["p_semi"], 0.6, color=ORANGE, alpha=0.85)
+    panels[0].barh(rows, named["p_reversed"], 0.6, named["p_semi"], color=PURPLE, alpha=0.85)
     panels[0].set_xlabel("Probability")
     for axes in panels[1:]:
         doubt = (table["p_semi"] + table["p_reversed"]).clip(0, 1)
@@ -62,8 +63,7 @@ def _probabilities(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame)
         axes.set_xlabel("Probability of either")
     for axes in panels:
         axes.set_xlim(0, 1)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.set_xticks(np.linspace(0, 1, 5))
+        canvas.in_percent(axes.xaxis)
     reversed_too = {PURPLE: "ranked in reverse"} if table["p_reversed"].any() else {}
     return {ORANGE: "ranked at random"} | reversed_too
 
@@ -74,7 +74,7 @@ def _ratios(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame) -> dic
     reach = max(finite.abs().max(), 1.0) if len(finite) else 1.0
     colours = np.where(named["verdict"] == "referee", BLUE, ORANGE)
     lengths = named["log_ratio"].clip(-reach, reach)
-    panels[0].barh(np.arange(len(named)), lengths, 0.68, color=list(colours))
+    panels[0].barh(np.arange(len(named)), lengths, 0.6, color=list(colours), alpha=0.85)
     for axes in panels[1:]:
         axes.hist(ratio.clip(-reach, reach), 30, weights=table.get("count"), color=RULE, rwidth=0.9)
     for axes in panels:

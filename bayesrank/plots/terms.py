@@ -3,11 +3,19 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from bayesrank.errors import ModelError, check_choice
 from bayesrank.plots import forest
-from bayesrank.plots.canvas import BLUE, MUTED, ORANGE, caption, name_rows, new_plot, short
+from bayesrank.plots.canvas import (
+    BLUE,
+    MUTED,
+    ORANGE,
+    caption,
+    in_percent,
+    name_rows,
+    new_plot,
+    short,
+)
 from bayesrank.results.fit import Fit
 from bayesrank.results.predict import check_count
 
@@ -39,7 +47,7 @@ def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -
     if not fit.design.terms:
         raise ModelError("The fit has no effects to plot; give the model a formula.")
     table = fit.effects(prob).iloc[: len(fit.design.terms)]
-    shown, labels, none = clearest(table, top), table.index, 0.0
+    shown, labels, none = _clearest(table, top), table.index, 0.0
     if scale == "chance":
         table = fit.win_chances(prob).rename(columns={"chance": "estimate"})
         labels, none = pd.Index(table["contrast"]), 0.5
@@ -52,14 +60,13 @@ def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -
     axes.set_xlabel(f"Effect on the score ({prob * 100:g}% interval)")
     if scale == "chance":
         axes.set_xlabel("Chance of beating an equal rival")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.locator_params(axis="x", nbins="auto", steps=[1, 2, 5, 10])
+        in_percent(axes.xaxis)
     if len(shown) < len(labels):
         caption(axes, f"The {len(shown)} clearest of {len(labels):,} terms")
     return figure
 
 
-def clearest(table: pd.DataFrame, top: int | None) -> np.ndarray:
+def _clearest(table: pd.DataFrame, top: int | None) -> np.ndarray:
     """The positions, in order, of the estimates that are most SDs from zero."""
     ratios = (table["estimate"] / table["sd"]).abs().fillna(0).to_numpy()
     return np.sort(np.argsort(-ratios, kind="stable")[:top])

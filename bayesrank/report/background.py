@@ -11,6 +11,14 @@ from bayesrank.results.fit import Fit
 
 _LONGEST_LINE = 2_000
 _OF_MAP = ("variance_shape", "variance_scale")
+_OPTIONS = {
+    "adjust": "Item-mean adjustment",
+    "heterogeneous": "Noise may differ",
+    "nonnegative": "Effects kept ≥ 0",
+    "reversed": "Allows reversal",
+    "sharpness": "Sharpness may differ",
+    "tastes": "Camps of taste",
+}
 _IDEAS = {
     "BradleyTerry": "Each entry scores its item's strength, plus the effects of any covariates "
     "and groups, plus luck; the highest score wins. The luck has a Gumbel distribution, so a "
@@ -66,15 +74,18 @@ def diagnostics(digest: Digest) -> list[Part]:
     parts: list[Part] = [f"{verdict} {diagnosis.summary}"]
     if digest.is_posterior:
         parts.append(
-            "R-hat compares independent runs of the sampler, and should be at most 1.01. The "
-            "effective sample size should be at least 400, and no draw should diverge."
+            "R-hat compares independent runs of the sampler, and should be at most "
+            f"{digest.fit.convergence.most_r_hat}. The effective sample size should be at least "
+            "400, and no draw should diverge."
         )
     return parts + [Points("What failed", diagnosis.problems)] * (not diagnosis.ok)
 
 
 def _settings(fit: Fit) -> dict[str, str]:
     named = (option.name for option in fields(fit.model) if not option.kw_only)
-    options = {name.capitalize(): _shown(getattr(fit.model, name)) for name in named}
+    options = {
+        _OPTIONS.get(name, name.capitalize()): _shown(getattr(fit.model, name)) for name in named
+    }
     return {"Model": model_name(fit), "Method": METHODS.get(fit.method, fit.method)} | options
 
 

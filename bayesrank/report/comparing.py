@@ -1,6 +1,7 @@
 """A comparison's verdict and tables, for its page and for a notebook."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +12,7 @@ from bayesrank.data import connectivity
 from bayesrank.data.table import counted
 from bayesrank.report import tables, words
 from bayesrank.report.overview import leagues_caution, sizes
-from bayesrank.report.page import Page, Points, Section, Statement
+from bayesrank.report.page import Page, Part, Points, Section, Statement
 from bayesrank.report.tables import Column, Table
 
 _ROWS_IN_A_CELL = 30
@@ -32,24 +33,21 @@ _DIAGNOSTICS = (
     Column("Checks pass", "ok"),
     Column("Model", "model"),
     Column("Method", "method"),
-    Column("R-hat", "r_hat", partial(words.fixed, decimals=3)),
+    Column("R\N{NON-BREAKING HYPHEN}hat", "r_hat", partial(words.fixed, decimals=3)),
     Column("Least ESS", "ess", words.whole),
     Column("Divergences", "divergences", words.whole),
     Column("Seconds", "seconds", words.fixed),
 )
-# A full stop inside a quoted name ends no sentence.
-_FIRST_SENTENCE = re.compile(r"""((?:(?<!\w)'[^']*'|"[^"]*"|.)*?)\.(?: |$)(.*)""")
+# A stop inside a quoted name ends no clause.
+_FIRST_CLAUSE = re.compile(r"""((?:(?<!\w)'[^']*'|"[^"]*"|.)*?)[.:](?: |$)(.*)""")
 
 
 def overview(comparison: Comparison) -> Page:
     """The verdict and all that qualifies it, with no sections yet."""
     first = next(iter(comparison.fits.values()))
-    diagnoses = {name: fit.diagnose() for name, fit in comparison.fits.items()}
-    failures = [
-        Statement(f"Do not rely on {words.name(name)}", " ".join(diagnosis.problems))
-        for name, diagnosis in diagnoses.items()
-        if not diagnosis.ok
-    ]
+    failed = comparison.diagnostics.index[~comparison.diagnostics["ok"]].tolist()
+    detail = "A fit that fails its own checks is left out of the verdict. The diagnostics say why."
+    failures = [Statement(f"Do not rely on {words.names(failed, 8)}", detail)] * bool(failed)
     paragraphs = comparison.verdict.split("\n")[bool(failures) :]
     n_leagues = int(connectivity.leagues(first.data).max()) + 1
     return Page(
@@ -64,7 +62,7 @@ def overview(comparison: Comparison) -> Page:
 
 def comparison_cell(comparison: Comparison) -> str:
     effects = [effect_table(comparison, _ROWS_IN_A_CELL)] if len(comparison.effects) else []
-    parts = [*effects, predictive_table(comparison), diagnostic_table(comparison)]
+    parts = [*effects, predictive_table(comparison), *diagnostics(comparison)]
     notes = [Points("Notes", comparison.notes)] * bool(comparison.notes)
     return replace(overview(comparison), sections=[Section("", [*parts, *notes])]).cell()
 
@@ -87,9 +85,19 @@ def predictive_table(comparison: Comparison) -> Table:
     return tables.table("Predictive accuracy", frame, _PREDICTIVE, "comparison.predictive")
 
 
-def diagnostic_table(comparison: Comparison) -> Table:
+def diagnostics(comparison: Comparison) -> list[Part]:
+    """The table of checks, and then each problem or limit once, with the fits that have it."""
     frame = _used(comparison.diagnostics)
-    return tables.table("Checks of each fit", frame, _DIAGNOSTICS, "comparison.diagnostics")
+    parts: list[Part] = [tables.table("Checks of each fit", frame, _DIAGNOSTICS, "")]
+    diagnoses = {name: fit.diagnose() for name, fit in comparison.fits.items()}
+    for title, field in {"What failed": "problems", "Limits": "notes"}.items():
+        fits_with = defaultdict(list)
+        for name, diagnosis in diagnoses.items():
+            for line in getattr(diagnosis, field):
+                fits_with[line].append(name)
+        lines = [f"{words.names(names, 8)}: {line}" for line, names in fits_with.items()]
+        parts += [Points(title, lines)] * bool(lines)
+    return parts
 
 
 def _used(frame: pd.DataFrame) -> pd.DataFrame:
@@ -97,5 +105,6 @@ def _used(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _statement(paragraph: str) -> Statement:
-    found = _FIRST_SENTENCE.match(paragraph)
-    return Statement(*found.groups()) if found else Statement(paragraph, "")
+    found = _FIRST_CLAUSE.match(paragraph)
+    headline, rest = found.groups() if found else (paragraph, "")
+    return Statement(headline, rest[:1].upper() + rest[1:])

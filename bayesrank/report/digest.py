@@ -71,6 +71,8 @@ class Digest:
             ranks = table.groupby("league")["estimate"].rank("min", False, "bottom")
             table = table.drop(columns=["rank_lower", "rank_upper"], errors="ignore")
             return table.assign(rank=ranks.astype(int)).sort_values(["league", "rank"])
+        if self.is_overconfident:
+            return table
         first = if_any(lambda: self.fit.rank_probabilities(top=1))
         return table if first is None else table.assign(p_best=first[1])
 

@@ -82,7 +82,7 @@ def _on_leaders(digest: Digest) -> list[Statement]:
         return []
     if "league" in table:
         return [_leaders_of_leagues(table)]
-    if "p_best" in table and not digest.is_overconfident:
+    if "p_best" in table:
         found = _likeliest_leader(table["p_best"].sort_values(ascending=False, kind="stable"))
     else:
         found = _highest_estimate(table, digest.is_overconfident)
@@ -120,6 +120,8 @@ def _highest_estimate(table: pd.DataFrame, is_overconfident: bool) -> Statement:
         detail = 'Too few items have both won and lost. A posterior (method="nuts") can rank them.'
         return Statement("This estimate cannot name a leader", detail)
     leader, rest = name(table.index[0]), table.iloc[1:]
+    if len(tied := table.index[np.isclose(table["estimate"], table["estimate"].iloc[0])]) > 1:
+        return Statement("No clear leader", f"{names(tied)} share the highest estimate.")
     headline = f"{leader} has the highest estimated strength"
     if is_overconfident or pd.isna(table["lower"].iloc[0]):
         return Statement(headline, "This fit cannot say how sure that lead is.")
@@ -133,7 +135,7 @@ def _highest_estimate(table: pd.DataFrame, is_overconfident: bool) -> Statement:
 def _leaders_of_leagues(table: pd.DataFrame) -> Statement:
     first = table[table["rank"] == 1].drop_duplicates("league")["league"]
     leaders = series((f"{name(item)} in league {n}" for item, n in first[:4].items()), len(first))
-    detail = f"The highest estimates are those of {leaders}; the intervals show how close it is."
+    detail = f"The highest estimates are those of {leaders}; any of those leads may be luck."
     return Statement("No overall leader can be named", detail)
 
 

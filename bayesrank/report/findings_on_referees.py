@@ -21,6 +21,14 @@ def on_referees(digest: Digest) -> list[Statement]:
     if "log_ratio" in table:
         return [_flagged(table, count)]
     doubted = [_doubted(table, count, kind) for kind in _KINDS if (table["verdict"] == kind).any()]
+    if (torn := _is_torn(table)).any():
+        of_whom = "more" if doubted else "of the referees"
+        headline = f"{count[torn].sum():,.0f} {of_whom} may be careless"
+        detail = (
+            f"For {names(table.index[torn])}, random and reversed ranking are together more "
+            "probable than care, but neither is on its own."
+        )
+        doubted.append(Statement(headline, detail))
     found = doubted or [_nobody(table)]
     found[0] = found[0]._replace(detail=found[0].detail + f" {_NO_PROOF}" * bool(doubted))
     return found + _camps(digest)
@@ -31,7 +39,13 @@ def readings(table: pd.DataFrame) -> pd.Series:
     if "log_ratio" in table:
         return table["verdict"].eq("referee").map({True: "not flagged", False: "flagged"})
     wording = {kind: f"probably {how}" for kind, (_, how) in _KINDS.items()}
-    return table["verdict"].map(wording).fillna("not flagged")
+    unflagged = _is_torn(table).map({True: "probably one or the other", False: "not flagged"})
+    return table["verdict"].map(wording).fillna(unflagged)
+
+
+def _is_torn(table: pd.DataFrame) -> pd.Series:
+    """Who is probably not careful, though neither other kind passes one half."""
+    return (table["verdict"] == "referee") & (table["p_semi"] + table["p_reversed"] > 0.5)
 
 
 def _doubted(table: pd.DataFrame, count: pd.Series, kind: str) -> Statement:

@@ -21,7 +21,7 @@ def comparison_report(comparison: Comparison, path: Destination) -> str:
             Section("Prediction", _prediction(comparison)),
             background.data_section(first, first.data.summary()),
             Section("Models", _models(comparison)),
-            Section("Diagnostics", _diagnostics(comparison)),
+            Section("Diagnostics", comparing.diagnostics(comparison)),
         ]
         page = replace(comparing.overview(comparison), sections=[s for s in sections if s.parts])
     return page.document(path)
@@ -66,12 +66,3 @@ def _models(comparison: Comparison) -> list[Part]:
         Points(words.name(name), [background.settings_line(fit), background.priors_line(fit)])
         for name, fit in comparison.fits.items()
     ]
-
-
-def _diagnostics(comparison: Comparison) -> list[Part]:
-    notes = [
-        f"{words.name(name)}: {note}"
-        for name, fit in comparison.fits.items()
-        for note in fit.diagnose().notes
-    ]
-    return [comparing.diagnostic_table(comparison), *[Points("Limits", notes)] * bool(notes)]

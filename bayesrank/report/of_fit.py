@@ -32,7 +32,7 @@ def fit_report(fit: Fit, path: Destination) -> str:
             Section("Model checks", checks),
             background.data_section(fit, digest.summary),
             background.model_section(fit),
-            Section("Diagnostics", background.diagnostics(digest)),
+            Section("Diagnostics", [*background.diagnostics(digest), *_chains(digest)]),
         ]
         page = overview(digest)
     sections = [section for section in sections if section.parts]
@@ -132,6 +132,13 @@ def _groups(fit: Fit) -> list[Part]:
         whole = f"fit.strengths({words.clipped(group.name, 60)!r})"
         parts += _ranking(words.name(group.name), fit.strengths(group.name), whole)
     return parts
+
+
+def _chains(digest: Digest) -> list[Part]:
+    if digest.diagnosis.ok or not digest.is_posterior:
+        return []
+    caption = "Each line is one run. They should cover the same ground, and cross it often."
+    return [chart("Where the sampler did worst", caption, partial(plots.chains, digest.fit))]
 
 
 def _ranking(what: str, table: pd.DataFrame, whole: str) -> list[Part]:

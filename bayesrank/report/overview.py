@@ -9,7 +9,7 @@ from bayesrank.report.findings import findings
 from bayesrank.report.findings_on_referees import readings
 from bayesrank.report.page import Page, Section, Statement
 from bayesrank.results.fit import Fit
-from bayesrank.results.notes import league_notes
+from bayesrank.results.notes import composite_notes, league_notes
 
 _ROWS_IN_A_CELL = 10
 _MODELS = {
@@ -30,18 +30,22 @@ def overview(digest: Digest) -> Page:
     """The findings and all that qualifies them, with no sections yet."""
     fit, diagnosis = digest.fit, digest.diagnosis
     failures = [Statement("Do not rely on this fit yet", " ".join(diagnosis.problems))]
-    cautions, told = [], ()
+    cautions: list[Statement] = []
+    told: tuple[str, ...] = ()
     if digest.strengths is not None and "league" in digest.strengths:
         cautions, told = (
             [leagues_caution(digest.strengths["league"].nunique())],
             league_notes(fit.data),
         )
+    if digest.is_overconfident:
+        told += (composite := composite_notes(fit.data, fit.model.likelihood))
+        cautions.append(Statement("These intervals are too narrow", " ".join(composite)))
     limits = [note for note in diagnosis.notes if note not in told]
     if fit.design.terms:
         limits.append("Effects are associations in these data; they need not be causes.")
     return Page(
         title=_title(digest),
-        subtitle=f"{sizes(fit)} · {model_name(fit)}, {METHODS.get(fit.method, fit.method)}",
+        subtitle=f"{sizes(fit)} · {model_name(fit)} model, {METHODS.get(fit.method, fit.method)}",
         findings=findings(digest),
         failures=[] if diagnosis.ok else failures,
         cautions=cautions,
@@ -84,7 +88,7 @@ def referee_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.Table:
 
 def model_name(fit: Fit) -> str:
     kind = type(fit.model).__name__
-    return f"{_MODELS.get(kind, kind)} model"
+    return _MODELS.get(kind, kind)
 
 
 def sizes(fit: Fit) -> str:

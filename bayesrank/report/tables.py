@@ -95,7 +95,7 @@ EFFECTS = (
 )
 CHANCES = (
     Column("Entry against rival", "contrast"),
-    Column("Chance of winning", "chance", _FINE_PERCENT),
+    Column("Chance", "chance", _FINE_PERCENT),
     Column("95% interval", "lower", _FINE_PERCENT, "upper"),
     Column("Change, points", "change", lambda v: "+" * (v >= 5e-4) + words.fixed(100 * v, 1)),
 )

@@ -33,7 +33,7 @@ function addSearch(table, top) {
   const input = document.createElement("input");
   input.type = "search";
   input.placeholder = "Find a name";
-  input.setAttribute("aria-label", `Find a name in: ${top.textContent}`);
+  input.setAttribute("aria-label", `Find a name in: ${top.firstChild.textContent}`);
   input.addEventListener("input", () => {
     const wanted = plain(input.value.trim());
     for (const row of table.tBodies[0].rows) {
@@ -43,6 +43,16 @@ function addSearch(table, top) {
   top.append(input);
 }
 
+// Phones hide scroll bars, so say when there is more to the side.
+function addHint(scroller) {
+  const hint = document.createElement("p");
+  hint.className = "br-note sideways";
+  hint.textContent = "Scroll the table sideways for more columns.";
+  const update = () => (hint.hidden = scroller.scrollWidth <= scroller.clientWidth + 1);
+  new ResizeObserver(update).observe(scroller);
+  scroller.after(hint);
+}
+
 function plain(text) {
   return text.normalize("NFD").replace(/\p{Mark}/gu, "").toLowerCase();
 }
@@ -50,6 +60,7 @@ function plain(text) {
 for (const box of document.querySelectorAll(".br-table")) {
   const table = box.querySelector("table");
   const rows = table.tBodies[0].rows.length;
+  addHint(box.querySelector(".br-scroll"));
   if (rows > 1) addSorting(table);
   if (rows > ROWS_WORTH_A_SEARCH) addSearch(table, box.querySelector(".br-table-top"));
 }
