@@ -4,6 +4,7 @@ from .data.rankings import Rankings as Rankings
 from .data.reading import read as read
 from .errors import BayesRankError as BayesRankError
 from .errors import BayesRankWarning as BayesRankWarning
+from .errors import DataError as DataError
 from . import distributions as distributions
 from . import ops as ops
 from .models.bradley_terry import BradleyTerry as BradleyTerry

@@ -64,6 +64,11 @@ class Hierarchy:
         pooled = variances[self._block] * self.unit[: len(self._block)] ** 2
         return 1 / np.concatenate([pooled, self.fixed_sd**2])
 
+    def prior_shares(self, point: np.ndarray) -> np.ndarray:
+        """Per block, about how much of what is known of a typical member comes from its prior."""
+        shares = self.precision(self.variances(point)) / self.information(point).diagonal
+        return np.bincount(self._block, shares[: len(self._block)]) / self.sizes
+
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         variances = self.variances(point)
         value, gradient = Ridge(self.likelihood, self.precision(variances)).evaluate(point)

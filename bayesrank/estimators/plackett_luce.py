@@ -13,6 +13,7 @@ from bayesrank.estimators.mle import sandwich_middle
 from bayesrank.estimators.plackett_luce_curvature import Curvature, Shape
 from bayesrank.estimators.variances import Uncertainty
 from bayesrank.kernels.contests import Contests
+from bayesrank.kernels.elementary import EXP_LIMIT
 from bayesrank.kernels.linear import row_gradient
 from bayesrank.kernels.plackett_luce import plackett_luce
 from bayesrank.kernels.predictor import Predictor
@@ -67,6 +68,7 @@ class PlackettLuceLikelihood:
 
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         contests, (scores, log_draw) = self.contests, self._scores(point)
+        log_draw = min(log_draw, EXP_LIMIT - 100)  # a search for a maximum at infinity goes so far
         logp, slope, draw_slope = plackett_luce(scores, log_draw, *contests.arrays)
         per_row = row_gradient(contests.weight, slope, scores, contests.row, contests.starts)
         gradient = self._gather(per_row, contests.weight @ draw_slope if self.has_draws else 0.0)

@@ -66,7 +66,9 @@ class Curvature:
         picks, (ends, offsets, weight) = shape.picks, shape.tied_blocks
         self.blocks: tuple[np.ndarray, ...] = ()
         if len(ends):
-            root, bend, extra = tied_curvature.block_factors(self.share, ends, offsets, weight)
+            root, bend, extra = tied_curvature.block_factors(
+                scores, self.row, self.share, ends, offsets, weight
+            )
             self.blocks = ends, offsets, root, bend
             picks = picks + np.bincount(ends, extra, len(picks))
         self.stiffness = curvature.stiffness_of(self.share, picks)

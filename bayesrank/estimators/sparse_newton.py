@@ -11,6 +11,7 @@ _SMALL_STEP = 1e-5  # relative
 _SMALL_ERROR = 1e-7  # the next step, if the last two are any guide
 _SAME_CURVATURE = 1e-3  # within so short a distance, the information is not worked out again
 _REACH = 5.0  # in units; a longer leap can land where the curvature underflows
+_FAR = 100.0  # in units; a search that is still unfinished so far out has found no maximum
 
 
 class Objective(Protocol):
@@ -48,9 +49,8 @@ def climb(
     for _ in range(most_steps):
         if moved > _SAME_CURVATURE:
             information, moved = objective.information(point), 0.0
-        rounding = 1e-13 * np.sqrt(information.diagonal @ unit**2)
-        step = information.solve(gradient, np.clip(size, 1e-3, 0.1), rounding)
-        last_size, size = size, np.max(np.abs(step) / (unit + np.abs(point)))
+        last_size = size
+        step, size = _step(information, gradient, unit, point, last_size, may_escape)
         gain = float(gradient @ step)
         if size <= _SMALL_STEP and size**2 <= _SMALL_ERROR * last_size:
             return Summit(point + step, value + gain / 2, converged=True)
@@ -65,7 +65,30 @@ def climb(
             break
         moved += np.max(np.abs(found[0] - point) / unit)
         (point, value, gradient), last_gain = found, gain
-    return Summit(point, value, converged=False)
+    ran_away = may_escape and np.max(np.abs(point - start) / unit) > _FAR
+    return Summit(point, value, converged=False, escape=point - start if ran_away else None)
+
+
+def _step(
+    information: Information,
+    gradient: np.ndarray,
+    unit: np.ndarray,
+    point: np.ndarray,
+    last_size: float,
+    may_escape: bool,
+) -> tuple[np.ndarray, float]:
+    """Give Newton's step and its relative size. A rough solution does, far from the top.
+
+    It can miss a direction of little curvature, so a step that looks like the last is checked.
+    """
+    rounding = 1e-13 * np.sqrt(information.diagonal @ unit**2)
+    rough, careful = min(max(last_size, 1e-3), 0.1), 1e-8 if may_escape else 1e-3
+    for tolerance in sorted({rough, careful}, reverse=True):
+        step = information.solve(gradient, tolerance, rounding)
+        size = float(np.max(np.abs(step) / (unit + np.abs(point))))
+        if size > _SMALL_STEP:
+            break
+    return step, size
 
 
 def _stride_beyond(

@@ -10,6 +10,8 @@ import numpy as np
 from bayesrank.kernels.compiling import kernel
 from bayesrank.kernels.elementary import exp
 
+_FLOOR = -200.0  # of a log-probability, so that a product of three is not zero
+
 
 @kernel
 def shares(scores: np.ndarray, row: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -85,13 +87,15 @@ def draw_curvature(
 
     Gives what a unit of `log_draw` adds to each side's lead, and its remaining information.
     """
-    coupling, rest, draw = np.zeros(len(row)), 0.0, exp(log_draw)
+    coupling, rest = np.zeros(len(row)), 0.0
     for pair in range(len(firsts)):
         first = firsts[pair]
         half = (scores[row[first]] - scores[row[first + 1]]) / 2
-        ratio = exp(-min(abs(half), 100.0))
-        total = 1 + ratio * ratio + draw * ratio
-        ahead, behind, tied = 1 / total, ratio * ratio / total, draw * ratio / total
+        top = max(abs(half), log_draw)
+        ahead, behind = exp(max(abs(half) - top, _FLOOR)), exp(max(-abs(half) - top, _FLOOR))
+        tied = exp(max(log_draw - top, _FLOOR))
+        total = ahead + behind + tied
+        ahead, behind, tied = ahead / total, behind / total, tied / total
         variance = ahead * behind + tied * (ahead + behind) / 4
         stiffness[first] = weight[pair] * variance
         coupling[first] = -tied * np.copysign(ahead - behind, half) / (2 * variance)

@@ -12,11 +12,17 @@ import numpy as np
 from bayesrank.kernels.compiling import kernel
 
 _NEGLIGIBLE = 14.0  # in log height below the peak
+_WIDEST_MARGIN = 200.0
 
 
 @kernel
 def block_factors(
-    share: np.ndarray, ends: np.ndarray, offsets: np.ndarray, weight: np.ndarray
+    scores: np.ndarray,
+    row: np.ndarray,
+    share: np.ndarray,
+    ends: np.ndarray,
+    offsets: np.ndarray,
+    weight: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Factor each block's information as `(I - bend bend') diag(root)`, squared.
 
@@ -26,11 +32,11 @@ def block_factors(
     root, bend, picks = np.empty(offsets[-1]), np.empty(offsets[-1]), np.empty(len(ends))
     for block in range(len(ends)):
         first, size = offsets[block], offsets[block + 1] - offsets[block]
-        ratio, total = np.empty(size), 1.0
-        for member in range(size - 1, -1, -1):
-            part = share[ends[block] - size + member]
-            total = min(total / max(1 - part, 1e-16), 1e100)
-            ratio[member] = max(total * part, 1e-100)
+        ratio, end = np.empty(size), ends[block]
+        log_rest = scores[row[end]] - math.log(share[end])
+        for member in range(size):
+            margin = scores[row[end - size + member]] - log_rest
+            ratio[member] = math.exp(min(max(margin, -_WIDEST_MARGIN), _WIDEST_MARGIN))
         slope, curve, covariance, variance = _moments(ratio)
         explained = 0.0
         for member in range(size):

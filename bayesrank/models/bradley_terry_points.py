@@ -16,7 +16,12 @@ from bayesrank.models.specification import Settings, StrengthSpecification
 from bayesrank.progress import tracked
 from bayesrank.results.notes import league_notes
 from bayesrank.results.point_bradley_terry import BradleyTerryEstimate, pooled_likelihood
-from bayesrank.results.point_notes import composite_mcem_notes, finite_notes, point_problems
+from bayesrank.results.point_notes import (
+    collapse_problems,
+    composite_mcem_notes,
+    finite_notes,
+    point_problems,
+)
 from bayesrank.results.population import has_unequal_sides
 
 _MCEM_DRAWS, _MCEM_TUNE = 1000, 75
@@ -52,6 +57,8 @@ def joint_mode(spec: StrengthSpecification, data: Rankings, design: Design) -> B
     summit = hierarchy.mode()
     variances = hierarchy.variances(summit.point)
     precision = hierarchy.precision(variances)
+    problems = point_problems(data, "map", summit.converged)
+    shares = hierarchy.prior_shares(summit.point)[: len(random)]
     return BradleyTerryEstimate(
         model=spec,
         data=data,
@@ -65,7 +72,7 @@ def joint_mode(spec: StrengthSpecification, data: Rankings, design: Design) -> B
         precision=precision,
         log_draw=_log_draw(likelihood, summit.point),
         notes=league_notes(data),
-        problems=point_problems(data, "map", summit.converged),
+        problems=problems or collapse_problems(design, shares),
     )
 
 

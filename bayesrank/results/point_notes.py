@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayesrank.data import connectivity
+from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import listing
 from bayesrank.estimators.finite_part import FinitePart
@@ -10,6 +11,7 @@ from bayesrank.results.notes import is_composite, league_notes
 
 # The effects of a free-strength fit are too large by a little over one part in this many.
 _LEAST_PLACES_PER_ITEM = 15
+_MOST_PRIOR_SHARE = 0.5  # past it, shrinking the effects and their SD feed each other
 
 _BIAS = {
     "mle": "its effects and the spread of its strengths come out too large",
@@ -57,6 +59,17 @@ def point_problems(data: Rankings, method: str, converged: bool) -> tuple[str, .
             'method="nuts", or ConditionalPairwise for the effects.'
         )
     return tuple(problems)
+
+
+def collapse_problems(design: Design, prior_shares: np.ndarray) -> tuple[str, ...]:
+    """Say so where the joint mode has shrunk a whole set of random effects towards zero."""
+    names = ["item", *(f"level of {group.name!r}" for group in design.groups)]
+    return tuple(
+        f"There are too few games per {name} to trust map, given how little they differ: the "
+        'joint mode shrinks them, and their SD, towards zero. Use method="nuts" or "mcem".'
+        for name, share in zip(names, prior_shares, strict=True)
+        if share > _MOST_PRIOR_SHARE
+    )
 
 
 def composite_mcem_notes(data: Rankings, likelihood: str) -> tuple[str, ...]:

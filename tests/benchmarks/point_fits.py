@@ -1,0 +1,109 @@
+"""Point fits beside choix and evalica, from process start, and as the players grow tenfold."""
+
+import importlib
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import bayesrank as br
+from tests.benchmarks.harness import Result, Unavailable, public, timed, timed_command
+
+
+def peer(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise Unavailable(f"{name} is not installed") from None
+
+
+def mle(data):
+    return br.BradleyTerry().fit(data, method="mle")
+
+
+def beside_choix(work, data, methods):
+    """Beside the fastest of these methods. Each side starts from its own form of the data."""
+    orders = np.split(data.item, data.starts[1:-1])
+    orders = [o.tolist() for o, n in zip(orders, data.weight, strict=True) for _ in range(int(n))]
+    ours, fit = timed(lambda: mle(data))
+    runs = {
+        name: timed(lambda name=name: getattr(peer("choix"), name)(data.n_items, orders), 1)
+        for name in methods
+    }
+    name, (theirs, strengths) = min(runs.items(), key=lambda run: run[1][0])
+    assert np.allclose(fit.coefficients, strengths - strengths.mean(), atol=1e-4)
+    return Result(work, f"choix.{name}", ours, theirs, target=20)
+
+
+def sushi():
+    data = br.read(public("as-saved/sushi.soc"))
+    return beside_choix("mle, sushi", data, ["ilsr_rankings", "mm_rankings", "opt_rankings"])
+
+
+def many_items():
+    data, _ = br.simulate.racing(
+        players=2000, contests=6700, matchmaking="random", effects=(), strength_sd=1, seed=1
+    )
+    work = "mle, 2,000 items in 6,700 contests of 6"
+    return beside_choix(work, data, ["ilsr_rankings"])  # its other methods take far longer here
+
+
+def labelled_pairs():
+    evalica = peer("evalica")
+    for n_items in (100, 1000, 3000):
+        rng = np.random.default_rng(n_items)
+        strength, names = rng.normal(size=n_items), np.array([f"p{n}" for n in range(n_items)])
+        a = rng.integers(n_items, size=10**6)
+        b = (a + rng.integers(1, n_items, size=len(a))) % n_items
+        won = strength[a] - strength[b] > rng.logistic(size=len(a))
+        frame = pd.DataFrame({"a": names[a], "b": names[b], "outcome": np.where(won, "a", "b")})
+        winners = [evalica.Winner.X if first else evalica.Winner.Y for first in won]
+        ours, fit = timed(lambda frame=frame: mle(br.Rankings.from_pairs(frame)))
+        theirs, found = timed(lambda f=frame, w=winners: evalica.bradley_terry(f["a"], f["b"], w))
+        strengths = np.log(found.scores[fit.data.items].to_numpy())
+        assert np.allclose(fit.coefficients, strengths - strengths.mean(), atol=1e-3)
+        yield Result(
+            f"mle, 1M labelled pairs of {n_items:,} items", "evalica", ours, theirs, target=5
+        )
+
+
+def from_process_start():
+    data, _ = br.simulate.racing(players=20, games=30, matchmaking="random", seed=1)
+    theirs, _ = timed_command([sys.executable, "-c", "import pymc"])
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "races.csv"
+        data.to_frame().to_csv(path, index=False)
+        command = [Path(sys.executable).with_name("bayesrank"), "fit", path, "--formula", "x1"]
+        for method in ("mle", "map"):
+            ours, table = timed_command([*command, "--method", method])
+            assert "x1" in table
+            yield Result(
+                f"bayesrank fit --method {method}", "import pymc", ours, theirs, target=1.5
+            )
+
+
+def cost(players, matchmaking, method):
+    """The seconds and the peak megabytes of a pairwise fit on the thesis's design."""
+    data, _ = br.simulate.racing(players=players, matchmaking=matchmaking, seed=1)
+    model = br.BradleyTerry("x1 + x2 + x3 + x4 + x5", likelihood="pairwise")
+    seconds, _ = timed(lambda: model.fit(data, method=method))
+    tracemalloc.start()
+    model.fit(data, method=method)
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return seconds, peak
+
+
+def ten_times_the_players():
+    for matchmaking in ("fixed", "random"):
+        for method in ("mle", "map"):
+            small, large = (cost(players, matchmaking, method) for players in (2000, 20000))
+            work = f"{method}, 20,000 players, {matchmaking} groups"
+            for unit, ours, base in zip(("s", "MB"), large, small, strict=True):
+                yield Result(work, "15 times that of 2,000 players", ours, 15 * base, unit, 1)
+
+
+CASES = [sushi, many_items, labelled_pairs, from_process_start, ten_times_the_players]
