@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from bayesrank.comparison.effects import PROBIT_TO_LOGIT
 from bayesrank.comparison.elpd import Elpd
+from bayesrank.comparison.evidence import Evidence
 from bayesrank.comparison.fits import why_unranked
 from bayesrank.comparison.held_out import HeldOut
-from bayesrank.comparison.verdict import Evidence, joined
+from bayesrank.comparison.verdict import joined
 from bayesrank.data.table import counted
 
 

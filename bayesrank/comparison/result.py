@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayesrank.comparison.effects import Effects
 from bayesrank.comparison.elpd import Elpd
+from bayesrank.comparison.evidence import Evidence
 from bayesrank.comparison.fits import (
     diagnostics_table,
     is_exact_posterior,
@@ -18,7 +19,7 @@ from bayesrank.comparison.fits import (
 from bayesrank.comparison.held_out import HeldOut
 from bayesrank.comparison.notes import notes
 from bayesrank.comparison.refits import Refitting
-from bayesrank.comparison.verdict import Evidence
+from bayesrank.comparison.verdict import verdict
 from bayesrank.errors import ModelError
 from bayesrank.files import PathLike
 from bayesrank.results.fit import Fit
@@ -145,7 +146,7 @@ def compare(
         "contest" if evidence.elpd is None else evidence.elpd.units.name,
         tuple(notes(evidence)),
         evidence.recommended(),
-        evidence.verdict(),
+        verdict(evidence),
         prob,
     )
 
