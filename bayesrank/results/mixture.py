@@ -12,6 +12,7 @@ from arviz_stats.utils import ELPDData
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import LimitError, ModelError, listing
+from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.mixture import CAREFUL, REVERSED, SEMI, mixture
 from bayesrank.kernels.mixture_outcomes import mixture_places
 from bayesrank.kernels.panel import Panel, sharpness_nodes
@@ -224,8 +225,9 @@ class MixturePosterior(BradleyTerryPosterior):
         return np.broadcast_to(fixed, (self.n_draws, *fixed.shape))
 
     def _limits(self) -> tuple[str, ...]:
+        count = Panel.of(self.data, Contests.of(self.data)).count
         return (
             *mixture_notes.overlap_notes(self.overlap),
-            *mixture_notes.direction_notes(self._draws_or("reversed_fraction", np.zeros(()))),
+            *mixture_notes.direction_notes(self.p_class, count),
             *mixture_notes.agreement_notes(self.data, self.p_class[SEMI], self.model.tastes),
         )

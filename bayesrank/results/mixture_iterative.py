@@ -116,7 +116,7 @@ class IterativeFit(BradleyTerryEstimate):
         return likelihood.uncertainty(self.point, precision)
 
     def belief(self) -> Belief:
-        """Items with no finite strength stay where the search left them, which keeps their order."""
+        """Items with no finite strength stay where the search ended, which keeps their order."""
         belief, strength = super().belief(), self.point[: self.data.n_items]
         level = strength[self._finite].mean() if len(self._finite) else 0.0
         return replace(belief, strength=replace(belief.strength, draws=(strength - level)[None]))
@@ -131,9 +131,9 @@ def _infinite_notes(data: Rankings, limit: np.ndarray) -> tuple[str, ...]:
     if not len(lacking := np.flatnonzero(limit != 0)):
         return ()
     return (
-        f"By the referees that the detector trusts, no finite estimate exists for "
-        f"{listing(data.items[lacking])}; such strengths are shown as inf, -inf or NaN. Anyone who "
-        'contradicts the trusted about them is called random. method="nuts" has no such limit.',
+        "By the referees that the detector trusts, no finite estimate exists for "
+        f"{listing(data.items[lacking])}; such strengths are shown as inf, -inf or NaN. One result "
+        'against such an item can get a referee called random. method="nuts" has no such limit.',
     )
 
 

@@ -6,10 +6,12 @@ from scipy.special import chdtrc
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.kernels.contests import Contests
+from bayesrank.kernels.mixture import CAREFUL, REVERSED
 from bayesrank.kernels.panel import Panel
 from bayesrank.kernels.plackett_luce import plackett_luce
 
 _MOST_OVERLAP = 0.45
+_MOST_DOUBT_OF_DIRECTION = 0.1
 _LEAST_P_VALUE = 0.001
 
 
@@ -24,9 +26,10 @@ def overlap_notes(overlap: float) -> tuple[str, ...]:
     )
 
 
-def direction_notes(reversed_fraction: np.ndarray) -> tuple[str, ...]:
-    """Say so if the reversed may be as many as the careful."""
-    if (reversed_fraction > 0.45).mean() <= 0.1:
+def direction_notes(p_class: np.ndarray, count: np.ndarray) -> tuple[str, ...]:
+    """Say so if it is in doubt who are the careful and who the reversed."""
+    doubt = np.minimum(p_class[CAREFUL], p_class[REVERSED])
+    if np.average(doubt, weights=count) <= _MOST_DOUBT_OF_DIRECTION:
         return ()
     return (
         "About as many referees rank one way as the opposite way, and only their numbers say "
