@@ -30,6 +30,7 @@ def name_points(axes: Axes, names: pd.Index, points: np.ndarray, chosen: Iterabl
             axes.annotate(
                 label, points[point], (4 * right, 2 * up), textcoords="offset points",
                 ha="left" if right > 0 else "right", va="bottom" if up > 0 else "top",
-                fontsize=FONT - 1, zorder=2.5, color=INK, bbox=_BACKING, in_layout=False, **literal(),
+                fontsize=FONT - 1, color=INK, bbox=_BACKING, zorder=2.5, in_layout=False,
+                **literal(),
             )  # fmt: skip
             break
