@@ -32,8 +32,9 @@ def check(
     elif format == "csv":
         _write_facts(summary.to_dict() | terms)
     else:
-        listed = "".join(f"\n  {text.label(term)}" for term in terms.get("terms", ()))
-        output.paragraph(repr(summary) + f"\nEffects to estimate{listed}" * bool(listed))
+        output.paragraph(repr(summary))
+        if terms:
+            print("Effects to estimate", *map(text.label, terms["terms"]), sep="\n  ")
 
 
 def _write_facts(facts: dict[str, Any]) -> None:

@@ -27,8 +27,8 @@ for _command in (
     plan.plan,
 ):
     add_command(app, _command)
-for _command in (simulate.racing, simulate.referees):
-    add_command(simulators, _command)
+add_command(simulators, simulate.racing)
+add_command(simulators, simulate.referees)
 app.add_typer(simulators, name="simulate")
 
 

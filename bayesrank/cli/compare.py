@@ -31,6 +31,7 @@ APPROACHES = {
     "mcem": Approach("BradleyTerry", "mcem"),
 }
 _TABLES = ("effects", "predictive", "diagnostics")
+_DETAILS = ["scale", "z", "model", "high_k"]
 
 
 def compare(
@@ -68,9 +69,15 @@ def compare(
     names = _names(fits)
     if table == "effects" and not (formula.strip() or groups):
         raise ModelError("There are no effects to list. Give --formula or --group.")
+    is_sampled = any(APPROACHES[name].method == "nuts" for name in names or APPROACHES)
+    if (unused := list(given(vars(sampling)))) and not is_sampled:
+        raise ModelError(f"--{unused[0]} does not apply, as none of --fits is sampled.")
     if folds and not refit:
         raise ModelError("--folds does not apply with --no-refit. Leave it out.")
-    settings = {"formula": formula, "priors": br.Priors.of(models.priors_of(priors))}
+    settings: dict[str, Any] = {
+        "formula": formula,
+        "priors": br.Priors.of(models.priors_of(priors)),
+    }
     settings |= {"groups": groups} if groups else {}
     keeping = Keeping(report=report)
     keeping.check(file)
@@ -138,14 +145,19 @@ def _print(comparison: Any, table: str | None, format: str, prob: float) -> None
 
 
 def _print_overview(comparison: Any, prob: float) -> None:
-    titles = {
-        "effects": f"Effects as log-odds, with {overview.intervals(prob)}",
-        "predictive": f"Predictive accuracy, by {comparison.unit}",
-        "diagnostics": "Diagnostics",
+    scores = comparison.predictive
+    by_pairs = scores["conditional"].notna() & scores["elpd"].isna()
+    rematches = scores.loc[by_pairs, ["conditional", "conditional_se"]]
+    sections = {
+        f"Effects as log-odds, with {overview.intervals(prob)}": comparison.effects,
+        f"Predictive accuracy, by {comparison.unit}": scores[~by_pairs],
+        "Predictive accuracy of the effects alone, on held-out rematches": rematches,
+        "Diagnostics": comparison.diagnostics,
     }
-    for name, title in titles.items():
-        if len(table := getattr(comparison, name)):
-            output.section(title, table.dropna(axis="columns", how="all"))
+    for title, table in sections.items():
+        if len(table):
+            shown = table.drop(columns=_DETAILS, errors="ignore").dropna(axis="columns", how="all")
+            output.section(title, shown)
     for title, paragraphs in {"Notes": comparison.notes, "Verdict": [comparison.verdict]}.items():
         if paragraphs:
             output.heading(title)

@@ -16,12 +16,15 @@ from bayesrank.errors import BayesRankError
 BAD_INPUT = 2
 CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
 
+# Any command's messages may advise another model.
+_FLAGS_OF_FIT = {name: f"bayesrank fit --{name}" for name in ("model", "method", "likelihood")}
+
 _Quiet = Annotated[
     bool, typer.Option("--quiet", "-q", help="Keep standard error for warnings and errors.")
 ]
 
 
-def add_command(app: typer.Typer, function: Callable[..., None], name: str | None = None) -> None:
+def add_command(app: typer.Typer, function: Callable[..., None]) -> None:
     """Add a command. A parameter that is a dataclass stands for an option per field."""
     own = inspect.signature(function).parameters
     groups = {
@@ -44,14 +47,14 @@ def add_command(app: typer.Typer, function: Callable[..., None], name: str | Non
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name or function.__name__, cls=_Command, help=inspect.getdoc(function))(command)
+    app.command(function.__name__, cls=_Command, help=inspect.getdoc(function))(command)
 
 
 class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> None:
         """Run, and answer bad input with one message."""
         flags = {str(p.name): p.opts[0] for p in self.params if p.opts[0].startswith("--")}
-        with messages.conversation(flags, ctx.params["quiet"]):
+        with messages.conversation(_FLAGS_OF_FIT | flags, ctx.params["quiet"]):
             try:
                 super().invoke(ctx)
                 sys.stdout.flush()

@@ -47,7 +47,7 @@ def check_method(model: "Specification", method: str, sampling: Sampling) -> Non
 
 def fitted(
     model: "Specification", data: "Rankings", method: str, seed: int | None, sampling: Sampling
-) -> "Fit":
+) -> Any:
     if method in ("nuts", "mcem"):
         messages.note(f"Fitting {type(model).__name__} by {method}...")
     return model.fit(data, method, seed=seed, progress=messages.progress(), **vars(sampling))

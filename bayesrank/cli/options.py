@@ -125,7 +125,9 @@ class Reading(Source):
 
     def read(self, file: Path) -> "Rankings":
         marks = dict(assignments("--mark", "WV=absent or WV=unranked", self.marks))
-        return br.read(file, **self.options() | {"marks": marks or None})
+        options = self.options()
+        options["marks"] = marks or None
+        return br.read(file, **options)
 
     def read_aloud(self, file: Path) -> "Rankings":
         """Read, and say how, and what was left out."""

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _DECIMALS = 3
+_FEWER_DECIMALS = {"ess": 0} | dict.fromkeys(
+    ["elpd", "se", "elpd_diff", "diff_se", "conditional", "conditional_se", "seconds"], 1
+)
 _MOST_DECIMALS = 6
 _EXPONENT_FROM = 1e7
 
@@ -69,8 +72,7 @@ def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def number(value: float, decimals: int = _DECIMALS) -> str:
-    """Round for reading."""
+def _rounded(value: float, decimals: int) -> str:
     if decimals > _MOST_DECIMALS or abs(value) >= _EXPONENT_FROM:
         return f"{value:.2e}"
     return f"{value:z.{decimals}f}"
@@ -126,4 +128,6 @@ def _cell(name: str, value: Any, decimals: int) -> str:
         return text.label(value)
     if name in ("p_value", "p_difference") and value < 0.001:
         return "<0.001"
-    return number(value, decimals if name in ("estimate", "sd", "lower", "upper") else _DECIMALS)
+    if name not in ("estimate", "sd", "lower", "upper"):
+        decimals = _FEWER_DECIMALS.get(name, _DECIMALS)
+    return _rounded(value, decimals)

@@ -52,6 +52,8 @@ def predict(
     fit = br.load(saved)
     fit.belief()  # a fit with no strengths says so before the file can be blamed
     entries = br.read_frame(file, labels=_label_columns(fit.data), **source.options())
+    if source.no_header and len(entries.columns) == 1:
+        entries = entries.set_axis([fit.data.columns.item], axis="columns")
     messages.note(fit.title)
     output.whole_table(_table(fit, entries, table, top), format)
     for problem in fit.diagnose().problems:

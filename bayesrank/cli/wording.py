@@ -19,7 +19,7 @@ _MENTION = re.compile(
     rf"|\[(?P<only>{_QUOTED})\]|(?P<value>{_VALUE}))?"
     r"|^(?P<subject>[a-z_]+)(?= is | must )"
     r"|`(?P<named>\w+)`"
-    rf"|(?P<verb>\b(?:[Uu]se|[Ff]it|[Tt]ry|or) )(?P<model>{'|'.join(MODELS.values())})\b(?![(.]\w)"
+    rf"|(?P<verb>\b(?:[Uu]se|[Ff]it|[Tt]ry|or) )(?P<model>{'|'.join(MODELS.values())})\b(?![('.]\w)"
 )
 
 
@@ -29,9 +29,10 @@ def with_flags(message: str, flags: Mapping[str, str]) -> str:
 
 
 def _reworded(found: re.Match[str], flags: Mapping[str, str]) -> str:
-    if found["model"] and "model" in flags:
+    if found["model"]:
         name = next(name for name, model in MODELS.items() if model == found["model"])
-        return f"{found['verb']}--model {name}"
+        verb = found["verb"].replace("Fit", "Use").replace("fit", "use")
+        return f"{verb}{flags['model']} {name}"
     flag = flags.get(found["option"] or found["subject"] or found["named"] or "")
     if flag is None:
         return found[0]

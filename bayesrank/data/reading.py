@@ -141,7 +141,7 @@ def _entries_table(
     grid: Grid, header: int | None, decimal: str | None, labels: Collection[str]
 ) -> Table:
     if grid.cells.shape[1] == 1:  # a plain list of items is a line-up
-        row = header or int(grid.cells[0].notna().argmax()) + 1
+        row = int(grid.cells[0].notna().argmax()) + 1 if header is None else int(header)
     else:
         row = choose_header(grid, header, lambda names: bool(set(names) & set(labels)))
     table, short = table_below(grid, row, decimal)

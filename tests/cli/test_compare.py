@@ -66,6 +66,7 @@ def test_the_mixture_is_tried_only_where_there_are_referees(
         ("--table effects", "--formula"),
         ("--no-refit --folds 3", "--folds"),
         ("--draws 1", "--draws"),
+        ("--fits mle,map --chains 2", "--chains does not apply"),
         ("--report missing/out.html", "--report"),
     ],
 )

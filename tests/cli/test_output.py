@@ -109,9 +109,10 @@ def test_tiny_and_huge_effects_keep_their_digits(capsys):
         ("as in rank='$(x)'.", "as in --rank '$(x)'."),
         ("header is 0; give more", "--header is 0; give more"),
         ("An item's name, 'rank=1', isn't rank=2", "An item's name, 'rank=1', isn't --rank 2"),
+        ("Fit BradleyTerry or Thurstone.", "Use --model bradley-terry or --model thurstone."),
         ("C(x, reference='a') and rank==1", "C(x, reference='a') and rank==1"),
     ],
 )
 def test_options_become_flags_and_quoted_text_stays(message, expected):
-    flags = {"header": "--header", "marks": "--mark", "rank": "--rank"}
+    flags = {"header": "--header", "marks": "--mark", "rank": "--rank", "model": "--model"}
     assert with_flags(message, flags | {"outcome_is": "--outcome-is"}) == expected

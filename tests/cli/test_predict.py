@@ -53,6 +53,13 @@ def test_a_fault_in_the_coming_entries_is_named_by_its_row(predict):
     assert "'x1'" in predict().refusal()
 
 
+def test_a_plain_list_is_one_contest(cli, league):
+    cli("fit --method map --save fit.nc", league)
+    Path("next.csv").write_text("p01\np02\np03\n")
+    chances = cli("predict fit.nc next.csv --no-header --format json").json()
+    assert chances == br.load("fit.nc").predict(["p01", "p02", "p03"]).to_dict("records")
+
+
 def test_a_fit_that_cannot_predict_is_refused(cli, league):
     assert cli("predict missing.nc", league).refusal()
     assert cli("predict", league, league).refusal()
