@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from bayesrank.models.specification import Specification
     from bayesrank.results.fit import Fit
 
+_PRIORS_OF_MAP_ALONE = ("variance_shape", "variance_scale")
+_USED_WITHOUT_A_POSTERIOR = {
+    "map": (*_PRIORS_OF_MAP_ALONE, "strength_sd", "draw"),
+    "mcem": ("draws", "tune"),
+}
+
 
 def specify(name: str, options: dict[str, Any], priors: Sequence[str] | None) -> Any:
     """Make the model of the class named, and refuse options that it has no use for."""
@@ -38,9 +44,14 @@ def priors_of(priors: Sequence[str] | None) -> dict[str, float]:
 def check_method(model: "Specification", method: str, sampling: Sampling) -> None:
     """Refuse a method that the model lacks, and options that the method would ignore."""
     check_choice("method", method, model.methods)
-    unused = [] if method == "nuts" else [f"--{name}" for name in given(vars(sampling))]
-    if method in ("mle", "iterative") and model.priors != br.Priors():
-        unused.append("--prior")
+    usual = vars(br.Priors())
+    priors = [name for name, value in vars(model.priors).items() if value != usual[name]]
+    if method == "nuts":
+        unused = [f"--prior {name}" for name in priors if name in _PRIORS_OF_MAP_ALONE]
+    else:
+        used = _USED_WITHOUT_A_POSTERIOR.get(method, ())
+        unused = [f"--{name}" for name in given(vars(sampling)) if name not in used]
+        unused += [f"--prior {name}" for name in priors if name not in used]
     if unused:
         raise ModelError(f"{unused[0]} does not apply to --method {method}. Leave it out.")
 

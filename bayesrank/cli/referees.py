@@ -70,7 +70,7 @@ def referees(
     sampling: Sampling,
     reading: Reading,
 ) -> None:
-    """Find who ranked at random or in reverse, and the order without them.
+    """Find who ranked carelessly, and the order without them.
 
     Example: bayesrank referees reviews.xlsx --threshold 0.9
 

@@ -101,6 +101,8 @@ def test_json_has_null_for_an_estimate_that_is_not_finite(cli):
         ("--likelihood exact", "--likelihood is 'exact'"),
         ("--method mle --draws 100", "--draws does not apply"),
         ("--method mle --prior strength_sd=1", "--prior"),
+        ("--method mcem --draws 100 --chains 2", "--chains does not apply"),
+        ("--prior variance_scale=3", "--prior variance_scale does not apply"),
         ("--prior noise_sd=1", "'noise_sd'"),
         ("--prior strength_sd=wide", "'wide'"),
         ("--prior strength_sd=nan", "positive number"),
