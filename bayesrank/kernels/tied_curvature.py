@@ -58,7 +58,9 @@ def _moments(ratio: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, float]:
     log_time = math.log(size + 6 * math.sqrt(size + 1) + 10)
     slopes, sums, totals = np.empty(size), np.zeros((3, size)), np.zeros(3)
     peak = height = -np.inf
-    while height >= peak - _NEGLIGIBLE:
+    # All the curvature of a member far above the rest comes from early, unlikely times.
+    depth = _NEGLIGIBLE + min(math.log1p(ratio.max()), 30.0)
+    while height >= peak - depth:
         time = math.exp(log_time)
         height, total = log_time - time, 0.0
         for member in range(size):

@@ -21,6 +21,7 @@ from bayesrank.results.point_notes import (
     composite_mcem_notes,
     finite_notes,
     point_problems,
+    spread_problems,
 )
 from bayesrank.results.population import has_unequal_sides
 
@@ -111,7 +112,10 @@ def mcem(
         spread=found.spread,
         log_draw=_log_draw(likelihood, found.point),
         notes=(*league_notes(data), *composite_mcem_notes(data, spec.likelihood)),
-        problems=point_problems(data, "mcem", found.converged),
+        problems=(
+            *point_problems(data, "mcem", found.converged),
+            *spread_problems(design, found.sd, errors[-len(sizes) :]),
+        ),
     )
 
 

@@ -12,6 +12,7 @@ from bayesrank.results.notes import is_composite, league_notes
 # The effects of a free-strength fit are too large by a little over one part in this many.
 _LEAST_PLACES_PER_ITEM = 15
 _MOST_PRIOR_SHARE = 0.5  # past it, shrinking the effects and their SD feed each other
+_BOUNDLESS_SD = 20.0  # results are then all but certain
 
 _BIAS = {
     "mle": "its effects and the spread of its strengths come out too large",
@@ -69,6 +70,18 @@ def collapse_problems(design: Design, prior_shares: np.ndarray) -> tuple[str, ..
         'joint mode shrinks them, and their SD, towards zero. Use method="nuts" or "mcem".'
         for name, share in zip(names, prior_shares, strict=True)
         if share > _MOST_PRIOR_SHARE
+    )
+
+
+def spread_problems(design: Design, sd: np.ndarray, log_error: np.ndarray) -> tuple[str, ...]:
+    """Say so where the marginal likelihood leaves an SD open, or is highest at infinity."""
+    names = ["the strengths", *(f"the effects of {group.name!r}" for group in design.groups)]
+    unsettled = (log_error > 1) | (np.log(sd) + 2 * log_error > np.log(_BOUNDLESS_SD))
+    return tuple(
+        f"These data do not settle the SD of {name}, which mcem's intervals take as known. "
+        'Use method="nuts".'
+        for name, is_open in zip(names, unsettled, strict=True)
+        if is_open
     )
 
 

@@ -124,3 +124,9 @@ def test_mcem_names_a_term_that_separates(karts):
     data = br.Rankings.from_long(karts.to_frame().assign(odd=lambda frame: frame.index == 0))
     with pytest.raises(DataError, match="No finite estimate exists for 'odd'"):
         br.BradleyTerry("x1 + odd").fit(data, method="mcem")
+
+
+@pytest.mark.parametrize("orders", [[["a", "b"]], [list("abcd")] * 4], ids=["flat", "unbounded"])
+def test_mcem_says_when_the_sd_of_strengths_is_open(orders):
+    with pytest.warns(ConvergenceWarning, match="do not settle the SD of the strengths"):
+        br.BradleyTerry().fit(br.Rankings.from_orderings(orders), "mcem", seed=1, draws=200)
