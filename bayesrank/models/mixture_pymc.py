@@ -90,7 +90,7 @@ def _scores(
         first = shared(start.strengths[camp], f"{name}_start")
         parameters = [pt.zeros(1), sd, *geometry, first]
         strength = register(
-            name, StartedNormal(), parameters, dims="item", default_transform=Pooled()
+            name, StartedNormal(), parameters, dims=("item",), default_transform=Pooled()
         )
         scores.append(linear_scores(pt.concatenate([strength, *effect]), predictor, f"{name}_rows"))
     return pt.stack(scores)

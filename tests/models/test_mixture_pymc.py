@@ -101,6 +101,13 @@ def test_transforms_invert_and_have_their_jacobians(transform, inputs):
     assert np.exp(log_jacobian) == pytest.approx(slopes, rel=1e-4)
 
 
+def test_every_dimension_is_named():
+    data, _ = br.simulate.referees(effects=[1.0], seed=1)
+    coords = br.PlackettLuceMixture("x1", tastes=2).build(data).coords
+    lengths = {name: len(labels) for name, labels in coords.items()}
+    assert lengths == {"item": 8, "term": 1, "class": 3, "taste": 2}
+
+
 def test_pymc_starts_from_the_fit_that_trusts_everyone():
     data, truth = br.simulate.referees(reversed=15, seed=1)
     model = br.PlackettLuceMixture().build(data)
