@@ -94,7 +94,8 @@ def _check(
     tails(prob)
     rng = generator(seed)
     schedule = Schedule.of(fit, rng)
-    play, draws = player(fit, schedule, rng), np.resize(rng.permutation(fit.n_draws), _REPLAYS)
+    play = player(fit, schedule, rng)
+    draws = np.resize(rng.permutation(fit.n_draws), _REPLAYS).tolist()
     observed = schedule.observed()
     weight = schedule.per_side(schedule.contests.weight)[schedule.first]
     values = [measure(play(draw))[0] for draw in draws[:_FOR_EDGES]]
@@ -113,20 +114,14 @@ def _check(
         return [np.bincount(bin_of, weight * part, bins) for part in parts]
 
     tallies = np.array([tally(play(draw)) for draw in draws]).transpose(2, 1, 0)
-    rows = [_row(*tally, prob) for tally in tallies if (tally[1] * tally[3] > 0).any()]
+    rows = [_row(tally, prob) for tally in tallies if (tally[1] * tally[3] > 0).any()]
     columns = [by, "pairs", "observed", "expected", "lower", "upper", "p_value"]
     return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="bin"), columns, float)
 
 
-def _row(
-    total: np.ndarray,
-    pairs: np.ndarray,
-    events: np.ndarray,
-    replayed_pairs: np.ndarray,
-    replayed_events: np.ndarray,
-    prob: float,
-) -> list[float]:
+def _row(tallies: np.ndarray, prob: float) -> list[float]:
     """One bin's row, from its tallies under each draw."""
+    total, pairs, events, replayed_pairs, replayed_events = tallies
     used = pairs * replayed_pairs > 0
     observed, replayed = events[used] / pairs[used], replayed_events[used] / replayed_pairs[used]
     excess = replayed - observed
