@@ -1,10 +1,11 @@
 """Open a saved fit."""
 
+from bayesrank.files import PathLike
 from bayesrank.results import storage
 from bayesrank.results.fit import Fit
 
 
-def load(path: storage.PathLike) -> Fit:
+def load(path: PathLike) -> Fit:
     """Read a fit that `Fit.save` wrote. It gives the same tables and predictions.
 
     No code in the file is run. A file that is damaged, is no fit, or is from a newer release

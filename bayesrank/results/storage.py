@@ -1,12 +1,9 @@
 """A fit as one netCDF file. The format is described in docs/saving.md."""
 
+import io
 import json
 import os
-import secrets
-import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +14,7 @@ import lazy_loader
 import numpy as np
 
 from bayesrank.errors import StorageError, listing, warn
+from bayesrank.files import PathLike, write_whole
 from bayesrank.results.storage_checks import check_fit
 from bayesrank.results.storage_kinds import FITS, kind_of
 from bayesrank.results.storage_values import Reader, Writer, as_bytes
@@ -30,8 +28,6 @@ _GROUP = "bayesrank"
 _PLAIN_FILTERS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32}
 _MOST_COMPRESSION = 1100  # deflate's bound
 
-type PathLike = str | os.PathLike[str]
-
 
 def save(fit: Any, path: PathLike) -> None:
     """Write a fit whole, or leave the path as it was."""
@@ -43,18 +39,22 @@ def save(fit: Any, path: PathLike) -> None:
         None if trace is None else {n: _described(g, writer) for n, g in trace.children.items()}
     )
     manifest = json.dumps({"kind": kind, "fields": held, "trace": groups}, allow_nan=False)
-    with _replacing(_path(path)) as temporary:
-        if trace is not None:
-            trace.map_over_datasets(_with_plain_labels).to_netcdf(temporary, engine="h5netcdf")
-        with h5netcdf.File(temporary, "w" if trace is None else "a") as file:
-            _write(file, kind, np.frombuffer(manifest.encode(), np.uint8), writer)
+    # HDF5 writes to memory: on a full disk it can overlook a failed write, or crash the process.
+    image = io.BytesIO()
+    with h5netcdf.File(image, "w") as file:
+        for name in groups or ():
+            _write_draws(file.create_group(name), trace[name])
+        _write(file, kind, np.frombuffer(manifest.encode(), np.uint8), writer)
+    write_whole(path, lambda part: part.write_bytes(image.getvalue()))
     if writer.as_text:
         warn(f"Cells of type {listing(sorted(writer.as_text))} in the data were saved as text.")
 
 
 def read(path: PathLike) -> Any:
     """Read a fit, and check all of it before any kernel sees it."""
-    path = _path(path)
+    if not isinstance(path, str | os.PathLike):
+        raise StorageError(f"path is a {type(path).__name__}; give a file's name.")
+    path = Path(os.path.expanduser(path))
     _check_readable(path)
     try:
         with h5py.File(path, "r", locking=False) as file:
@@ -69,38 +69,6 @@ def read(path: PathLike) -> Any:
             "copy, or fit and save again."
         ) from error
     return fit
-
-
-def _path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise StorageError(f"path is a {type(path).__name__}; give a file's name, as in 'fit.nc'.")
-    return Path(os.path.expanduser(path))
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """Give a new file beside the path, which takes its place once it is whole and on disk."""
-    target = Path(os.path.realpath(path))
-    temporary = target.parent / f".bayesrank-{secrets.token_hex(8)}.tmp"
-    try:
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise OSError("it is read-only, or is not a plain file")
-        temporary.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, temporary)
-        yield temporary
-        with temporary.open("r+b") as written:
-            os.fsync(written.fileno())
-        temporary.replace(target)
-    except (OSError, RuntimeError) as error:  # HDF5 reports a full disk as either
-        cause = os.strerror(number) if (number := getattr(error, "errno", None)) else error
-        raise StorageError(
-            f"The fit could not be saved as {str(path)!r}: {cause}. Nothing was changed; give a "
-            "file in a folder that exists and has room."
-        ) from error
-    finally:
-        if os.path.lexists(temporary):
-            temporary.unlink()
 
 
 def _write(file: h5netcdf.File, kind: str, manifest: np.ndarray, writer: Writer) -> None:
@@ -129,17 +97,26 @@ def _described(group: Any, writer: Writer) -> dict[str, Any]:
     }
 
 
-def _with_plain_labels(dataset: Any) -> Any:
+def _write_draws(group: h5netcdf.Group, dataset: Any) -> None:
+    """Write a group of a trace as xarray would."""
+    group.attrs.update(dataset.attrs)
+    group.dimensions = dict(dataset.sizes)
+    for name, variable in dataset.variables.items():
+        values = _plain_labels(variable.values) if name in dataset.coords else variable.values
+        if values.dtype == bool:
+            group.create_variable(name, variable.dims, data=values.view(np.int8))
+            group[name].attrs["dtype"] = "bool"
+        else:
+            dtype = h5py.string_dtype() if values.dtype == object else values.dtype
+            group.create_variable(name, variable.dims, dtype, values)
+
+
+def _plain_labels(labels: np.ndarray) -> np.ndarray:
     """Labels for other programs to read: whole numbers if all are, and otherwise text."""
-    plain = {}
-    for name, coord in dataset.coords.items():
-        if coord.dtype == object:
-            labels = coord.values.tolist()
-            if not all(type(label) is int and abs(label) < 2**63 for label in labels):
-                text = (str(label).encode(errors="replace").decode() for label in labels)
-                labels = np.array([label.replace("\0", "?") for label in text], object)
-            plain[name] = labels
-    return dataset.assign_coords(plain)
+    if all(type(label) is int and abs(label) < 2**63 for label in labels.tolist()):
+        return labels.astype(np.int64)
+    text = (str(label).encode(errors="replace").decode() for label in labels)
+    return np.array([label.replace("\0", "?") for label in text], object)
 
 
 def _check_readable(path: Path) -> None:

@@ -1,0 +1,88 @@
+"""Write a small saved fit of each kind, and its tables: `python -m tests.results.saved_fits`.
+
+Every later release must open these files. So once a format has been released, its folder is never
+written again; a new format gets a new folder.
+"""
+
+import json
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+import bayesrank as br
+from bayesrank.errors import ModelError
+from bayesrank.results.storage import FORMAT
+from bayesrank.results.storage_kinds import kind_of
+
+SAVED = Path(__file__).parent / "saved"
+FEW = {"seed": 1, "draws": 50, "tune": 200, "chains": 2}
+
+
+def races(**options):
+    """Simulated contests among eight players, with a number, a category and a group."""
+    settings = {"players": 8, "contests": 60, "size": (2, 4), "matchmaking": "random", "ties": 0.1}
+    data, _ = br.simulate.racing(effects={"x": 0.5}, strength_sd=1, seed=1, **settings | options)
+    frame = data.to_frame()
+    mixed = frame.sample(frac=1, random_state=1).index
+    frame["tyre"] = pd.Series(["soft", "hard"] * len(frame)).take(mixed).to_numpy()
+    frame["car"] = pd.Series(["red", "green", "blue"] * len(frame)).take(mixed).to_numpy()
+    return frame
+
+
+def fits():
+    import dask.dataframe as dd
+
+    frame = races()
+    data = br.Rankings.from_long(frame)
+    teams = br.Rankings.from_long(races(size=2, team_size=2), side="side")
+    jury, _ = br.simulate.referees(items=5, referees=30, items_per_referee=4, seed=1)
+    formula = "center(x) + C(tyre)"
+    yield br.BradleyTerry(formula, groups=["car"]).fit(data, **FEW)
+    yield br.BradleyTerry(formula).fit(data, "mle")
+    yield br.BradleyTerry(formula, groups=["car"]).fit(data, "map")
+    yield br.BradleyTerry("x").fit(teams, "mcem", seed=1)
+    yield br.Thurstone("x").fit(teams, **FEW)
+    yield br.Thurstone("x", likelihood="pairwise").fit(data, "mle")
+    yield br.PlackettLuceMixture(tastes=2).fit(jury, **FEW)
+    yield br.PlackettLuceMixture().fit(jury, "iterative")
+    yield br.ConditionalPairwise(formula).fit(data, **FEW)
+    yield br.ConditionalPairwise(formula).fit(data, "mle")
+    yield br.ConditionalPairwise("x").fit(dd.from_pandas(frame, npartitions=2), "mle")
+
+
+def tables(fit):
+    """Each table that the fit has."""
+    calls = {
+        "effects": fit.effects,
+        "strengths": fit.strengths,
+        "referees": fit.referees,
+        "predict": lambda: fit.belief() and fit.predict(fit.data.to_frame().head(12), top=2),
+        "loo": lambda: fit.loo().elpd_i.to_dataframe("elpd").head(12),
+    }
+    found = {}
+    for name, call in calls.items():
+        with suppress(ModelError):
+            found[name] = call()
+    return found
+
+
+def as_json(table):
+    return json.loads(table.to_json(orient="split", double_precision=12))
+
+
+def main():
+    warnings.simplefilter("ignore")
+    folder = SAVED / f"format-{FORMAT}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for fit in fits():
+        path = folder / f"{kind_of(fit)} {fit.method}.nc".replace(" ", "_")
+        fit.save(path)
+        recorded = {name: as_json(table) for name, table in tables(fit).items()}
+        path.with_suffix(".json").write_text(json.dumps(recorded) + "\n")
+        print(path.name)
+
+
+if __name__ == "__main__":
+    main()
