@@ -94,7 +94,7 @@ def main():
         )
         print("\nThe estimate of x1's effect", summary.round(4).to_string(), sep="\n")
 
-        table = run("conditional/posterior", posterior, designs, replicates=10, seed=1)
+        table = run("conditional/posterior", posterior, designs, replicates=4, seed=1)
         summary = table.groupby("design", sort=False).agg(
             least=("ratio", "min"),
             mean=("ratio", "mean"),
