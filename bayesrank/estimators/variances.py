@@ -39,11 +39,12 @@ class Uncertainty:
             rows = targets.rows()
             variances = list(map(self._variance, rows, self._dense_solve(rows)))
         elif len(columns) <= _MOST_SOLVES:
-            rows = map(targets.row, range(len(columns)))
-            variances = [self._variance(row, self.information.solve(row)) for row in rows]
+            each = map(targets.row, range(len(columns)))
+            variances = [self._variance(row, self.information.solve(row)) for row in each]
         else:
             middles = [self.information, *([self.middle] if self.middle else [])]
-            variances = np.max([self._simulated(m, targets, are_items) for m in middles], axis=0)
+            simulated = [self._simulated(middle, targets, are_items) for middle in middles]
+            variances = np.max(simulated, axis=0).tolist()
         return np.sqrt(np.maximum(variances, 0.0))
 
     def _variance(self, target: np.ndarray, solved: np.ndarray) -> float:

@@ -24,31 +24,25 @@ def mle(data):
     return br.BradleyTerry().fit(data, method="mle")
 
 
-def beside_choix(work, data, methods):
-    """Beside the fastest of these methods. Each side starts from its own form of the data."""
-    orders = np.split(data.item, data.starts[1:-1])
+def beside_choix(work, data):
+    """I-LSR is choix's fastest way to the maximum. Each side starts from its own form of data."""
+    choix, orders = peer("choix"), np.split(data.item, data.starts[1:-1])
     orders = [o.tolist() for o, n in zip(orders, data.weight, strict=True) for _ in range(int(n))]
     ours, fit = timed(lambda: mle(data))
-    runs = {
-        name: timed(lambda name=name: getattr(peer("choix"), name)(data.n_items, orders), 1)
-        for name in methods
-    }
-    name, (theirs, strengths) = min(runs.items(), key=lambda run: run[1][0])
+    theirs, strengths = timed(lambda: choix.ilsr_rankings(data.n_items, orders))
     assert np.allclose(fit.coefficients, strengths - strengths.mean(), atol=1e-4)
-    return Result(work, f"choix.{name}", ours, theirs, target=20)
+    return Result(work, "choix.ilsr_rankings", ours, theirs, target=20)
 
 
 def sushi():
-    data = br.read(public("as-saved/sushi.soc"))
-    return beside_choix("mle, sushi", data, ["ilsr_rankings", "mm_rankings", "opt_rankings"])
+    return beside_choix("mle, sushi", br.read(public("as-saved/sushi.soc")))
 
 
 def many_items():
     data, _ = br.simulate.racing(
         players=2000, contests=6700, matchmaking="random", effects=(), strength_sd=1, seed=1
     )
-    work = "mle, 2,000 items in 6,700 contests of 6"
-    return beside_choix(work, data, ["ilsr_rankings"])  # its other methods take far longer here
+    return beside_choix("mle, 2,000 items in 6,700 contests of 6", data)
 
 
 def labelled_pairs():
