@@ -12,7 +12,7 @@ from bayesrank.errors import DataError, LimitError, ModelError, listing, warn
 from bayesrank.results import predict_engine as engine
 from bayesrank.results.population import has_unequal_sides
 from bayesrank.results.predict_belief import Belief
-from bayesrank.results.predict_lineups import Coming, read_coming
+from bayesrank.results.predict_frames import Coming, read_coming
 from bayesrank.results.tables import rank_draws
 
 MOST_HEAD_TO_HEAD = 2_000

@@ -10,7 +10,8 @@ from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.results import predict, predict_rankings
 from bayesrank.results.predict_belief import Belief
-from bayesrank.results.predict_lineups import Coming, Lineups
+from bayesrank.results.predict_frames import Coming
+from bayesrank.results.predict_lineups import Lineups
 
 
 class Predicting:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.segments import positions_in
 from bayesrank.results.predict_belief import Belief, Cases
 from bayesrank.results.predict_engine import Scorer
-from bayesrank.results.predict_lineups import Coming, Lineups
+from bayesrank.results.predict_frames import Coming
+from bayesrank.results.predict_lineups import Lineups
 
 MOST_PLACES = 1_000_000_000
 _VALUES_AT_ONCE = 2**21
@@ -104,7 +106,7 @@ def with_places(data: Rankings, side_place: np.ndarray) -> Rankings:
     contest = data.contest
     order = np.lexsort((side, place, contest))
     place, ends = place[order], data.starts[1:] - 1
-    teams = {}
+    teams: dict[str, Any] = {}
     if data.side is not None:
         leads = is_new(side[order])
         labels = None if data.sides is None else data.sides[side[order][leads]]

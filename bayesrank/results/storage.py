@@ -1,5 +1,6 @@
 """A fit as one netCDF file. The format is described in docs/saving.md."""
 
+import importlib
 import io
 import json
 import os
@@ -10,7 +11,6 @@ from typing import Any
 
 import h5netcdf
 import h5py
-import lazy_loader
 import numpy as np
 
 from bayesrank.errors import StorageError, listing, warn
@@ -18,8 +18,6 @@ from bayesrank.files import PathLike, write_whole
 from bayesrank.results.storage_checks import check_fit
 from bayesrank.results.storage_kinds import FITS, kind_of
 from bayesrank.results.storage_values import Reader, Writer, as_bytes
-
-xr = lazy_loader.load("xarray")  # point fits have no trace
 
 FORMAT = 1
 """Raise this whenever the last release could not read what is written."""
@@ -43,7 +41,7 @@ def save(fit: Any, path: PathLike) -> None:
     image = io.BytesIO()
     with h5netcdf.File(image, "w") as file:
         for name in groups or ():
-            _write_draws(file.create_group(name), trace[name])
+            _write_draws(file.create_group(name), fit.trace[name])
         _write(file, kind, np.frombuffer(manifest.encode(), np.uint8), writer)
     write_whole(path, lambda part: part.write_bytes(image.getvalue()))
     if writer.as_text:
@@ -154,7 +152,7 @@ def _read(file: h5py.File, n_bytes: int) -> Any:
         raise ValueError(f"{manifest['kind']!r} is no kind of fit")
     if manifest["trace"] is None:
         return reader.record(manifest["kind"], manifest["fields"])
-    groups = {}
+    xr, groups = importlib.import_module("xarray"), {}  # point fits load without it
     for group, held in manifest["trace"].items():
         variables = {}
         for name, (dims, dtype, checksum) in held["variables"].items():

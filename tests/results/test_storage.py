@@ -122,7 +122,7 @@ def test_a_point_fit_keeps_a_sparse_design_and_loads_without_pymc(tmp_path):
     code = (
         "import sys, bayesrank as br; fit = br.load(sys.argv[1]); fit.predict(['p1', 'p2']);"
         "fit.save(sys.argv[1]);"
-        "assert not {'pymc', 'arviz_stats', 'xarray.core'} & set(sys.modules)"
+        "assert not {'pymc', 'arviz_stats', 'xarray'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "fit.nc"], check=True)
 
