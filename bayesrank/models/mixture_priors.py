@@ -98,7 +98,7 @@ def _angle(value: Tensor, inputs: tuple[Tensor, ...]) -> Tensor:
 class SoftPositive(Transform):
     """Sample a half-normal that may be near zero: linear above a fifth of its scale, log below."""
 
-    name = "soft_positive"
+    name = "softplus"  # PyMC cannot parse a name with an underscore
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
         steps = 5 * value / inputs[-1]

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
 from scipy import stats
 from scipy.special import logsumexp
@@ -256,3 +257,12 @@ def test_the_reversals_of_the_anchor_question(public_data):
     backward = (frame["rank"] + frame["true_rank"] == 5).groupby(frame["referee"]).all()
     assert (fit.referees()["verdict"][backward] == "reversed").sum() >= 110
     assert list(fit.strengths().index) == list(frame.sort_values("true_rank")["item"].unique())
+
+
+def test_pymc_computes_the_same_log_likelihood_from_the_built_model(jury, fit):
+    few = fit.idata.sel(chain=[0], draw=[0, 1])
+    options = {"progressbar": False, "compile_kwargs": {"mode": "FAST_COMPILE"}}
+    theirs = pm.compute_log_likelihood(few, model=MODEL.build(jury.data), **options)
+    blocks, column = fit.pointwise(jury.data, fit.design)
+    ours = np.hstack(list(blocks))[:2, column]
+    assert theirs["log_likelihood"]["place"].values[0] == pytest.approx(ours)
