@@ -23,6 +23,7 @@ from bayesrank.simulate.settings import check_count
 _REPLAYS = 400
 _FOR_EDGES = 20
 _MOST_BINS = 1000
+_MISFIT_LEVEL, _LEAST_MISFIT = 0.006, 0.03  # about 5% over eight bins; and enough to matter
 
 type Measure = Callable[[Replay], tuple[np.ndarray, np.ndarray]]
 """Gives, per pair, the value to bin by, and the result (1 or -1) to count."""
@@ -78,6 +79,12 @@ def pair_calibration(
         return np.maximum(replay.chance, 1 - replay.chance), np.where(replay.chance > 0.5, 1, -1)
 
     return _check(fit, "predicted", measure, bins, prob, seed)
+
+
+def worst_misfit(rates: pd.DataFrame) -> pd.Series | None:
+    """The bin of upset rates with the widest miss, if that is beyond chance and matters."""
+    miss = (rates["observed"] - rates["expected"]).abs().where(rates["p_value"] < _MISFIT_LEVEL, 0)
+    return rates.loc[miss.idxmax()] if miss.max() > _LEAST_MISFIT else None
 
 
 def _check(

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bayesrank.comparison.checks import upset_rates
+from bayesrank.comparison.checks import upset_rates, worst_misfit
 from bayesrank.comparison.effects import to_log_odds
 from bayesrank.comparison.elpd import Elpd
 from bayesrank.comparison.evidence import Evidence, close_to_first, complexity
@@ -12,8 +12,6 @@ from bayesrank.comparison.held_out import HeldOut
 from bayesrank.data.table import counted
 from bayesrank.errors import listing
 from bayesrank.results.conditional import ConditionalFit
-
-_MISFIT_LEVEL, _LEAST_MISFIT = 0.006, 0.03  # about 5% over eight bins; and enough to matter
 
 
 def verdict(evidence: Evidence) -> str:
@@ -67,10 +65,8 @@ def _rivals(evidence: Evidence, elpd: Elpd, choice: str) -> Iterator[str]:
 
 def _misfit(evidence: Evidence, name: str) -> Iterator[str]:
     """The best of some models may still be a poor one."""
-    rates = upset_rates(evidence.fits[name], seed=evidence.seed)
-    miss = (rates["observed"] - rates["expected"]).abs().where(rates["p_value"] < _MISFIT_LEVEL, 0)
-    if miss.max() > _LEAST_MISFIT:
-        worst = rates.loc[miss.idxmax()]
+    worst = worst_misfit(upset_rates(evidence.fits[name], seed=evidence.seed))
+    if worst is not None:
         yield (
             f"But {name!r} misjudges upsets: at a gap of {worst['gap']:.1f} in score it expects "
             f"{worst['expected']:.0%}, and the data have {worst['observed']:.0%}."

@@ -1,5 +1,7 @@
 """Plots of a model's replays beside the results that it was fitted to."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +14,7 @@ from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, INK, ORANGE
 from bayesrank.results.fit import Fit
 
-_BAND = {"color": BLUE, "alpha": 0.18, "linewidth": 0}
+_BAND: dict[str, Any] = {"color": BLUE, "alpha": 0.18, "linewidth": 0}
 
 
 def upsets(fit: Fit | pd.DataFrame) -> Figure:

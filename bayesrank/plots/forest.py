@@ -24,8 +24,8 @@ def intervals(axes: Axes, table: pd.DataFrame, colour: str | np.ndarray) -> None
         words, x, side = "no finite estimate", 0.5, "center"
         if np.isinf(value):
             words, x, side = (f"{words} →", 1, "right") if value > 0 else (f"← {words}", 0, "left")
-        where = {"transform": axes.get_yaxis_transform(), "ha": side, "va": "center"}
-        axes.text(x, row, words, fontsize=FONT - 1, color=MUTED, style="italic", **where)
+        note = axes.text(x, row, words, transform=axes.get_yaxis_transform(), ha=side, va="center")
+        note.set(fontsize=FONT - 1, color=MUTED, fontstyle="italic")
 
 
 def reference(axes: Axes, value: float) -> None:

@@ -105,8 +105,8 @@ def rank_probabilities(fit: Fit, top: int = 20) -> Figure:
     for row, rank in np.argwhere(chances > 0.0051):
         chance = chances[row, rank]
         words = f"{chance * 100:.0f}" if chance < 0.995 else ">99"
-        style = {"color": "white" if chance > 0.55 else INK, "fontsize": FONT - 2}
-        axes.text(rank, row, words, ha="center", va="center", in_layout=False, **style)
+        cell = axes.text(rank, row, words, ha="center", va="center", in_layout=False)
+        cell.set(color="white" if chance > 0.55 else INK, fontsize=FONT - 2)
     canvas.name_rows(axes, [short(name, 20) for name in table.index[:top]])
     axes.set_xticks(range(len(ranks)), ranks, fontsize=FONT - 1)
     axes.tick_params(bottom=False)
@@ -149,10 +149,10 @@ def noise(fit: Fit | pd.DataFrame, prob: float = 0.95) -> Figure:
         axes.hlines(y, left, right, list(colours), linewidth=1, alpha=0.3)
         axes.vlines(x, low, high, list(colours), linewidth=1, alpha=0.3)
     is_dense = len(table) > _MOST_VECTOR_DOTS
-    style = {"s": 7 if is_dense else 26, "linewidths": 0, "rasterized": is_dense, "zorder": 3}
     for colour in (MUTED, GREEN, ORANGE):
         alpha = 0.3 if is_dense and colour == MUTED else 0.9
-        axes.scatter(x[colours == colour], y[colours == colour], c=colour, alpha=alpha, **style)
+        dots = axes.scatter(x[colours == colour], y[colours == colour], 7 if is_dense else 26)
+        dots.set(color=colour, alpha=alpha, linewidth=0, rasterized=is_dense, zorder=3)
     axes.set(xlabel="Strength (0 is average)", ylabel="Noise, as a multiple of the typical")
     _ratio_ticks(axes)
     by_noise = np.argsort(y)

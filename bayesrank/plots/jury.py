@@ -59,7 +59,7 @@ def _probabilities(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame)
     panels[0].set_xlabel("Probability")
     for axes in panels[1:]:
         doubt = (table["p_semi"] + table["p_reversed"]).clip(0, 1)
-        axes.hist(doubt, np.linspace(0, 1, 21), weights=table.get("count"), color=RULE, rwidth=0.9)
+        axes.hist(doubt, 20, range=(0, 1), weights=table.get("count"), color=RULE, rwidth=0.9)
         axes.set_xlabel("Probability of either")
     for axes in panels:
         axes.set_xlim(0, 1)

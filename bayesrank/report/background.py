@@ -35,7 +35,8 @@ _IDEAS = {
 }
 
 
-def data_section(fit: Fit, summary: Summary | None) -> Section:
+def data_section(digest: Digest) -> Section:
+    fit, summary = digest.fit, digest.summary
     if summary is None:
         kept = f"The {sizes(fit)} stayed on a Dask cluster, so they are not summarised here."
         return Section("Data", [kept, _left_out(fit.left_out)])
@@ -134,5 +135,7 @@ def _counts(summary: Summary) -> dict[str, str]:
     }
     facts = {what: f"{count:,.10g}" for what, count in counts.items() if count is not None}
     for what, (least, median, most) in spreads.items():
-        facts[what] = f"{least:,}" + f" to {most:,}, median {median:,.10g}" * (most > least)
+        facts[what] = f"{least:,}" + f" to {most:,}, median\N{NO-BREAK SPACE}{median:,.10g}" * (
+            most > least
+        )
     return facts

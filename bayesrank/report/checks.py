@@ -5,14 +5,12 @@ from functools import partial
 import pandas as pd
 
 from bayesrank import plots
-from bayesrank.comparison.checks import pair_calibration, upset_rates
+from bayesrank.comparison.checks import pair_calibration, upset_rates, worst_misfit
 from bayesrank.report.charts import chart
 from bayesrank.report.digest import if_any
 from bayesrank.report.page import Part, Statement
 from bayesrank.report.words import chance
 from bayesrank.results.fit import Fit
-
-_LEVEL = 0.05
 
 
 def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
@@ -20,8 +18,8 @@ def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
     rates = if_any(lambda: upset_rates(fit))
     if rates is None or rates.empty:
         return [], []
-    misses = misfit(rates)
-    verdict = misses[0].detail if misses else "The upsets show no clear departure from the model."
+    misses = _misfit(worst_misfit(rates))
+    verdict = misses[0].detail if misses else "No miss in the upsets is both clear and large."
     band = "The band holds 95% of the replays, so now and then a dot falls outside by luck."
     parts: list[Part] = [
         "To see whether the model suits these data, it played the same contests again, many "
@@ -41,12 +39,9 @@ def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
     return parts, misses
 
 
-def misfit(rates: pd.DataFrame) -> list[Statement]:
-    """Name the widest miss among those that luck cannot explain, allowing for the many bins."""
-    missed = rates[rates["p_value"] * len(rates) < _LEVEL]
-    if missed.empty:
+def _misfit(row: pd.Series | None) -> list[Statement]:
+    if row is None:
         return []
-    row = missed.loc[(missed["observed"] - missed["expected"]).abs().idxmax()]
     detail = (
         f"At a gap in score of about {row['gap']:.1f}, the weaker side came ahead "
         f"{chance(row['observed'], 1)} of the time, where the model expects "

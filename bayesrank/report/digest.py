@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesrank.data import connectivity
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
-from bayesrank.results.fit import Diagnosis, Fit
+from bayesrank.results.fit import Diagnosis
 from bayesrank.results.notes import is_composite
 from bayesrank.results.verdicts import most_doubted_first
 
@@ -36,7 +37,8 @@ def if_any[T](answer: Callable[[], T]) -> T | None:
 class Digest:
     """A table that the fit does not have is None."""
 
-    fit: Fit
+    fit: Any
+    """Any kind of `Fit`; the kinds differ in what else they answer."""
 
     def optional(self, method: str) -> Any:
         """The result of a method that only some kinds of fit have."""
@@ -61,7 +63,7 @@ class Digest:
 
     @cached_property
     def strengths(self) -> pd.DataFrame | None:
-        """With each item's contests and, where that has a meaning, its chance of being best."""
+        """With each item's contests and any chance that it is the best of its league."""
         table, data = if_any(self.fit.strengths), self.fit.data
         if table is None:
             return None
@@ -70,11 +72,15 @@ class Digest:
         if "league" in table:
             ranks = table.groupby("league")["estimate"].rank("min", False, "bottom")
             table = table.drop(columns=["rank_lower", "rank_upper"], errors="ignore")
-            return table.assign(rank=ranks.astype(int)).sort_values(["league", "rank"])
-        if self.is_overconfident:
+            table = table.assign(rank=ranks.astype(int)).sort_values(["league", "rank"])
+        if not self.is_posterior or self.is_overconfident:
             return table
-        first = if_any(lambda: self.fit.rank_probabilities(top=1))
-        return table if first is None else table.assign(p_best=first[1])
+        p_best = _best_in_league(self.fit.draws("strength"), connectivity.leagues(data))
+        return table.assign(p_best=p_best[data.items.get_indexer(table.index)])
+
+    @cached_property
+    def groups(self) -> dict[str, pd.DataFrame]:
+        return {group.name: self.fit.strengths(group.name) for group in self.fit.design.groups}
 
     @cached_property
     def referees(self) -> pd.DataFrame | None:
@@ -94,3 +100,11 @@ class Digest:
     @property
     def has_draws(self) -> bool:
         return bool(self.summary and self.summary.n_draws)
+
+
+def _best_in_league(draws: np.ndarray, league: np.ndarray) -> np.ndarray:
+    order, sizes = np.argsort(league, kind="stable"), np.bincount(league)
+    wins = np.zeros(len(league))
+    for draw in draws:
+        wins += draw == np.maximum.reduceat(draw[order], sizes.cumsum() - sizes)[league]
+    return wins / len(draws)

@@ -19,7 +19,13 @@ _SURE, _PROBABLE = 0.95, 0.7
 def findings(digest: Digest, with_effects: bool = True) -> list[Statement]:
     """The answer to the model's own question comes first."""
     effects = _on_effects(digest) if with_effects else []
-    return [*on_referees(digest), *effects, *_on_leaders(digest), *_on_noise(digest)]
+    return [
+        *on_referees(digest),
+        *effects,
+        *_on_leaders(digest),
+        *_on_groups(digest),
+        *_on_noise(digest),
+    ]
 
 
 def _on_effects(digest: Digest) -> list[Statement]:
@@ -80,20 +86,23 @@ def _on_leaders(digest: Digest) -> list[Statement]:
     table, design = digest.strengths, digest.fit.design
     if table is None:
         return []
-    if "league" in table:
-        return [_leaders_of_leagues(table)]
+    if has_leagues := "league" in table:
+        table = table[table["league"] == 1]
     if "p_best" in table:
         found = _likeliest_leader(table["p_best"].sort_values(ascending=False, kind="stable"))
     else:
         found = _highest_estimate(table, digest.is_overconfident)
-    detail = found.detail
+    headline, detail = found
+    if has_leagues:
+        detail = f"Among the {len(table):,} items of league 1 alone: {headline}. {detail}"
+        headline = "No overall leader can be named"
     if design.terms or design.groups:
         taken_out = ["the covariates"] * bool(design.terms) + [name(g.name) for g in design.groups]
         detail += f" Strength is what is left after allowing for {series(taken_out)}."
     if digest.referees is not None:
-        camp = " in the largest camp" * ("taste" in digest.referees)
-        detail += f" This is the order by the careful referees{camp}."
-    return [found._replace(detail=detail)]
+        headline += ", for the largest camp" * ("taste" in digest.referees)
+        detail += " This is the order by the careful referees."
+    return [Statement(headline, detail)]
 
 
 def _likeliest_leader(p_best: pd.Series) -> Statement:
@@ -103,7 +112,7 @@ def _likeliest_leader(p_best: pd.Series) -> Statement:
     if best >= _PROBABLE:
         detail = f"The probability that it is the strongest of {len(p_best):,} is {chance(best)}."
         headline = f"{leader} is {'very likely' if best >= _SURE else 'probably'} the strongest"
-        return Statement(headline, detail + f" It could instead be {rivals}." * bool(rivals))
+        return Statement(headline, detail + f" Next in line: {rivals}." * bool(rivals))
     detail = f"{leader} is the likeliest to be the strongest, with a probability of {chance(best)}"
     return Statement("No clear leader", f"{detail}{f'; then come {rivals}' * bool(rivals)}.")
 
@@ -127,16 +136,14 @@ def _highest_estimate(table: pd.DataFrame, is_overconfident: bool) -> Statement:
         return Statement(headline, "This fit cannot say how sure that lead is.")
     close = rest.index[~(rest["upper"] < table["lower"].iloc[0])]
     if not len(close):
-        return Statement(headline, "Its 95% interval lies above every other.")
+        return Statement(headline, "Its 95% interval lies above every other interval.")
     detail = f"Its 95% interval overlaps with {names(close, 3)}, so the lead may be luck."
     return Statement(f"{leader} is ahead, but the lead is not settled", detail)
 
 
-def _leaders_of_leagues(table: pd.DataFrame) -> Statement:
-    first = table[table["rank"] == 1].drop_duplicates("league")["league"]
-    leaders = series((f"{name(item)} in league {n}" for item, n in first[:4].items()), len(first))
-    detail = f"The highest estimates are those of {leaders}; any of those leads may be luck."
-    return Statement("No overall leader can be named", detail)
+def _on_groups(digest: Digest) -> list[Statement]:
+    found = {g: _highest_estimate(t, digest.is_overconfident) for g, t in digest.groups.items()}
+    return [Statement(f"By {name(group)}: {line}", why) for group, (line, why) in found.items()]
 
 
 def _on_noise(digest: Digest) -> list[Statement]:

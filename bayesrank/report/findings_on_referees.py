@@ -18,8 +18,12 @@ def on_referees(digest: Digest) -> list[Statement]:
     if table is None:
         return []
     count = table["count"] if "count" in table else pd.Series(1.0, table.index)
-    if "log_ratio" in table:
-        return [_flagged(table, count)]
+    first, *rest = [_flagged(table, count)] if "log_ratio" in table else _probable(table, count)
+    shared = " Identical rankings stand under one name." * ("count" in table)
+    return [first._replace(detail=first.detail + shared), *rest, *_camps(digest)]
+
+
+def _probable(table: pd.DataFrame, count: pd.Series) -> list[Statement]:
     doubted = [_doubted(table, count, kind) for kind in _KINDS if (table["verdict"] == kind).any()]
     if (torn := _is_torn(table)).any():
         of_whom = "more" if doubted else "of the referees"
@@ -29,9 +33,9 @@ def on_referees(digest: Digest) -> list[Statement]:
             "probable than care, but neither is on its own."
         )
         doubted.append(Statement(headline, detail))
-    found = doubted or [_nobody(table)]
-    found[0] = found[0]._replace(detail=found[0].detail + f" {_NO_PROOF}" * bool(doubted))
-    return found + _camps(digest)
+    if not doubted:
+        return [_nobody(table)]
+    return [doubted[0]._replace(detail=f"{doubted[0].detail} {_NO_PROOF}"), *doubted[1:]]
 
 
 def readings(table: pd.DataFrame) -> pd.Series:

@@ -19,7 +19,7 @@ def comparison_report(comparison: Comparison, path: Destination) -> str:
             Section("Results", _results(comparison)),
             Section("Effects", _effects(comparison)),
             Section("Prediction", _prediction(comparison)),
-            background.data_section(first, first.data.summary()),
+            background.data_section(Digest(first)),
             Section("Models", _models(comparison)),
             Section("Diagnostics", comparing.diagnostics(comparison)),
         ]
@@ -31,8 +31,9 @@ def _results(comparison: Comparison) -> list[Part]:
     """The findings of the recommended fit, less the effects, which another may give better."""
     if comparison.recommended is None:
         return []
-    found = findings(Digest(comparison.fits[comparison.recommended]), with_effects=False)
-    lines = [f"{headline}. {detail}" for headline, detail in found]
+    digest = Digest(comparison.fits[comparison.recommended])
+    found = findings(digest, with_effects=False)
+    lines = [*(f"{headline}. {detail}" for headline, detail in found), *digest.diagnosis.notes]
     return [Points(f"What {words.name(comparison.recommended)} finds", lines)]
 
 

@@ -15,7 +15,7 @@ from bayesrank.report.page import Destination, Part, Section
 from bayesrank.results.fit import Fit
 
 _LAST_ROWS = 100
-_NAMED = 25
+_MOST_NAMED, _NAMED_OF_MANY = 36, 25
 _CLASSES = {"referee": "careful", "semi-referee": "at random", "reversed": "in reverse"}
 
 
@@ -28,9 +28,9 @@ def fit_report(fit: Fit, path: Destination) -> str:
             Section("Strengths", _strengths(digest)),
             Section("Consistency", _consistency(digest)),
             Section("Camps", _camps(digest)),
-            Section("Groups", _groups(fit)),
+            Section("Groups", _groups(digest)),
             Section("Model checks", checks),
-            background.data_section(fit, digest.summary),
+            background.data_section(digest),
             background.model_section(fit),
             Section("Diagnostics", [*background.diagnostics(digest), *_chains(digest)]),
         ]
@@ -48,8 +48,11 @@ def _referees(digest: Digest) -> list[Part]:
     )
     if "log_ratio" in digest.referees:
         caption = "How much better the common order explains each referee than chance does."
-    draw = partial(plots.referees, digest.referees, _NAMED)
-    parts: list[Part] = [chart("Doubt about each referee", caption, draw), referee_table(digest)]
+    draw = partial(plots.referees, digest.referees, _named(digest.referees))
+    parts: list[Part] = [
+        chart("Doubt about each referee", caption, draw),
+        referee_table(digest.referees),
+    ]
     if (shares := digest.optional("shares")) is not None:
         shares = shares.rename(_CLASSES).rename_axis("kind")
         parts.append(tables.table("Shares among referees like these", shares, tables.SHARES, ""))
@@ -84,14 +87,14 @@ def _strengths(digest: Digest) -> list[Part]:
     if table is None:
         return []
     parts = [_leaderboard("Leaderboard", table)]
-    if "p_best" in table:
+    if "p_best" in table and "league" not in table:
         caption = (
             "The probability that each holds each rank in true strength. A row that is spread "
             "out is a rank that the data leave open."
         )
         draw = partial(plots.rank_probabilities, digest.fit, 12)
         parts.append(chart("How sure is the order?", caption, draw))
-    return [*parts, strength_table(digest, last=_LAST_ROWS)]
+    return [*parts, strength_table(table, last=_LAST_ROWS)]
 
 
 def _consistency(digest: Digest) -> list[Part]:
@@ -119,18 +122,17 @@ def _camps(digest: Digest) -> list[Part]:
     return parts
 
 
-def _groups(fit: Fit) -> list[Part]:
-    if not fit.design.groups:
+def _groups(digest: Digest) -> list[Part]:
+    if not digest.groups:
         return []
-    spreads = fit.effects().iloc[len(fit.design.terms) :]
+    spreads = digest.fit.effects().iloc[len(digest.fit.design.terms) :]
     columns = [tables.EFFECTS[0]._replace(title="Estimate"), tables.EFFECTS[1]]
     parts: list[Part] = [
         "Each level of a group adds its own amount to the score, on the scale of the strengths.",
         tables.table("How much the levels of each group differ", spreads, columns, "fit.effects()"),
     ]
-    for group in fit.design.groups:
-        whole = f"fit.strengths({words.clipped(group.name, 60)!r})"
-        parts += _ranking(words.name(group.name), fit.strengths(group.name), whole)
+    for name, table in digest.groups.items():
+        parts += _ranking(words.name(name), table, f"fit.strengths({words.clipped(name, 60)!r})")
     return parts
 
 
@@ -139,6 +141,10 @@ def _chains(digest: Digest) -> list[Part]:
         return []
     caption = "Each line is one run. They should cover the same ground, and cross it often."
     return [chart("Where the sampler did worst", caption, partial(plots.chains, digest.fit))]
+
+
+def _named(table: pd.DataFrame) -> int:
+    return len(table) if len(table) <= _MOST_NAMED else _NAMED_OF_MANY
 
 
 def _ranking(what: str, table: pd.DataFrame, whole: str) -> list[Part]:
@@ -151,4 +157,4 @@ def _leaderboard(title: str, table: pd.DataFrame) -> Part:
         "Dots are estimates and lines are 95% intervals. Where lines overlap by much, the order "
         "could well be the other way round."
     )
-    return chart(title, caption, partial(plots.leaderboard, table, top=_NAMED))
+    return chart(title, caption, partial(plots.leaderboard, table, top=_named(table)))

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from bayesrank.data.table import counted
 from bayesrank.report import tables, words
 from bayesrank.report.digest import Digest, quietly
 from bayesrank.report.findings import findings
 from bayesrank.report.findings_on_referees import readings
 from bayesrank.report.page import Page, Section, Statement
+from bayesrank.results.conditional import ClusterEstimate
 from bayesrank.results.fit import Fit
 from bayesrank.results.notes import composite_notes, league_notes
 
@@ -59,11 +62,11 @@ def fit_cell(fit: Fit) -> str:
     with quietly():
         digest, parts = Digest(fit), []
         if digest.referees is not None:
-            parts.append(referee_table(digest, _ROWS_IN_A_CELL))
+            parts.append(referee_table(digest.referees, _ROWS_IN_A_CELL))
         if digest.effects is not None:
             parts.append(effect_table(digest, 2 * _ROWS_IN_A_CELL))
         if digest.strengths is not None:
-            parts.append(strength_table(digest, _ROWS_IN_A_CELL))
+            parts.append(strength_table(digest.strengths, _ROWS_IN_A_CELL))
         page = replace(overview(digest), sections=[Section("", [*parts, digest.diagnosis.summary])])
     return page.cell()
 
@@ -73,15 +76,19 @@ def effect_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.Table:
     return tables.table(caption, digest.effects, tables.EFFECTS, "fit.effects()", most)
 
 
-def strength_table(digest: Digest, most: int = tables.MOST_ROWS, last: int = 0) -> tables.Table:
-    caption = "Strengths, best first" + " in each league" * ("league" in digest.strengths)
-    return tables.table(caption, digest.strengths, tables.STRENGTHS, "fit.strengths()", most, last)
+def strength_table(
+    frame: pd.DataFrame, most: int = tables.MOST_ROWS, last: int = 0
+) -> tables.Table:
+    caption = "Strengths, best first" + ", league by league" * ("league" in frame)
+    if "league" in frame:
+        frame = frame.rename(columns={"p_best": "p_best_in_league"})
+    return tables.table(caption, frame, tables.STRENGTHS, "fit.strengths()", most, last)
 
 
-def referee_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.Table:
-    frame = digest.referees.assign(reading=readings)
-    if not getattr(digest.fit.model, "reversed", True):
-        frame = frame.drop(columns="p_reversed", errors="ignore")
+def referee_table(frame: pd.DataFrame, most: int = tables.MOST_ROWS) -> tables.Table:
+    frame = frame.assign(reading=readings)
+    if "p_reversed" in frame and not frame["p_reversed"].any():
+        frame = frame.drop(columns="p_reversed")
     caption = "Referees, the most doubted first"
     return tables.table(caption, frame, tables.REFEREES, "fit.referees()", most)
 
@@ -92,7 +99,7 @@ def model_name(fit: Fit) -> str:
 
 
 def sizes(fit: Fit) -> str:
-    if fit.data is None:
+    if isinstance(fit, ClusterEstimate):
         return counted(fit.n_contests, "contest")
     contests = counted(round(fit.data.weight.sum()), "contest")
     referees = f" by {counted(len(fit.data.referees), 'referee')}" * fit.data.has_referees

@@ -106,6 +106,7 @@ STRENGTHS = (
     Column("95% interval", "lower", words.fixed, "upper"),
     Column("Plausible ranks", "rank_lower", words.whole, "rank_upper"),
     Column("P(best)", "p_best", words.percent),
+    Column("P(best in league)", "p_best_in_league", words.percent),
     Column("Noise", "noise", words.fixed),
     Column("Noise interval", "noise_lower", words.fixed, "noise_upper"),
     Column("Contests", "contests", words.whole),

@@ -69,7 +69,7 @@ def _contrasts(block: Block, steps: Iterator[str]) -> Iterator[str]:
     """In words, how the entry differs from its rival, for each column of a block."""
     is_level = not block.numeric_factors and len(block.factors) == len(block.baseline) == 1
     factor = block.factors[0].name
-    column = factor[2:-1].split(",")[0] if factor.startswith("C(") else factor
+    column = (factor[2:-1].split(",")[0] if factor.startswith("C(") else factor).strip("`")
     for position, (name, step) in enumerate(zip(block.names(), steps, strict=False)):
         if is_level:
             yield f"{column} = {block.cells[position][0]} rather than {block.baseline[0][0]}"

@@ -97,8 +97,9 @@ def test_leagues_are_flagged_and_nobody_is_ranked_across_them():
     data = br.Rankings.from_orderings([["a", "b"], ["b", "a"], ["x", "y"], ["y", "x"]])
     html = posterior(data, [3, 2, 0, 1]).report()
     assert "2 leagues that cannot be compared" in top(html)
-    assert "“a” in league 1 and “y” in league 2" in top(html)
-    assert not re.search(r"the strongest|P\(best\)|Plausible ranks", words(html))
+    assert "No overall leader can be named Among the 2 items of league 1 alone" in top(html)
+    assert not re.search(r"P\(best\)|Plausible ranks|How sure is the order", words(html))
+    assert re.search(r" y 2 1 \S+ \S+ to \S+ >99% ", words(html))  # first of its own league
 
 
 def test_a_posterior_that_is_too_narrow_gives_no_probability_of_being_best():
@@ -175,6 +176,22 @@ def test_a_comparison_gives_its_whole_verdict_first():
 
 def letters(text):
     return re.sub(r"\W", "", text.lower())
+
+
+def test_a_group_has_its_own_finding_and_table():
+    fit = specimens.hostile()
+    html = fit.report()
+    assert "By “<u>$car$”: " in top(html)
+    assert "Strengths: “<u>$car$”" in words(html)
+    assert words(html).count("<b>kit = ") >= len(fit.design.terms)
+
+
+def test_a_fit_on_a_cluster_reports_without_its_rows():
+    dd = pytest.importorskip("dask.dataframe")
+    frame = dd.from_pandas(specimens.races().to_frame(), npartitions=1)
+    text = words(br.ConditionalPairwise("x1").fit(frame, method="mle").report())
+    assert "x1 higher by 1 beats" in text
+    assert "stayed on a Dask cluster" in text
 
 
 def test_a_cell_is_short_and_inert():
