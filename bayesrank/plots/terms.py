@@ -47,16 +47,16 @@ def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -
     if not fit.design.terms:
         raise ModelError("The fit has no effects to plot; give the model a formula.")
     table = fit.effects(prob).iloc[: len(fit.design.terms)]
-    shown, labels, none = _clearest(table, top), table.index, 0.0
+    shown, labels, none = _clearest(table, top), table.index.map(short), 0.0
     if scale == "chance":
         table = fit.win_chances(prob).rename(columns={"chance": "estimate"})
-        labels, none = pd.Index(table["contrast"]), 0.5
+        labels, none = pd.Index(table["contrast"]).map(_contrast), 0.5
     table = table.iloc[shown]
-    figure, (axes,) = new_plot(0.2 + 0.3 * len(table))
+    figure, (axes,) = new_plot(0.2 + 0.34 * len(table))
     colours = np.select([table["lower"] > none, table["upper"] < none], [BLUE, ORANGE], MUTED)
     forest.reference(axes, none)
     forest.intervals(axes, table, colours)
-    name_rows(axes, [short(label) for label in labels[shown]])
+    name_rows(axes, labels[shown].tolist())
     axes.set_xlabel(f"Effect on the score ({prob * 100:g}% interval)")
     if scale == "chance":
         axes.set_xlabel("Chance of beating an equal rival")
@@ -64,6 +64,11 @@ def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -
     if len(shown) < len(labels):
         caption(axes, f"The {len(shown)} clearest of {len(labels):,} terms")
     return figure
+
+
+def _contrast(words: str) -> str:
+    """The reference goes on a second line, or a long name would crowd out the level."""
+    return "\nnot ".join(map(short, words.rsplit(" rather than ", 1)))
 
 
 def _clearest(table: pd.DataFrame, top: int | None) -> np.ndarray:

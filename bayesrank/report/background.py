@@ -11,6 +11,7 @@ from bayesrank.results.fit import Fit
 
 _LONGEST_LINE = 2_000
 _OF_MAP = ("variance_shape", "variance_scale")
+_OF_POSTERIORS = ("adjust", "reversed", "sharpness", "tastes")
 _OPTIONS = {
     "adjust": "Item-mean adjustment",
     "heterogeneous": "Noise may differ",
@@ -83,7 +84,8 @@ def diagnostics(digest: Digest) -> list[Part]:
 
 
 def _settings(fit: Fit) -> dict[str, str]:
-    named = (option.name for option in fields(fit.model) if not option.kw_only)
+    unused = () if fit.method == "nuts" else _OF_POSTERIORS
+    named = (f.name for f in fields(fit.model) if not f.kw_only and f.name not in unused)
     options = {
         _OPTIONS.get(name, name.capitalize()): _shown(getattr(fit.model, name)) for name in named
     }

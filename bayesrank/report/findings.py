@@ -12,7 +12,7 @@ from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, series
 
 _MOST_EFFECTS = 3
-_MANY_TERMS = 10
+_MANY_TERMS = 5
 _SURE, _PROBABLE = 0.95, 0.7
 
 

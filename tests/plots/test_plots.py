@@ -119,6 +119,12 @@ def test_effects_on_either_scale_and_the_clearest_of_many():
     assert labels(br.plots.effects(fit, top=2).axes[0]) == ["x1", "x2"]
 
 
+def test_a_level_is_named_beside_its_reference():
+    figure = br.plots.effects(hostile(), "chance")
+    assert "<b>kit = _under\nnot =1+1" in labels(figure.axes[0])
+    assert_readable(figure)
+
+
 def test_the_most_doubted_referee_is_on_top():
     table = fitted("mixture").referees()
     axes = br.plots.referees(fitted("mixture")).axes[0]
