@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 # Enough for sums to vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -47,6 +48,12 @@ class _SourceKeyedCache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), source_digest(self._py_func.__module__))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Load with Numba's runtime alone; Numba would first import all that compiling needs."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:

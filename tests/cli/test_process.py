@@ -50,11 +50,13 @@ def test_help_imports_no_numerics():
     assert not modules & {"numpy", "pandas", "scipy", "numba"}
 
 
-def test_a_point_fit_imports_nothing_that_only_a_posterior_needs(league):
+def test_a_point_fit_imports_nothing_that_only_sampling_or_compiling_needs(cli, league):
+    assert cli("fit --method mle --formula x1", league).status == 0  # fills the kernels' cache
     modules = imported("fit", league, "--method", "mle", "--formula", "x1")
     assert "pandas" in modules
     heavy = {"pymc", "pytensor", "arviz", "xarray", "matplotlib", "scipy.stats", "scipy.optimize"}
     assert not modules & heavy
+    assert "numba.np.linalg" not in modules
 
 
 def test_the_version(cli):
