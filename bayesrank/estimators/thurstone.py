@@ -71,7 +71,7 @@ class PairwiseProbit:
         )
         by_margin = [self.margin(point) * (pairs.weight @ margin_slope)] * pairs.has_draws
         by_noise = 2 * self.noise(point) ** 2 * self._teams.gradient(by_variance)
-        gradient = [self.predictor.gradient(by_mean), by_margin, by_noise[self.varied]]
+        gradient = self.predictor.gradient(by_mean), by_margin, by_noise[self.varied]
         return float(pairs.weight @ logp), np.concatenate(gradient)
 
     def information(self, point: np.ndarray) -> Information:

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from bayesrank.kernels.compiling import inlined
@@ -24,9 +25,9 @@ def _slow_mills_ratio(t: float) -> float:
 def _mills_series(degree: int) -> tuple[float, ...]:
     """`(t + pivot) * mills_ratio(t)` as a polynomial in `(t - pivot) / (t + pivot)`."""
 
-    def scaled(points: list[float]) -> list[float]:
+    def scaled(points: np.ndarray) -> np.ndarray:
         distances = [_PIVOT * (1 + y) / (1 - y) for y in points]
-        return [(t + _PIVOT) * _slow_mills_ratio(t) for t in distances]
+        return np.array([(t + _PIVOT) * _slow_mills_ratio(t) for t in distances])
 
     return tuple(Chebyshev.interpolate(scaled, degree).convert(kind=Polynomial).coef[::-1].tolist())
 

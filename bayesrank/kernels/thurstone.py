@@ -81,15 +81,15 @@ def _pairs(
             n_draws += is_tied & can_draw[k]
         pairs.wins(batches[0], n_wins)
         pairs.draws(batches[1], n_draws)
-        for kind in range(2):
-            for at in range(n_draws if kind else n_wins):
-                k = contests[kind, at]
+        for batch in range(2):
+            for slot in range(n_draws if batch else n_wins):
+                k = contests[batch, slot]
                 a, b = np.uint64(starts[k]), np.uint64(starts[k] + 1)
-                logp[k] = batches[kind, pairs.LOGP, at]
-                d_mean[a] = batches[kind, pairs.D_LEAD, at]
-                d_mean[b] = -batches[kind, pairs.D_LEAD, at]
-                d_variance[a] = d_variance[b] = batches[kind, pairs.D_VARIANCE, at]
-                d_margin[k] = batches[kind, pairs.D_MARGIN, at] * can_draw[k]
+                logp[k] = batches[batch, pairs.LOGP, slot]
+                d_mean[a] = batches[batch, pairs.D_LEAD, slot]
+                d_mean[b] = -batches[batch, pairs.D_LEAD, slot]
+                d_variance[a] = d_variance[b] = batches[batch, pairs.D_VARIANCE, slot]
+                d_margin[k] = batches[batch, pairs.D_MARGIN, slot] * can_draw[k]
 
 
 @kernel

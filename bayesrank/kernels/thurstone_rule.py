@@ -46,7 +46,7 @@ _DIFFERENCES = _difference_weights()
 
 
 @inlined
-def cell(node: int) -> int:
+def cell(node: int) -> np.uint64:
     """A node's column. Unsigned, it lets loops vectorise."""
     return np.uint64(node + PAD)
 

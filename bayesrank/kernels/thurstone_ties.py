@@ -20,7 +20,7 @@ _FLAT_BLOCK = 6
 
 
 @inlined
-def row(kind: int, side: int) -> int:
+def row(kind: int, side: int) -> np.uint64:
     """Where a side's DENSITY, TAIL or INCOMING function is kept."""
     return np.uint64(kind + ROWS_PER_SIDE * side)
 
@@ -73,7 +73,7 @@ def tie_down(
 @kernel
 def _diagonal(
     table: np.ndarray, sides: np.ndarray, first: int, lag: int, nodes: int
-) -> tuple[int, int, int]:
+) -> tuple[np.uint64, np.uint64, np.uint64]:
     """Fill DIAGONAL with the rule's weight times the product; give its two starts and length."""
     upper, lower = np.uint64(PAD + max(lag, 0)), np.uint64(PAD + max(-lag, 0))
     length = np.uint64(nodes - abs(lag))
