@@ -8,7 +8,9 @@ from models.prediction import study
 
 
 def test_win_chances_are_calibrated_on_held_out_contests():
-    rows = pd.DataFrame(row for seed in range(16) for row in study.calibration(seed, "BradleyTerry"))
+    rows = pd.DataFrame(
+        row for seed in range(16) for row in study.calibration(seed, "BradleyTerry")
+    )
     sums = rows.groupby(["event", "bin"]).sum().query("entries > 1000")
     assert len(sums) >= 8
     assert ((sums["happened"] - sums["chance"]) / sums["entries"]).abs().max() < 0.035
