@@ -42,8 +42,12 @@ def measure(case):
     warnings.simplefilter("ignore")
     results = case()
     results = [results] if isinstance(results, Result) else list(results)
+    return results, peak_memory()
+
+
+def peak_memory():
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return results, peak / (1e9 if sys.platform == "darwin" else 1e6)
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def public(name):
