@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesrank.data.formula import parse
-from bayesrank.data.formula_coding import RankingsCensus, code_terms
-from bayesrank.data.formula_columns import Source
-from bayesrank.data.formula_encoder import Block, Encoder, Matrix, group_levels
-from bayesrank.data.formula_values import Interpreter
-from bayesrank.data.formula_variation import (
+from bayesrank.data.formula.coding import RankingsCensus, code_terms
+from bayesrank.data.formula.columns import Source
+from bayesrank.data.formula.encoder import Block, Encoder, Matrix, group_levels
+from bayesrank.data.formula.parsing import parse
+from bayesrank.data.formula.values import Interpreter
+from bayesrank.data.formula.variation import (
     Variation,
     collinear,
     is_mixed,

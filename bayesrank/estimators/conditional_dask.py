@@ -18,10 +18,10 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.design import Encoder, estimable
-from bayesrank.data.formula import Factor, parse
-from bayesrank.data.formula_coding import Tally, code_terms
-from bayesrank.data.formula_columns import Levels, cross
-from bayesrank.data.formula_variation import Variation
+from bayesrank.data.formula.coding import Tally, code_terms
+from bayesrank.data.formula.columns import Levels, cross
+from bayesrank.data.formula.parsing import Factor, parse
+from bayesrank.data.formula.variation import Variation
 from bayesrank.data.table import as_in_file
 from bayesrank.errors import DataError, ModelError, check_choice, listing, warn
 from bayesrank.estimators import conditional_partitions as partitions

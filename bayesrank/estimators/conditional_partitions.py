@@ -14,10 +14,10 @@ from scipy import sparse
 
 from bayesrank.data.assembly import NoContestError
 from bayesrank.data.design import Encoder, Matrix
-from bayesrank.data.formula_coding import RankingsCensus
-from bayesrank.data.formula_columns import Source, label
-from bayesrank.data.formula_values import Interpreter
-from bayesrank.data.formula_variation import within_contests
+from bayesrank.data.formula.coding import RankingsCensus
+from bayesrank.data.formula.columns import Source, label
+from bayesrank.data.formula.values import Interpreter
+from bayesrank.data.formula.variation import within_contests
 from bayesrank.data.limits import check_pairs, count_pairs
 from bayesrank.data.rankings import Rankings
 from bayesrank.estimators import conditional_rarity

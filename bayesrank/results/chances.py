@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csc_array, issparse
 
 from bayesrank.data.design import Design
-from bayesrank.data.formula_encoder import Block
+from bayesrank.data.formula.encoder import Block
 from bayesrank.data.rankings import Rankings
 from bayesrank.results.predict_belief import Noise, Normal
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.formula_columns import Source
+from bayesrank.data.formula.columns import Source
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError
 from bayesrank.estimators.conditional_problem import conditional_log_likelihood

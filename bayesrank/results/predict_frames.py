@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.design import Design
-from bayesrank.data.formula_columns import Source, label
-from bayesrank.data.formula_encoder import group_levels
+from bayesrank.data.formula.columns import Source, label
+from bayesrank.data.formula.encoder import group_levels
 from bayesrank.data.labels import Labels, encode, is_new, read_labels
 from bayesrank.data.limits import check_contest_size
 from bayesrank.data.rankings import Rankings

@@ -17,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from bayesrank.data.formula_encoder import Encoder
+from bayesrank.data.formula.encoder import Encoder
 from bayesrank.errors import StorageError
 from bayesrank.results.storage_kinds import class_of, kind_of
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import bayesrank as br
 from bayesrank.data.design import build_design
-from bayesrank.data.formula import parse
+from bayesrank.data.formula.parsing import parse
 from bayesrank.errors import DataError, ModelError
 
 DATA = br.simulate.racing(players=12, seed=1).data

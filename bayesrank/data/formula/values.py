@@ -9,8 +9,8 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.formula import FUNCTIONS, OPERATORS, Factor
-from bayesrank.data.formula_columns import Levels, Source
+from bayesrank.data.formula.columns import Levels, Source
+from bayesrank.data.formula.parsing import FUNCTIONS, OPERATORS, Factor
 from bayesrank.errors import DataError, ModelError, listing
 
 type Memory = dict[str, list[float]]

@@ -9,11 +9,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from bayesrank.data.formula import Factor, Term
-from bayesrank.data.formula_columns import cross, label
-from bayesrank.data.formula_encoder import Block, Cell
-from bayesrank.data.formula_values import Interpreter
-from bayesrank.data.formula_variation import is_mixed
+from bayesrank.data.formula.columns import cross, label
+from bayesrank.data.formula.encoder import Block, Cell
+from bayesrank.data.formula.parsing import Factor, Term
+from bayesrank.data.formula.values import Interpreter
+from bayesrank.data.formula.variation import is_mixed
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, listing
 

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from scipy import sparse
 
-from bayesrank.data.formula_encoder import Matrix
+from bayesrank.data.formula.encoder import Matrix
 from bayesrank.data.rankings import Rankings
 
 _CHUNK = 2**14  # entries handled at a time, which keeps the temporaries in cache

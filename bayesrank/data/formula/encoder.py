@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesrank.data.formula import Factor, Term, parse
-from bayesrank.data.formula_columns import Source, cross
-from bayesrank.data.formula_values import Interpreter, Memory
+from bayesrank.data.formula.columns import Source, cross
+from bayesrank.data.formula.parsing import Factor, Term, parse
+from bayesrank.data.formula.values import Interpreter, Memory
 from bayesrank.data.limits import check_design_cells
 from bayesrank.errors import DataError, ModelError, listing
 

@@ -1,6 +1,6 @@
 """Parse a formula into terms, and refuse all that is not on a short list.
 
-formulaic parses, but never evaluates: each factor stays a syntax tree, which `formula_values`
+formulaic parses, but never evaluates: each factor stays a syntax tree, which `values`
 interprets. So no formula, typed or loaded from a file, can run code.
 """
 
