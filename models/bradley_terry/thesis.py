@@ -145,7 +145,7 @@ def bias_by_effect(run):
     effects = [0.0, 0.5, 1.0, 1.5, 2.0]
     tables = [run("thesis/effect", errors, grid(method=THESIS, effect=effects), 200, seed=4)]
     cells = grid(method=["posterior"], effect=effects[::2])
-    tables += [run("thesis/effect_posterior", errors, cells, 20, seed=4)]
+    tables += [run("thesis/effect_posterior", errors, cells, 10, seed=4)]
     draw_bias(pd.concat(tables), "effect", "true ψ1", "5.2")
 
 
@@ -154,7 +154,7 @@ def bias_by_players(run):
     cells = [design | {"method": method} for method in THESIS for design in designs]
     tables = [run("thesis/players", errors, cells, 200, seed=5)]
     cells = [design | {"method": "posterior"} for design in designs[::3]]
-    tables += [run("thesis/players_posterior", errors, cells, 20, seed=5)]
+    tables += [run("thesis/players_posterior", errors, cells, 10, seed=5)]
     draw_bias(pd.concat(tables), "players", "players, in about 100 games", "5.3")
 
 
