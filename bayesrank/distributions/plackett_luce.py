@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
-from pymc.distributions.distribution import Discrete
 from pymc.distributions.shape_utils import rv_size_is_none
 from pytensor.tensor.random.op import RandomVariable
 
 from bayesrank.distributions.contests import CONTESTS_SIGNATURE, ContestArrays, ContestsRV
-from bayesrank.distributions.table import table_contests
+from bayesrank.distributions.table import RankTable, aligned, table_contests
 from bayesrank.kernels.outcomes import plackett_luce_places
 from bayesrank.ops.base import Tensor
 from bayesrank.ops.plackett_luce import PlackettLuceLogp
@@ -46,7 +45,7 @@ class _PlackettLuceRV(RandomVariable):
         return (-scores - rng.gumbel(size=shape)).argsort().argsort() + 1
 
 
-class PlackettLuce(Discrete):
+class PlackettLuce(RankTable):
     """The ranks of entries that each score `scores` plus Gumbel noise.
 
     The last axis runs over a contest's entries, and the logp has one value per contest. Ranks are
@@ -79,6 +78,6 @@ class PlackettLuce(Discrete):
         return ranks if rv_size_is_none(size) else pt.full((*size, scores.shape[-1]), ranks)
 
     def logp(ranks: Tensor, scores: Tensor) -> Tensor:
-        ranks, scores = pt.broadcast_arrays(ranks, scores)
+        ranks, scores = aligned(ranks, scores)
         logp = PlackettLuceContests.contest_logp(table_contests(ranks), scores.ravel(), 0.0)
         return logp.reshape(ranks.shape[:-1], ndim=ranks.ndim - 1)

@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
@@ -9,6 +10,7 @@ from hypothesis import given
 from scipy.stats import chisquare
 
 from bayesrank.distributions import PlackettLuce
+from bayesrank.errors import DataError
 from models.bradley_terry import plain
 from tests.oracles import contests, enumerated_logp
 
@@ -47,3 +49,30 @@ def test_draws_follow_the_log_probability():
     counts = [(draws == order).all(axis=1).sum() for order in orders]
     expected = [6000 * np.exp(enumerated_logp(scores, order)) for order in orders]
     assert chisquare(counts, expected).pvalue > 0.001
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 2.7])
+def test_a_rank_that_is_not_whole_is_refused(bad):
+    with pm.Model(), pytest.raises(DataError, match=rf"hold {bad} at \[1, 2\]"):
+        PlackettLuce("rank", np.zeros(3), observed=[[1, 2, 3], [1, 2, bad]])
+
+
+def test_whole_ranks_are_taken_in_any_container():
+    ranks = np.array([[1.0, 2, 3], [2, 2, 1]])
+    with pm.Model() as model:
+        for n, observed in enumerate([ranks, pd.DataFrame(ranks), pm.Data("ranks", ranks)]):
+            PlackettLuce(f"rank_{n}", np.zeros(3), observed=observed)
+    assert model.logp().eval(mode=PYTHON) == pytest.approx(3 * np.log(1 / 6 / 3))
+
+
+def test_scores_that_stop_matching_the_ranks_are_refused():
+    with pm.Model() as model:
+        scores = pm.Normal("strength", shape=3)[pm.Data("entrants", [[0, 1, 2]] * 3)]
+        PlackettLuce("rank", scores, observed=pm.Data("ranks", [[1, 2, 3]] * 3))
+    functions, point = (model.compile_logp(), model.compile_dlogp()), {"strength": np.arange(3.0)}
+    for function, n_contests in itertools.product(functions, (2, 5)):
+        model.set_data("entrants", [[0, 1, 2]] * n_contests)
+        with pytest.raises(AssertionError, match="SpecifyShape"):
+            function(point)
+    model.set_data("ranks", [[1, 2, 3]] * 5)
+    assert all(np.isfinite(function(point)).all() for function in functions)
