@@ -39,6 +39,8 @@ def sample(
     name, and zero for the rest. The checks are kept in the trace; see `Convergence.of_trace`.
     `relabel` edits a mixture's trace in place, before the checks.
     """
+    if any(value.dtype != "float64" for value in model.value_vars):
+        raise TypeError("The compiled code reads every variable as float64; build the model so.")
     centre = np.concatenate(
         [
             np.broadcast_to((start or {}).get(rv.name, 0.0), unconstrained_shape(model, rv)).ravel()
@@ -133,7 +135,7 @@ def _labelled(model: pm.Model, raw: Any, draws: int) -> xr.DataTree:
 
     dims = {name: model.named_vars_to_dims.get(name, ()) for name in shapes}
     index = {"chain": np.arange(len(statistics)), "draw": np.arange(draws)}
-    labels = {dim: np.array(model.coords[dim], object) for used in dims.values() for dim in used}
+    labels = {dim: np.fromiter(model.coords[dim], object) for used in dims.values() for dim in used}
     posterior = {name: ((*index, *dims[name]), array) for name, array in values.items()}
     stats = {
         name: (tuple(index), np.stack([_column(table, name, draws) for table in statistics]))

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from bayesrank.data.design import Design, build_design
+from bayesrank.data.design import Design, Group, build_design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ConvergenceWarning, ModelError, check_choice, warn
 from bayesrank.models.priors import Priors
 from bayesrank.results.fit import Fit
+from bayesrank.results.population import has_entries
 from bayesrank.results.predict_rankings import unweighted
 
 if TYPE_CHECKING:
@@ -146,7 +147,9 @@ class Specification:
     def fit_design(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
         """Fit with a ready design and no warnings, as the folds of a cross-validation do."""
         if method == "nuts":
-            return self._pymc().sample(self, data, design, settings)
+            # The sampler works in double precision, whatever the user's PyTensor is set to.
+            with importlib.import_module("pytensor").config.change_flags(floatX="float64"):
+                return self._pymc().sample(self, data, design, settings)
         return self.estimate(data, design, method, settings)
 
     def estimate(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
@@ -168,14 +171,32 @@ class StrengthSpecification(Specification):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("likelihood", self.likelihood, ("ranking", "pairwise"))
-        groups = (self.groups,) if isinstance(self.groups, str) else tuple(self.groups or ())
-        object.__setattr__(self, "groups", groups)
+        groups = () if self.groups is None else self.groups
+        object.__setattr__(self, "groups", (groups,) if isinstance(groups, str) else tuple(groups))
 
     def priors_used(self) -> list[str]:
         return [*super().priors_used(), "strength_sd", *["group_sd"] * bool(self.groups), "draw"]
 
     def design(self, data: Rankings) -> Design:
-        return build_design(data, self.formula, self.groups)
+        design = build_design(data, self.formula, self.groups)
+        for group in design.groups:
+            _check_apart_from_items(group, data)
+        return design
+
+
+def _check_apart_from_items(group: Group, data: Rankings) -> None:
+    level = np.zeros(data.n_items, np.int32)
+    level[data.item] = group.codes
+    if len(group.levels) == has_entries(data).sum() and (level[data.item] == group.codes).all():
+        raise ModelError(
+            f"The group {group.name!r} has one level for each item, so its effects cannot be told "
+            "from the strengths, and would take a share of them. Remove it from `groups`."
+        )
+    if group.name == "item":
+        raise ModelError(
+            "A group cannot be named 'item': in the tables, that word means what is ranked (here, "
+            f"the column {data.columns.item!r}). Rename the group's column."
+        )
 
 
 def _rankings(data: Any) -> Rankings:

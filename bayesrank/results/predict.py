@@ -1,5 +1,6 @@
 """Predictions as labelled tables."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,7 @@ def read(entries: Any, belief: Belief, data: Rankings, design: Design) -> Coming
     _check_scores(coming, belief)
     _warn_of_stand_ins(coming, belief, data)
     _warn_of_leagues(coming, data)
-    _warn_of_unequal_sides(coming, data)
-    return coming
+    return _with_unequal_sides(coming, data, design)
 
 
 def prediction(coming: Coming, belief: Belief, top: int | None) -> pd.DataFrame:
@@ -140,14 +140,19 @@ def _warn_of_leagues(coming: Coming, data: Rankings) -> None:
         )
 
 
-def _warn_of_unequal_sides(coming: Coming, data: Rankings) -> None:
+def _with_unequal_sides(coming: Coming, data: Rankings, design: Design) -> Coming:
+    """Where the data cannot tell what one more member is worth, let an average one add nothing."""
     lineups = coming.lineups
     members = np.bincount(lineups.side)
     unequal = members != np.repeat(members[lineups.starts[:-1]], lineups.sizes)
-    if unequal.any() and not has_unequal_sides(data):
-        row = unequal[lineups.side].argmax()
-        warn(
-            f"Contest {str(coming.labels['contest'].iloc[row])!r} has sides of unequal size, which "
-            "the fitted data never had. They cannot tell what one more member is worth, so an "
-            "average member is taken to add nothing."
-        )
+    if not unequal.any() or has_unequal_sides(data):
+        return coming
+    row = unequal[lineups.side].argmax()
+    warn(
+        f"Contest {str(coming.labels['contest'].iloc[row])!r} has sides of unequal size, which "
+        "the fitted data never had. They cannot tell what one more member is worth, so an "
+        "average member is taken to add nothing."
+    )
+    weight = data.weight[data.contest]
+    average = design.matrix.T @ (weight / weight.sum())
+    return coming._replace(lineups=replace(lineups, matrix=lineups.matrix - average))

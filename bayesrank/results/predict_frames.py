@@ -17,6 +17,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import Table, as_in_file, name_key
 from bayesrank.errors import DataError, listing, warn
 from bayesrank.kernels.segments import starts_of
+from bayesrank.results.population import has_entries
 from bayesrank.results.predict_lineups import Coded, Lineups
 
 
@@ -41,7 +42,8 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> Coming:
     table, names = _roles(table, data)
     read = {role: read_labels(table, name, role) for role, name in names.items()}
     contest = read.get("contest", encode(pd.Series(np.ones(len(table), int))))
-    items = _coded(read["item"], _positions(read["item"].names, data.items), data.n_items)
+    found = _positions(read["item"].names, data.items)
+    items = _coded(read["item"], np.where(has_entries(data)[found], found, -1), data.n_items)
     _check_entries(table, contest, read["item"], items, "contest" in read, data)
     if "side" not in read and data.side is not None and not is_list:
         _check_no_teams(table, contest, data)
@@ -51,9 +53,9 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> Coming:
         source = _source(table)
         matrix, unknown = design.encoder.apply(source)
         for group in design.groups:
-            found, codes = group_levels(source, group.name, design.encoder.groups[group.name])
-            positions = group.levels.get_indexer(found)
-            levels.append(_coded(Labels(codes, found), positions, len(group.levels)))
+            spelt, codes = group_levels(source, group.name, design.encoder.groups[group.name])
+            positions = group.levels.get_indexer(spelt)
+            levels.append(_coded(Labels(codes, spelt), positions, len(group.levels)))
         if unknown.any():
             warn(
                 f"A categorical term has a level that the fit has not seen, in "
