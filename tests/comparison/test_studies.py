@@ -14,7 +14,7 @@ def calibrated(model, replicates):
 
 def test_calibration_passes_the_ranking_likelihood_and_fails_the_pairwise():
     assert calibrated("bradley_terry", 20)
-    assert not calibrated("pairwise", 20)
+    assert not calibrated("pairwise", 60)
 
 
 def test_the_other_models_draw_the_data_from_their_own_priors():
