@@ -53,6 +53,17 @@ def sides_per_contest(data: "Rankings") -> np.ndarray:
     return data.side[data.starts[1:] - 1] - data.side[data.starts[:-1]] + 1
 
 
+def has_unequal_sides(data: "Rankings") -> bool:
+    """Whether some contest sets teams of different sizes against each other.
+
+    Only then does the level of the strengths matter: it is what one more member is worth.
+    """
+    if data.side is None:
+        return False
+    members = np.bincount(data.side)[data.side]
+    return bool((members != np.repeat(members[data.starts[:-1]], np.diff(data.starts))).any())
+
+
 def draws(data: "Rankings") -> np.ndarray:
     """Which contests are a draw between two sides."""
     return (sides_per_contest(data) == 2) & (data.place[data.starts[1:] - 1] == 0)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.formula.coding import RankingsCensus, code_terms
 from bayesrank.data.formula.columns import Source
 from bayesrank.data.formula.encoder import Block, Encoder, Matrix, group_levels
@@ -88,7 +89,11 @@ def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> De
         encoder, (matrix, _) = reduced, reduced.apply(source)
         variation = within_contests(data, matrix)
     scale = np.concatenate([_scales(data, values, *p) for p in _by_block(encoder, variation.sd)])
-    return Design(encoder.terms, matrix, scale, within_items(data, matrix), built, encoder)
+    varies = within_items(data, matrix)
+    if has_unequal_sides(data):
+        encoder = replace(encoder, origin=_average_entry(data, matrix))
+        matrix, _ = encoder.apply(source)
+    return Design(encoder.terms, matrix, scale, varies, built, encoder)
 
 
 def item_means(data: Rankings, design: Design) -> Matrix:
@@ -99,6 +104,16 @@ def item_means(data: Rankings, design: Design) -> Matrix:
     averaging = sparse.csc_array((weight, data.item, np.arange(data.n_entries + 1)), shape)
     means = averaging @ design.matrix
     return sparse.csr_array(means) if sparse.issparse(means) else means
+
+
+def _average_entry(data: Rankings, matrix: Matrix) -> tuple[float, ...]:
+    """The origin of the terms where sides differ in size, since there it does not cancel.
+
+    A term that is mostly zeros is near enough to its mean already, and stays sparse.
+    """
+    weight = _entry_weights(data)
+    share = weight / weight.sum()
+    return tuple(np.where((matrix != 0).T @ share > 0.5, matrix.T @ share, 0.0).tolist())
 
 
 def _entry_weights(data: Rankings) -> np.ndarray:

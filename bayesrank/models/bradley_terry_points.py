@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError
@@ -23,7 +24,6 @@ from bayesrank.results.point_notes import (
     point_problems,
     spread_problems,
 )
-from bayesrank.results.population import has_unequal_sides
 
 _MCEM_DRAWS, _MCEM_TUNE = 1000, 75
 

@@ -6,6 +6,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from scipy.sparse import csr_array, issparse
 
+from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.distributions.registering import register
@@ -15,7 +16,7 @@ from bayesrank.models.priors import Priors
 from bayesrank.models.transforms import Pooled, PooledNormal, Standardised
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import linear_scores
-from bayesrank.results.population import GroupNames, adjusted_means, has_unequal_sides
+from bayesrank.results.population import GroupNames, adjusted_means
 
 # Sides are seldom evenly matched, and a lopsided contest tells less.
 _TYPICAL_INFORMATION = 0.35

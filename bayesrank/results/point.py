@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data import connectivity
+from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.errors import check_choice
 from bayesrank.estimators.variances import Uncertainty, centred
 from bayesrank.results.fit import Diagnosis, Fit
 from bayesrank.results.notes import with_leagues
-from bayesrank.results.population import has_unequal_sides
 from bayesrank.results.predict_belief import Belief, Noise, Pool, free_belief
 from bayesrank.results.tables import best_first, normal_table, wald_table, with_rank
 

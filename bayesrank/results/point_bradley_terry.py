@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.estimators.mle import lay_out_finite
@@ -11,7 +12,6 @@ from bayesrank.estimators.plackett_luce import PlackettLuceLikelihood
 from bayesrank.estimators.variances import Uncertainty
 from bayesrank.kernels.predictor import lay_out
 from bayesrank.results.point import PointFit
-from bayesrank.results.population import has_unequal_sides
 from bayesrank.results.predict_belief import Gumbel
 
 

@@ -60,14 +60,3 @@ def adjustment_spread(
     squares = ((slopes @ (means.T @ means)) * slopes).sum(axis=1) / means.shape[0]
     variance = squares - (slopes @ means.mean(axis=0)) ** 2
     return slopes @ (average - centre), np.maximum(variance, 0.0)
-
-
-def has_unequal_sides(data: Rankings) -> bool:
-    """Whether some contest sets teams of different sizes against each other.
-
-    Only then does the level of the strengths matter: it is what one more member is worth.
-    """
-    if data.side is None:
-        return False
-    members = np.bincount(data.side)[data.side]
-    return bool((members != np.repeat(members[data.starts[:-1]], np.diff(data.starts))).any())

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data import connectivity
+from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, LimitError, ModelError, listing, warn
 from bayesrank.results import predict_engine as engine
-from bayesrank.results.population import has_unequal_sides
 from bayesrank.results.predict_belief import Belief
 from bayesrank.results.predict_frames import Coming, read_coming
 from bayesrank.results.tables import rank_draws

@@ -85,6 +85,8 @@ class Encoder:
     memory: Memory
     groups: dict[str, tuple[str, ...]]
     """The columns that each group crosses."""
+    origin: tuple[float, ...] = ()
+    """Per term, the value that is encoded as zero; empty if that is zero for all."""
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -117,7 +119,11 @@ class Encoder:
                     for position in range(len(block.cells)):
                         _fill(filled[:, first + position], product, cell == position)
                 slot, first = slot + 1, first + len(block.cells)
-        return (_compressed(filled, indices, n_terms) if is_sparse else filled), new
+        matrix = _compressed(filled, indices, n_terms) if is_sparse else filled
+        if self.origin:
+            shift = sparse.csr_array(np.ones((len(source), 1))) @ sparse.csr_array([self.origin])
+            matrix = matrix - shift
+        return matrix, new
 
     def group_labels(self, frame: pd.DataFrame, name: str) -> pd.Index:
         """Each row's level of a group, spelt as in `Group.levels`."""
@@ -142,6 +148,7 @@ class Encoder:
                 tuple(_stored_block(term, *fields) for term, fields in terms),
                 {key: [float(x) for x in values] for key, values in stored["memory"].items()},
                 {name: tuple(map(str, columns)) for name, columns in stored["groups"].items()},
+                tuple(map(float, stored["origin"])),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise DataError(f"The stored formula is damaged; fit again. Cause: {error}") from None
