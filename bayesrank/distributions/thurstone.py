@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
-from pymc.distributions.distribution import Discrete
 from pymc.distributions.shape_utils import rv_size_is_none
 from pytensor.tensor.random.op import RandomVariable
 
 from bayesrank.distributions.contests import CONTESTS_SIGNATURE, ContestArrays, ContestsRV
-from bayesrank.distributions.table import table_contests
+from bayesrank.distributions.table import RankTable, aligned, table_contests
 from bayesrank.kernels.thurstone_outcomes import TYPICAL_NOISE, thurstone_places
 from bayesrank.ops.base import Tensor
 from bayesrank.ops.thurstone import ThurstoneLogp
@@ -51,7 +50,7 @@ class _ThurstoneRankingRV(RandomVariable):
         return (-rng.normal(mu, sigma, shape)).argsort().argsort() + 1
 
 
-class ThurstoneRanking(Discrete):
+class ThurstoneRanking(RankTable):
     """The ranks of entries that each score Normal(mu, sigma), independently.
 
     The last axis runs over a contest's entries, and the logp has one value per contest. Ranks are
@@ -82,15 +81,14 @@ class ThurstoneRanking(Discrete):
 
     @classmethod
     def dist(cls, mu: Tensor, sigma: Tensor = TYPICAL_NOISE, **options: Any) -> Tensor:
-        parameters = pt.broadcast_arrays(pt.as_tensor_variable(mu), pt.as_tensor_variable(sigma))
-        return super().dist(list(parameters), **options)
+        return super().dist(aligned(mu, sigma), **options)
 
     def support_point(variable: Tensor, size: Tensor, mu: Tensor, sigma: Tensor) -> Tensor:
         ranks = pt.argsort(pt.argsort(-mu)) + 1
         return ranks if rv_size_is_none(size) else pt.full((*size, mu.shape[-1]), ranks)
 
     def logp(ranks: Tensor, mu: Tensor, sigma: Tensor) -> Tensor:
-        ranks, mu, sigma = pt.broadcast_arrays(ranks, mu, sigma)
+        ranks, mu, sigma = aligned(ranks, mu, sigma)
         variances = sigma.astype("float64").ravel() ** 2
         logp = ThurstoneContests.contest_logp(table_contests(ranks), mu.ravel(), variances, 0.0)
         by_contest = logp.reshape(ranks.shape[:-1], ndim=ranks.ndim - 1)

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from bayesrank.distributions import ThurstoneRanking
+from bayesrank.errors import DataError
 
 MU, SIGMA = np.array([0.4, 0.0, -0.3]), np.array([0.3, 1.5, 0.7])
 ORDERS = np.array(list(permutations([1, 2, 3])))
@@ -59,3 +60,14 @@ def test_observed_in_a_model_with_the_default_noise():
         rank = ThurstoneRanking("rank", strength, observed=[[1, 2], [2, 1], [1, 2]])
     found = model.compile_logp(rank, sum=False)({"strength": [1.0, 0.0]})[0]
     np.testing.assert_allclose(found, stats.norm.logcdf([1, -1, 1]), rtol=1e-6)
+
+
+@pytest.mark.parametrize("bad", [np.nan, 1.5])
+def test_an_empty_or_fractional_rank_is_refused(bad):
+    with pm.Model(), pytest.raises(DataError, match="whole number"):
+        ThurstoneRanking("rank", MU, SIGMA, observed=[[1, bad, 3]])
+
+
+def test_shapes_that_disagree_are_refused(logp):
+    with pytest.raises((AssertionError, ValueError)):
+        logp(ORDERS, MU, SIGMA[:2])
