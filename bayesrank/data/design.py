@@ -88,12 +88,12 @@ def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> De
     if (reduced := estimable(encoder, variation)) is not encoder:
         encoder, (matrix, _) = reduced, reduced.apply(source)
         variation = within_contests(data, matrix)
-    scale = np.concatenate([_scales(data, values, *p) for p in _by_block(encoder, variation.sd)])
-    varies = within_items(data, matrix)
     if has_unequal_sides(data):
         encoder = replace(encoder, origin=_average_entry(data, matrix))
         matrix, _ = encoder.apply(source)
-    return Design(encoder.terms, matrix, scale, varies, built, encoder)
+        variation = within_contests(data, matrix)
+    scale = np.concatenate([_scales(data, values, *p) for p in _by_block(encoder, variation.sd)])
+    return Design(encoder.terms, matrix, scale, within_items(data, matrix), built, encoder)
 
 
 def item_means(data: Rankings, design: Design) -> Matrix:

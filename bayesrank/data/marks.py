@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayesrank.data.labels import encode
 from bayesrank.data.numbers import is_blank, read_numbers
-from bayesrank.data.table import Table, check_option
+from bayesrank.data.table import Table, as_mapping, check_option
 from bayesrank.errors import DataError, warn
 
 UNRANKED = np.inf
@@ -23,9 +23,11 @@ _KNOWN = dict.fromkeys(UNRANKED_MARKS, "unranked") | dict.fromkeys(ABSENT_MARKS,
 
 # 1st, =3, 3=, T3, T-3, #3, P3, 3., 4 DH, 2nd (tie), 18†
 _DECORATED = (
-    r"^(?:[=#TP]-?|TIED?|JOINT)? *([0-9]+) *(?:ST|ND|RD|TH|[.º°ª])?(?: PLACE)?"
+    r"^(?:[=#TP]-?|TIED?|JOINT)? *([0-9]+) *(?:ST|ND|RD|TH|[.º°ª])?(?: PLACE| CHOICE)?"
     r" *(?:[=T*†‡]|\(?(?:DH|TIED?)\)?)?$"
 )
+# A result that a series discards, (3), and an open tie, 3-: as scores these would be negative.
+_BRACKETED = r"^[(\[] *([^()]+?) *[)\]]$|^([0-9]+)-$"
 
 Marks = Mapping[Any, str] | None
 
@@ -43,16 +45,19 @@ def _spelling(text: pd.Series) -> pd.Series:
 
 def _meanings(text: pd.Series, marks: Marks) -> pd.Series:
     """For each cell "unranked", "absent" or nothing; the user's marks outrank ours."""
-    for mark, meaning in (marks or {}).items():
+    for mark, meaning in as_mapping("marks", marks, "{'WV': 'absent'}").items():
         check_option(f"The meaning of mark {mark!r}", meaning, ["unranked", "absent"])
     given = {" ".join(str(mark).upper().split()): to for mark, to in (marks or {}).items()}
     spelled = _spelling(text)
-    known = spelled.str.replace(r"[.*†]", "", regex=True).map(_KNOWN).astype("str")
+    known = spelled.str.replace(r"[.*†()]", "", regex=True).map(_KNOWN).astype("str")
     return spelled.map(given).astype("str").fillna(known) if given else known
 
 
-def _undecorated(text: pd.Series) -> pd.Series:
-    return _spelling(text).str.replace(_DECORATED, r"\1", regex=True)
+def _undecorated(text: pd.Series, are_scores: bool = False) -> pd.Series:
+    text = _spelling(text)
+    if not are_scores:
+        text = text.str.replace(_BRACKETED, r"\1\2", regex=True)
+    return text.str.replace(_DECORATED, r"\1", regex=True)
 
 
 def sampled_ranks(text: pd.Series, marks: Marks) -> tuple[np.ndarray, np.ndarray]:
@@ -71,6 +76,11 @@ def read_results(
 ) -> Results:
     """Read a column of the table, or several laid end to end, as ranks."""
     sign = -1 if higher_first else 1
+    if pd.api.types.is_bool_dtype(cells) and not higher_first:
+        raise DataError(
+            f"Column {str(columns[0])!r} holds True and False, not ranks. If True marks the "
+            f"winner, pass score={columns[0]!r}."
+        )
     if pd.api.types.is_numeric_dtype(cells) and not marks:
         rank = cells.to_numpy(np.float64, na_value=np.nan)
         if not np.isinf(rank).any():
@@ -85,7 +95,8 @@ def read_results(
     if marks and "" in marks:
         meaning[blank & meaning.isna()] = marks[""]
     decimals = "." if distinct.dtype.kind in "fiu" else table.decimals
-    rank = sign * read_numbers(_undecorated(text).where(meaning.isna()), decimals, columns[0])
+    numbers = _undecorated(text, higher_first).where(meaning.isna())
+    rank = sign * read_numbers(numbers, decimals, columns[0])
     unknown = np.isnan(rank) & meaning.isna().to_numpy() & ~blank
     if unknown.any():
         raise DataError(_unknown_marks(table, columns, text, codes, np.flatnonzero(unknown)))

@@ -1,7 +1,7 @@
 """A source of rows, from a frame or a file, that remembers what was done to it."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -32,6 +32,13 @@ def as_in_file(names: Sequence[Hashable], name: Any) -> Any:
 def counted(count: int, one: str, several: str = "") -> str:
     """A count with its noun."""
     return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def as_mapping(option: str, value: Any, example: str) -> Mapping[Any, Any]:
+    """An option that is a dict, or left out."""
+    if value is not None and not isinstance(value, Mapping):
+        raise DataError(f"{option} is {value!r}; give a dict, as in {option}={example}.")
+    return value or {}
 
 
 def check_option(option: str, value: object, valid: Iterable[str]) -> None:
@@ -88,6 +95,15 @@ class Table:
         for position, name in enumerate(self.names):
             found.setdefault(name, []).append(position)
         return found
+
+    @cached_property
+    def position_at(self) -> dict[int, int]:
+        """The inverse of `places`."""
+        return {place: position for position, place in enumerate(self.places or ())}
+
+    def place_of(self, position: int) -> int:
+        """A column's position in the source."""
+        return position if self.places is None else self.places[position]
 
     def column(self, name: Hashable, option: str) -> pd.Series:
         """The column that an option names."""
@@ -148,7 +164,12 @@ class Table:
             return text if flags.isna().any() else flags.astype(bool)
         if not (is_number(sample) | is_blank(sample)).all() or _holds_codes(text):
             return text
-        values = read_numbers(text, self.decimals, column.name)
+        try:
+            values = read_numbers(text, self.decimals, column.name)
+        except DataError:
+            if self.decimals == ".,":  # a model reads text in this way, and asks if it must
+                return text
+            raise
         unread = np.isnan(values)
         if unread.all() or not is_blank(text[unread]).all():
             return text

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
+from bayesrank.data.design import build_design
 from bayesrank.data.reading import read_frame
 from bayesrank.errors import DataError
 
@@ -184,7 +185,8 @@ def test_covariates_are_typed_without_absent_rows(read):
 def test_an_ambiguous_number_needs_the_decimal_sign(read):
     text = LONG.format('"1,234"', "2")
     with pytest.raises(DataError, match=r"'x' holds '1,234'.*decimal="):
-        read(text)
+        build_design(read(text), "x")
+    assert read(text).column("x")[0] == "1,234"  # unused, it is no obstacle
     assert read(text, decimal=",").column("x")[0] == 1.234
     assert read(text, decimal=".").column("x")[0] == 1234
     assert read("race;driver;place;x\n1;a;1;1,234\n1;b;2;2\n").column("x")[0] == 1.234
@@ -222,7 +224,7 @@ MANY = "race,driver,place\n" + "".join(f"{k},a,1\n{k},b,2\n" for k in range(200)
         ("voter,1st,2nd\nx,p,q\ny,r,p\n", {}, 'omitted="absent".*omitted="behind"'),
         ("p,q,r\nq,p,r\nr,q,p\n", {"layout": "orderings"}, "header=False"),
         ("2,1,3\n1,2,3\n3,2,1\n", {}, "header=False"),
-        (MANY, {"header": 0}, "count from 1.*header=1"),
+        (MANY, {"header": -1}, "count from 1.*header=1"),
         ("Title\n" + MANY, {"header": 3}, "try header=2"),
         (MANY, {"where": {"driver": "z"}}, "No row has 'z' in column 'driver'.*'a', 'b'"),
         (MANY, {"omitted": "behind"}, "'omitted' does not apply to the long layout"),

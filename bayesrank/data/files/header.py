@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.files.footers import without_notes, without_totals
 from bayesrank.data.files.grid import Grid, column_letters
-from bayesrank.data.numbers import decimal_sign_shown, is_number, read_numbers
-from bayesrank.data.table import Table, check_option, name_key
+from bayesrank.data.numbers import decimal_sign_shown, is_number
+from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError
 
 Recogniser = Callable[[list[str]], bool]
 """Says whether a row's cells name the columns of a layout."""
 
 _HEAD_ROWS = 100
-_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 
 
 def _names_in(grid: Grid, position: int) -> list[str]:
@@ -46,6 +46,7 @@ def choose_header(grid: Grid, header: int | None, recognises: Recogniser) -> int
     likely = likely_header(grid, recognises)
     if header is None or header is False:
         return likely if header is None else 0
+    header = header or 1  # 0 can only mean the first row
     if not isinstance(header, int | np.integer) or not 1 <= header <= len(grid.cells):
         raise DataError(
             f"header is {header!r}, but rows count from 1, as in a spreadsheet, and the file has "
@@ -74,9 +75,11 @@ def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np
     table = Table(frame, row, places=tuple(kept), is_text=True, reading=grid.reading)
     table = table.noting(f"The names of the columns are in row {header}.") if header else table
     above = grid.cells.iloc[: max(header - 1, 0)].notna().any(axis=1).sum()
-    table = table.counting("rows above the header", above).without(empty, "empty rows")
+    table = table.counting("rows above the header", above)
+    table = without_notes(table)
+    table = table.without(empty[table.row - header - 1], "empty rows")
     table = _with_decimals(_without_repeated_header(table), grid.decimals, decimal)
-    table = _without_totals(table)
+    table = without_totals(table)
     short = row[(widths <= last_named) & ~empty]
     return table, short[np.isin(short, table.row)]
 
@@ -122,25 +125,6 @@ def _with_decimals(table: Table, expected: str, decimal: str | None) -> Table:
     if shown is None:
         return replace(table, decimals=expected)
     return replace(table, decimals=shown if shown == expected[0] else expected[::-1])
-
-
-def _without_totals(table: Table) -> Table:
-    """Leave out a last row that is headed Total or the like, if its numbers bear that out."""
-    if len(table) < 3:
-        return table
-    last = table.frame.iloc[-1].astype("str").reset_index(drop=True)
-    numeric = is_number(last)
-    words = last[~numeric].dropna()
-    if len(words) != 1 or name_key(words.iloc[0]) not in _TOTALS:
-        return table
-    if (table.frame.iloc[:-1, words.index[0]] == words.iloc[0]).any():
-        return table
-    for position in np.flatnonzero(numeric):
-        values = read_numbers(table.frame.iloc[:, position], table.decimals[0], position)
-        above = values[:-1][~np.isnan(values[:-1])]
-        if len(above) and np.isclose(values[-1], [above.sum(), above.mean()], 0, 0.051).any():
-            return table.without(np.arange(len(table)) == len(table) - 1, "rows of totals")
-    return table
 
 
 def refuse_short_rows(short: np.ndarray) -> None:

@@ -16,8 +16,10 @@ from bayesrank.errors import DataError, listing
 COUNT_NAMES = ("weight", "weights", "count", "counts", "freq", "frequency")
 _SAMPLE_ROWS = 2_000
 _NOT_RANKS = re.compile(
-    "(total|points|pts|totalpoints|score|sum|average|avg|mean|pos|position|place|rank|overall|"
-    "wins|age|year|season|weight|count|freq|frequency|no|number|#|id|index|timestamp|date)"
+    "(total|final|overall|average|avg|mean|median|nett?|best)?"
+    "(points|pts|score|pos|position|place|rank|ranking)|"
+    "total|sum|average|avg|mean|median|overall|nett?|best|wins|podiums|starts|age|year|season|"
+    "weight|count|freq|frequency|no|nr|number|#|id|index|timestamp|date|(comment|note|remark)s?"
 )
 _WORDS = (
     "first",
@@ -65,12 +67,29 @@ def rank_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], np.n
     likely = 4 * results.sum(axis=0) >= filled.sum(axis=0)
     # An unnamed first column that counts the rows is an exported index.
     likely[0] &= not (table.names[0] == "column A" and (np.diff(ranks[:, 0]) > 0).all())
-    positions = [
-        k
-        for k, name in enumerate(table.names)
-        if likely[k] and name not in taken and not _is_label(name, k)
-    ]
+    numeric = [k for k, name in enumerate(table.names) if likely[k] and name not in taken]
+    positions = [k for k in numeric if not _is_label(table.names[k], k)]
+    # An item may be called Age or Weight: then the rankings have gaps without it.
+    if positions != numeric and _complete(ranks[:, numeric]) > max(
+        0.8, _complete(ranks[:, positions])
+    ):
+        positions = numeric
     return positions, ranks[:, positions]
+
+
+def _complete(lines: np.ndarray) -> float:
+    """The share of rows that count 1, 2, 3 and so on, without a tie or a gap."""
+    lines = np.sort(lines[(~np.isnan(lines)).sum(axis=1) > 1], axis=1)
+    counts = np.isnan(lines) | (lines == np.arange(1, lines.shape[1] + 1))
+    return float(counts.all(axis=1).mean()) if len(lines) else 0.0
+
+
+def _intruder(ranks: np.ndarray) -> np.ndarray:
+    """Mark a first or last column without which the rows would be whole rankings."""
+    odd = np.zeros(ranks.shape[1], bool)
+    if min(ranks.shape) > 2 and len(odd) > 3 and _complete(ranks) < 0.5:
+        odd[0], odd[-1] = _complete(ranks[:, 1:]) > 0.9, _complete(ranks[:, :-1]) > 0.9
+    return odd
 
 
 def _other_than(table: Table, positions: list[int]) -> list[int]:
@@ -126,6 +145,8 @@ def likely_ranks(table: Table, options: dict[str, Any], option: str) -> list[int
     names = [table.names[k] for k in positions]
     most = len(names) if option == "items" else len(table)
     odd = ((ranks > most) | (ranks < 0) | (2 * ranks % 1 > 0)).any(axis=0)
+    if option == "items":
+        odd |= _intruder(ranks)
     if odd.any() and 2 * odd.sum() <= len(names):
         first = int(odd.argmax())
         values = ranks[:, first][~np.isnan(ranks[:, first])]
@@ -165,7 +186,7 @@ def refuse_data_as_header(table: Table, picked: list[int], layout: str) -> None:
     names = pd.Series([table.names[k] for k in picked], dtype="str")
     if layout == "orderings":
         cells = table.frame.iloc[:_SAMPLE_ROWS, picked].to_numpy(object).ravel()
-        like_data = names.isin(pd.Series(cells, dtype="str").str.strip()).all()
+        like_data = names.isin(pd.Series(cells, dtype="str").str.strip()).any()
         like_data = like_data and not choice_columns(table)
     else:
         ranks, results = sampled_ranks(names, None)

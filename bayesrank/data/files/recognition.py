@@ -1,19 +1,17 @@
 """Choosing a file's layout, and filling in the options that its header makes plain."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesrank.data.files import matrices
+from bayesrank.data.files import grouping, matrices
 from bayesrank.data.files.roles import (
     paired_columns,
     score_columns,
     usual_columns,
     with_roles,
 )
-from bayesrank.data.labels import read_labels
 from bayesrank.data.layouts.picking import pick_columns
 from bayesrank.data.marks import sampled_ranks
 from bayesrank.data.table import Table, as_in_file, name_key
@@ -123,15 +121,19 @@ def _long(table: Table, options: Options) -> tuple[Table, Options]:
             _check_results_are_places(table, options)
     if "rank" not in options:
         options = with_roles(table, options, "score")
-    options = with_roles(table, options, "contest")
-    if "contest" not in options:
-        return table, options | ({"contest": options["referee"]} if "referee" in options else {})
-    contest = options["contest"]
-    parts = contest if isinstance(contest, list | tuple) else str(contest).split(":")
-    if contest in table.names or len(parts) < 2:
+    given, options = "contest" in options, with_roles(table, options, "contest")
+    contest = options.get("contest", options.get("referee"))
+    if contest is None:
         return table, options
-    crossed = _crossing(table, [as_in_file(table.names, part) for part in parts])
-    return crossed, options | {"contest": crossed.names[-1]}
+    parts = contest if isinstance(contest, list | tuple) else str(contest).split(":")
+    if contest not in table.names and len(parts) > 1:
+        table = grouping.crossing(table, [as_in_file(table.names, part) for part in parts])
+        return table, options | {"contest": table.names[-1]}
+    for name in dict.fromkeys([contest, options.get("referee")] * isinstance(contest, Hashable)):
+        table = grouping.filled_down(table, name)
+    if not given and contest in table.names:
+        grouping.refuse_reused_labels(table, contest, options.get("rank"))
+    return table, options | {"contest": contest}
 
 
 def _with_teams(table: Table, options: Options) -> Options:
@@ -156,17 +158,6 @@ def _check_results_are_places(table: Table, options: Options) -> None:
             f"Column {name!r} does not hold places from 1. Pass rank={name!r} if lower is better, "
             f"or score={name!r} if higher is."
         )
-
-
-def _crossing(table: Table, names: list[Hashable]) -> Table:
-    """Add a column whose labels join those of several, as a season and a round make a race."""
-    columns = [read_labels(table, name, "contest") for name in names]
-    # Escaping keeps ("a:b", "c") apart from ("a", "b:c").
-    escaped = (c.names.astype("str").str.replace(":", "\\:")[c.codes] for c in columns)
-    joined = next(escaped)
-    for part in escaped:
-        joined = joined + ":" + part
-    return replace(table, frame=table.frame.assign(**{":".join(map(str, names)): joined}))
 
 
 def _pairs(table: Table, options: Options) -> Options:
@@ -209,7 +200,7 @@ def _wide(table: Table, options: Options, layout: str) -> Options:
 
 def _unpicked(table: Table, options: Options, layout: str, option: str) -> Sequence[Hashable]:
     if layout != "orderings":
-        return matrices.likely_ranks(table, options, option)
+        return [table.place_of(k) for k in matrices.likely_ranks(table, options, option)]
     roles = with_roles(table, options, "referee", "contest")
     taken = [roles.get(role) for role in ("referee", "contest", "weight")]
     return matrices.choice_columns(table) or matrices.likely_choices(table, taken)

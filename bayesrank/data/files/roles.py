@@ -22,7 +22,8 @@ USUAL_NAMES = {
     ),
     "rank": (
         "place position pos placing placement finish finishposition finishingposition finishpos "
-        "finishplace finalposition finalrank finishorder finishingorder",
+        "finishplace finishingplace finishorder finishingorder finalposition finalpos finalrank "
+        "finalranking finalplace finalplacing finalplacement",
         "ranking result standing",
     ),
     "score": ("points pts",),

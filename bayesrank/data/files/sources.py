@@ -14,7 +14,7 @@ from bayesrank.data.files.decoding import decode
 from bayesrank.data.files.delimited import read_delimited
 from bayesrank.data.files.grid import Grid
 from bayesrank.data.files.spreadsheet import read_sheets
-from bayesrank.data.table import Table, as_in_file
+from bayesrank.data.table import Table, as_in_file, as_mapping
 from bayesrank.errors import DataError, listing
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -94,7 +94,7 @@ def read_parquet(raw: bytes) -> Table:
 
 def selected(table: Table, where: Mapping[str, Any] | None) -> Table:
     """Keep the rows in which each column named holds the value, or one of the values, given."""
-    for given, wanted in (where or {}).items():
+    for given, wanted in as_mapping("where", where, "{'show': 'final'}").items():
         name = as_in_file(table.names, given)
         cells = _comparable(table.column(name, "where"))
         several = np.iterable(wanted) and not isinstance(wanted, str)

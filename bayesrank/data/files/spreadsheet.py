@@ -1,8 +1,10 @@
-"""Workbooks: xlsx, and also xls and ods."""
+"""Workbooks."""
 
 import datetime
+import html
 import io
 import re
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,9 +16,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from bayesrank.data.files.grid import Grid, blocks_of, grid_of
+from bayesrank.data.files.grid import Grid, blocks_of, column_letters, grid_of
 from bayesrank.data.limits import MAX_SHEET_CELLS
 from bayesrank.errors import DataError, LimitError, listing
+
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 def read_sheets(raw: bytes, sheet: str | int | None) -> dict[str, Grid]:
@@ -28,8 +32,15 @@ def read_sheets(raw: bytes, sheet: str | int | None) -> dict[str, Grid]:
         ]
         names = visible if sheet is None else [_sheet_named(workbook.sheet_names, sheet)]
         merged = b"opendocument" not in raw[:100]  # the reader finds no merged cells in ods
-        return {n: _grid(workbook.get_sheet_by_name(n, load_merged_cells=merged)) for n in names}
-    except (CalamineError, OSError) as error:
+        return {
+            name: _grid(
+                workbook.get_sheet_by_name(name, load_merged_cells=merged),
+                _uncalculated(raw, workbook.sheet_names.index(name)),
+                merged,
+            )
+            for name in names
+        }
+    except (CalamineError, OSError, zipfile.BadZipFile) as error:
         raise DataError(
             f"The file cannot be opened as a workbook ({error}). It may be damaged, cut short or "
             "protected by a password: open it in a spreadsheet program and save it again."
@@ -47,7 +58,18 @@ def _sheet_named(names: list[str], sheet: str | int) -> str:
     return found
 
 
-def _grid(sheet: CalamineSheet) -> Grid:
+def _uncalculated(raw: bytes, position: int) -> dict[str, str]:
+    """By cell, formulas without a value. Scripts save the rank =3 so, and it would seem empty."""
+    if not raw.startswith(b"PK"):
+        return {}
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        part = f"xl/worksheets/sheet{position + 1}.xml"
+        xml = archive.read(part) if part in archive.namelist() else b""
+    found = _UNCALCULATED.findall(xml) if b"<f>" in xml else []
+    return {at.decode(): "=" + html.unescape(text.decode()) for at, text in found}
+
+
+def _grid(sheet: CalamineSheet, formulas: dict[str, str], merged: bool) -> Grid:
     last_row, last_column = sheet.end or (0, 0)
     if (last_row + 1) * (last_column + 1) > MAX_SHEET_CELLS:
         raise LimitError(
@@ -55,13 +77,15 @@ def _grid(sheet: CalamineSheet) -> Grid:
             "cells far from the table, or save it as CSV or Parquet."
         )
     sentence = f"The file is a workbook; sheet {sheet.name!r} was read."
-    return grid_of(blocks_of(_rows(sheet)), ".,", sentence)
+    return grid_of(blocks_of(_rows(sheet, formulas, merged)), ".,", sentence)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+def _rows(sheet: CalamineSheet, formulas: dict[str, str], merged: bool) -> Iterator[list[str]]:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for number, row in enumerate(rows if formulas else (), 1):
+        row[:] = [formulas.get(f"{column_letters(k)}{number}", cell) for k, cell in enumerate(row)]
     # A cell merged downwards, such as a race's name, belongs to each row that it spans.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]

@@ -11,6 +11,8 @@ from bayesrank.data.labels import warn_of_lookalikes
 from bayesrank.data.numbers import read_numbers
 from bayesrank.errors import DataError, listing
 
+_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.+Z-]+)?"
+
 
 def label(value: object) -> str:
     """A level's name: the same for 2014, 2014.0 and "2014"."""
@@ -96,7 +98,7 @@ class Source:
         if column.dtype.kind in "mM":
             return False
         values = self._distinct(name)[1]
-        if types.infer_dtype(values) in ("date", "datetime"):
+        if pd.Series(values).astype("str").str.fullmatch(_DATE).all():
             return False
         return bool(np.isnan(_parsed(values, name)).all())
 

@@ -31,6 +31,8 @@ def read_long(
     if contest == "contest" and contest not in table.names and referee is not None:
         contest = referee
     result, option = (rank, "rank") if score is None else (score, "score")
+    if not all(isinstance(name, Hashable) for name in (contest, item, result)):
+        raise DataError(f"contest=, item= and {option}= each take the name of one column.")
     if len({contest, item, result}) < 3:
         raise DataError(f"contest=, item= and {option}= must name three different columns.")
     cells = table.column(result, option)

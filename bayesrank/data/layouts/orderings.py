@@ -17,6 +17,8 @@ from bayesrank.data.marks import UNRANKED
 from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError, listing
 
+_NO_CHOICE = ("-", "--", "–", "—", "N/A", "n/a")  # NA and None can be names
+
 
 def read_lists(
     orderings: Iterable[Iterable[Any]],
@@ -25,6 +27,12 @@ def read_lists(
     weights: Iterable[float] | None,
 ) -> Fields:
     """Read Python lists; see `Rankings.from_orderings`."""
+    if hasattr(orderings, "columns") or not np.iterable(orderings):
+        # A frame would be read column by column.
+        raise DataError(
+            f"Expected a list of orderings, not {type(orderings).__name__}. For a frame with an "
+            "ordering in each row, pass frame.to_numpy()."
+        )
     orderings = list(orderings)
     given = {"referee": referees, "weight": weights}
     columns = {name: list(values) for name, values in given.items() if values is not None}
@@ -76,7 +84,8 @@ def read_choices(
     """Read a row per contest, whose cells name the first choice, the second and so on."""
     roles = {referee_column(table, referee), weight, contest}
     table, cells = split_columns(table, items, "items", roles)
-    item = encode(pd.concat([cells[name] for name in cells], ignore_index=True))
+    stacked = pd.concat([cells[name] for name in cells], ignore_index=True)
+    item = encode(stacked.mask(stacked.isin(_NO_CHOICE)) if table.is_text else stacked)
     item = without_padding(item) if table.is_text else item
     codes = item.codes.reshape(cells.shape, order="F")
     row, column = np.nonzero(codes >= 0)

@@ -1,5 +1,6 @@
 """Who won a match: as a code, as the winner's name, or from two scores."""
 
+import re
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from bayesrank.data.labels import Labels, others, read_labels
 from bayesrank.data.numbers import read_numbers
-from bayesrank.data.table import Table, check_option
+from bayesrank.data.table import Table, check_option, name_key
 from bayesrank.errors import DataError
 
 A, B, DRAW, UNKNOWN = 1, -1, 0, 2
@@ -27,6 +28,13 @@ _SCHEMES = (
     ("win", "loss"),
     ("w", "l"),
 )
+# These name a side and not a column, so they turn round where the columns do.
+_NAMED_SIDES = {
+    **dict.fromkeys([("h", "a"), ("home", "away")], ("home|host", "away|visit|guest")),
+    ("left", "right"): ("left", "right"),
+    ("1-0", "0-1"): ("white", "black"),
+}
+_YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n", "")
 
 
 def read_outcomes(
@@ -77,6 +85,8 @@ def _by_code(words: pd.Series, headings: tuple[Hashable, Hashable]) -> np.ndarra
     """Read each distinct outcome under the scheme that covers most of them."""
     own = (str(headings[0]).lower(), str(headings[1]).lower())
     best = max((own, *_SCHEMES), key=lambda scheme: words.isin(scheme).sum())
+    if best in _NAMED_SIDES and any(map(re.match, _NAMED_SIDES[best], own[::-1])):
+        best = best[1], best[0]
     tests = [words == best[0], words == best[1], words.isin(_DRAWS)]
     return np.select(tests, [A, B, DRAW], UNKNOWN).astype(np.int8)
 
@@ -92,6 +102,19 @@ def _by_name(outcome: Labels, is_draw: np.ndarray, sides: tuple[Labels, Labels])
         reading[winner == sides[0].codes] = A
         reading[winner == sides[1].codes] = B
     return reading
+
+
+def wins_but_for_draws(table: Table) -> np.ndarray:
+    """Give A for each row of winners and losers, or DRAW where another column says so."""
+    drawn = np.zeros(len(table), bool)
+    for name, column in table.frame.items():
+        if (key := name_key(name)) in ("outcome", "result", "draw", "isdraw", "tie", "tied"):
+            words = column.astype("str").fillna("").str.strip().str.lower()
+            if key in ("outcome", "result"):
+                drawn |= words.isin(_DRAWS).to_numpy()
+            elif words.isin(_YES + _NO).all():
+                drawn |= words.isin(_YES).to_numpy()
+    return np.where(drawn, DRAW, A).astype(np.int8)
 
 
 def outcomes_from_scores(table: Table, names: Sequence[Hashable]) -> np.ndarray:

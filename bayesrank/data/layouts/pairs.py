@@ -8,7 +8,14 @@ import pandas as pd
 from bayesrank.data.assembly import ZERO_WEIGHT, Columns, Fields, covariates_of, labelled, name_of
 from bayesrank.data.contests import contests_by_row, referee_column
 from bayesrank.data.labels import Labels, others, pooled, read_labels
-from bayesrank.data.layouts.outcomes import DRAW, A, B, outcomes_from_scores, read_outcomes
+from bayesrank.data.layouts.outcomes import (
+    DRAW,
+    A,
+    B,
+    outcomes_from_scores,
+    read_outcomes,
+    wins_but_for_draws,
+)
 from bayesrank.data.table import Table
 from bayesrank.errors import DataError
 
@@ -42,7 +49,7 @@ def read_pairs(
         result = read_outcomes(table, outcome, (first, second), (a, b), outcome_is)
         used.add(outcome)
     else:
-        result = np.full(len(table), A, np.int8)
+        result = wins_but_for_draws(table)
     if table.reading:
         table = table.noting(*_first_win(table, first, second, result))
     swapped = result == B
@@ -97,6 +104,7 @@ def _sided_columns(
 ) -> dict[str, dict[int, Hashable]]:
     """For each covariate x, its column for either side: `a_x`, or `home_x` beside `home`."""
     found: dict[str, dict[int, Hashable]] = {}
+    spellings: dict[str, str] = {}
     for name in names:
         for side, letter in enumerate("ab"):
             prefixes = (letter, str(headings[side]).lower())
@@ -104,6 +112,7 @@ def _sided_columns(
                 (p for p in prefixes if str(name).lower().startswith((f"{p}_", f"{p} "))), ""
             )
             if lead and (covariate := str(name)[len(lead) + 1 :]):
+                covariate = spellings.setdefault(covariate.casefold(), covariate)
                 found.setdefault(covariate, {}).setdefault(side, name)
                 break
     return found

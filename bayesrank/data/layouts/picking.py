@@ -21,9 +21,9 @@ def pick_columns(table: Table, pick: Pick, option: str) -> list[int]:
     if isinstance(pick, slice):
         positions = _from_slice(table, pick, option)
     elif isinstance(pick, range):
-        positions = list(pick)
+        positions = _at_places(table, pick)
     else:
-        parts = [pick] if isinstance(pick, str) else list(pick)
+        parts = list(pick) if np.iterable(pick) and not isinstance(pick, str) else [pick]
         positions = [k for part in parts for k in _from_part(table, part, option)]
     width = len(table.names)
     if len(set(positions)) < len(positions) or not all(0 <= k < width for k in positions):
@@ -33,20 +33,29 @@ def pick_columns(table: Table, pick: Pick, option: str) -> list[int]:
     return positions
 
 
+def _at_places(table: Table, places: Iterable[int]) -> list[int]:
+    """Positions count a file's empty columns too, though the table has passed over them."""
+    if table.places is None:
+        return list(places)
+    known, last = table.position_at, table.places[-1]
+    return [known.get(place, -1) for place in places if place in known or not 0 <= place <= last]
+
+
 def _from_slice(table: Table, pick: slice, option: str) -> list[int]:
     start, stop = pick.start, pick.stop
     if isinstance(start, str):
-        start = _from_part(table, start, option)[0]
+        start = table.place_of(_from_part(table, start, option)[0])
     if isinstance(stop, str):
-        stop = _from_part(table, stop, option)[0] + 1
-    return list(range(len(table.names))[start : stop : pick.step])
+        stop = table.place_of(_from_part(table, stop, option)[0]) + 1
+    width = table.place_of(len(table.names) - 1) + 1
+    return _at_places(table, range(width)[start : stop : pick.step])
 
 
 def _from_part(table: Table, part: Hashable, option: str) -> list[int]:
     if (position := _named(table, part)) is not None:
         return [position]
     if isinstance(part, int | np.integer):
-        return [int(part)]
+        return _at_places(table, [int(part)])
     text = str(part)
     if span := _span(table, text):
         return span
