@@ -132,8 +132,8 @@ def add_long(
         first, second, length = strata.first[start:end], strata.second[start:end], end - start
         for meeting in range(length):
             score[meeting] = scores[first[meeting]] - scores[second[meeting]]
-        for meeting in range(length if len(strata.count) else 0):
-            count[meeting] = strata.count[start + meeting]
+        for meeting in range(length if len(strata.copies) else 0):
+            count[meeting] = strata.copies[start + meeting]
         part, n_nodes = long_stratum(score[:length], count, wins, tilted, nodes)
         value += part
 

@@ -105,7 +105,7 @@ def add_scores(
         np.empty((n_terms, BATCH)),
         np.empty(n_terms),
     )
-    ones, counts, weighted = np.ones(BATCH), np.ones(BATCH), len(strata.count) > 0
+    ones, counts, weighted = np.ones(BATCH), np.ones(BATCH), len(strata.copies) > 0
     for stratum in range(len(strata.wins)):
         start, end = np.uint64(strata.starts[stratum]), np.uint64(strata.starts[stratum + 1])
         losses, total, slot = start + np.uint64(strata.wins[stratum]), 1e-300, stratum % BATCH
@@ -113,14 +113,14 @@ def add_scores(
             centre[term] = pairs[term, slot] = 0.0
         for at in range(start, end):
             spread = max(probability[at] * (1 - probability[at]), 0.0)
-            spread *= strata.count[at] if weighted else 1.0
+            spread *= strata.copies[at] if weighted else 1.0
             total += spread
             for term in range(n_terms):
                 centre[term] += spread * (values[first[at], term] - values[second[at], term])
         for at in range(start, end):
             residual, k = (at < losses) - probability[at], at % np.uint64(BATCH)
             one, other, held = first[at], second[at], np.uint32(contest[first[at]])
-            counts[k] = count = strata.count[at] if weighted else 1.0
+            counts[k] = count = strata.copies[at] if weighted else 1.0
             for term in range(n_terms):
                 score = residual * (values[one, term] - values[other, term] - centre[term] / total)
                 meetings[term, k] = score

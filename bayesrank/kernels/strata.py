@@ -19,7 +19,7 @@ class Strata(NamedTuple):
     first: np.ndarray
     """uint32 per meeting: the first item's entry."""
     second: np.ndarray
-    count: np.ndarray
+    copies: np.ndarray
     """float64 per meeting: how many it stands for. Empty where every count is one."""
     starts: np.ndarray
     """int64: stratum s holds the meetings `starts[s]:starts[s + 1]`."""
@@ -99,9 +99,9 @@ def _entries_by_item(
             begins[own + 2] += 1
             rivals[own] += starts[contest + 1] - starts[contest]
     most = 0
-    for own in range(n_items):
-        begins[own + 2] += begins[own + 1]
-        most = max(most, rivals[own])
+    for label in range(n_items):
+        begins[label + 2] += begins[label + 1]
+        most = max(most, rivals[label])
     entries, cursor = np.empty((len(item), 2), np.uint32), begins[1:]
     for contest in range(len(starts) - 1):
         for entry in range(np.uint64(starts[contest]), np.uint64(starts[contest + 1])):

@@ -136,7 +136,7 @@ def _structure(model: pm.Model) -> tuple[list[Variable], Hashable]:
     variables = list(ancestors(roots))
     position = {variable: at for at, variable in enumerate(variables)}
 
-    def describe(variable: Variable) -> Hashable:
+    def describe(variable: Variable) -> Any:
         if (node := variable.owner) is not None:
             op = node.op if hasattr(node.op, "__props__") else type(node.op)
             return op, variable.index, tuple(position[value] for value in node.inputs)

@@ -15,7 +15,7 @@ from bayesrank.results.verdicts import check_threshold
 from bayesrank.simulate.settings import Values, check_count, generator
 
 _STRENGTH_SD = 1.5
-_SAMPLING = {"chains": 2, "tune": 300, "draws": 300, "progress": False}
+_SAMPLING: dict[str, Any] = {"chains": 2, "tune": 300, "draws": 300, "progress": False}
 
 
 def plan_referees(

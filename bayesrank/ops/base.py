@@ -54,7 +54,10 @@ class KernelOp(Op):
     def run(self, *arrays: np.ndarray) -> tuple[np.ndarray, ...]:
         """Call the kernel from Python."""
         outputs = type(self).kernel(
-            *(np.require(array, requirements="CW") if array.ndim else array[()] for array in arrays)
+            *(
+                np.require(array, requirements=["C", "W"]) if array.ndim else array[()]
+                for array in arrays
+            )
         )
         return tuple(map(np.asarray, outputs if len(self.otypes) > 1 else [outputs]))
 

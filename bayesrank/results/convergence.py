@@ -32,7 +32,8 @@ class Convergence:
     def measure(cls, trace: xr.DataTree) -> Self:
         """Take ArviZ's rank-normalised R-hat and bulk ESS, over every value that could be worst."""
         names, columns = [], []
-        for name, variable in trace["posterior"].data_vars.items():
+        variables = trace["posterior"].data_vars
+        for name, variable in variables.items():
             flat = variable.values.reshape(*variable.shape[:2], -1)
             for position in _suspects(flat):
                 if np.ptp(flat[..., position]) > 0 or flat.shape[-1] == 1:
@@ -47,7 +48,7 @@ class Convergence:
             ess = np.nan_to_num(array_stats.ess(draws))
         divergences = int(trace["sample_stats"]["diverging"].sum())
         worst, least = int(r_hat.argmax()), int(ess.argmin())
-        n_values = sum(math.prod(variable.shape[2:]) for variable in trace["posterior"].values())
+        n_values = sum(math.prod(variable.shape[2:]) for variable in variables.values())
         limit = MOST_R_HAT if n_values <= _MANY_VALUES else _MOST_R_HAT_OF_MANY
         found = float(r_hat[worst]), names[worst], float(ess[least]), names[least]
         return cls(*found, divergences, limit)

@@ -150,7 +150,7 @@ class MixturePosterior(BradleyTerryPosterior):
         rng, drawn = np.random.default_rng(seed), np.empty((self.n_draws, len(panel)), np.int8)
         for row, (_, classes, *_) in zip(drawn, self._evaluate(panel, predictor), strict=True):
             row[:] = (classes[:-1].cumsum(axis=0) < rng.random(len(panel))).sum(axis=0)
-        index = {dim: self.trace["posterior"][dim].values for dim in ("chain", "draw")}
+        index = {dim: self.trace["posterior"].coords[dim].values for dim in ("chain", "draw")}
         shape = (*map(len, index.values()), len(panel))
         coords = index | {"referee": panel.labels.to_numpy()}
         return xr.DataArray(drawn.reshape(shape), coords, list(coords), name="class")
@@ -205,7 +205,7 @@ class MixturePosterior(BradleyTerryPosterior):
         for parameters in self._parameters(predictor, range(self.n_draws)):
             yield mixture(*parameters, *fixed)
 
-    def _parameters(self, predictor: Predictor, draws: Iterable[int]) -> Iterator[tuple[Any, ...]]:
+    def _parameters(self, predictor: Predictor, draws: Iterable[int]) -> Iterator[Any]:
         """The first arguments of the `mixture` kernel, for each of some draws."""
         camps = [self.draws(name) for name in strength_names(self.model.tastes)]
         effects = self._draws_or("effect", np.empty(0))

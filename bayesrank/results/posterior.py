@@ -40,7 +40,7 @@ class PosteriorFit(Fit):
 
     def draws(self, name: str) -> np.ndarray:
         """A read-only view of a variable's draws, with the chains joined along the first axis."""
-        values = self.trace["posterior"][name].values
+        values = self.trace["posterior"].data_vars[name].values
         joined = values.reshape(-1, *values.shape[2:])
         joined.flags.writeable = False
         return joined

@@ -90,7 +90,8 @@ BY_HAND = """
 import arviz as az, pymc as pm, bayesrank as br
 from models.bradley_terry.plain import plain_model
 data, _ = br.simulate.racing(players=30, games=10, matchmaking="random", seed=1)
-trace = pm.sample(model=plain_model(data, br.BradleyTerry("x1 + x2")), chains=4, random_seed=1, progressbar=False)
+model = plain_model(data, br.BradleyTerry("x1 + x2"))
+trace = pm.sample(model=model, chains=4, random_seed=1, progressbar=False)
 print(az.summary(trace, var_names=["effect"], round_to="none")["mean"].iloc[0])
 """
 

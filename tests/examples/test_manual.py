@@ -1,4 +1,4 @@
-"""Every Python example and `bayesrank` command in the manual runs, as do the docstrings' examples."""
+"""The examples in the manual and in the docstrings run."""
 
 import doctest
 import importlib
