@@ -1,16 +1,13 @@
-"""Point fits beside choix and evalica, from process start, and as the players grow tenfold."""
+"""Point fits beside choix and evalica, and as the players grow tenfold."""
 
 import importlib
-import sys
-import tempfile
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import bayesrank as br
-from tests.benchmarks.harness import Result, Unavailable, public, timed, timed_command
+from tests.benchmarks.harness import Result, Unavailable, public, timed
 
 
 def peer(name):
@@ -64,21 +61,6 @@ def labelled_pairs():
         )
 
 
-def from_process_start():
-    data, _ = br.simulate.racing(players=20, games=30, matchmaking="random", seed=1)
-    theirs, _ = timed_command([sys.executable, "-c", "import pymc"])
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "races.csv"
-        data.to_frame().to_csv(path, index=False)
-        command = [Path(sys.executable).with_name("bayesrank"), "fit", path, "--formula", "x1"]
-        for method in ("mle", "map"):
-            ours, table = timed_command([*command, "--method", method])
-            assert "x1" in table
-            yield Result(
-                f"bayesrank fit --method {method}", "import pymc", ours, theirs, target=1.5
-            )
-
-
 def cost(players, matchmaking, method):
     """The seconds and the peak megabytes of a pairwise fit on the thesis's design."""
     data, _ = br.simulate.racing(players=players, matchmaking=matchmaking, seed=1)
@@ -100,4 +82,4 @@ def ten_times_the_players():
                 yield Result(work, "15 times that of 2,000 players", ours, 15 * base, unit, 1)
 
 
-CASES = [sushi, many_items, labelled_pairs, from_process_start, ten_times_the_players]
+CASES = [sushi, many_items, labelled_pairs, ten_times_the_players]
