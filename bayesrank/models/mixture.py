@@ -1,6 +1,6 @@
 """The mixture of careful, random and reversed referees."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +9,6 @@ from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, ModelError
 from bayesrank.models.bradley_terry import BradleyTerry
-from bayesrank.models.priors import Priors
 from bayesrank.models.specification import Settings, Specification
 from bayesrank.results.mixture_iterative import IterativeFit
 
@@ -72,18 +71,6 @@ class PlackettLuceMixture(Specification):
             )
         object.__setattr__(self, "tastes", int(self.tastes))
 
-    @property
-    def prior(self) -> Priors:
-        careful, semi, _ = self.share_prior
-        return replace(super().prior, careful=careful, semi=semi)
-
-    @property
-    def share_prior(self) -> tuple[float, float, float]:
-        """The Dirichlet weights of careful, random and reversed referees."""
-        given = super().prior
-        careful, semi = (8.0, 1.5) if self.reversed else (4.0, 1.0)
-        return given.careful or careful, given.semi or semi, given.reversed * self.reversed
-
     def priors_used(self) -> list[str]:
         optional = {
             "reversed": self.reversed,
@@ -91,7 +78,7 @@ class PlackettLuceMixture(Specification):
             "taste": self.tastes > 1,
         }
         used = [name for name, applies in optional.items() if applies]
-        return [*super().priors_used(), "strength_sd", "careful", "semi", *used, "draw"]
+        return [*super().priors_used(), "strength_sd", "semi", "careful", *used, "draw"]
 
     def design(self, data: Rankings) -> Design:
         if data.side is not None:

@@ -97,13 +97,13 @@ def _scores(
 
 
 def _shares(spec: PlackettLuceMixture, referees: float, mirrored: bool) -> Tensor:
-    """Dirichlet shares, as the share of semi-referees and the fraction of the rest who reverse."""
-    careful, random, reverse = spec.share_prior
-    semi = Share.add("semi_share", random, careful + reverse, 1.0, referees)
+    """The classes' shares, from that of semi-referees and the fraction of the rest who reverse."""
+    prior = spec.prior
+    semi = Share.add("semi_share", prior.semi, prior.careful, 1.0, referees)
     parts = [1 - semi, semi]
     if spec.reversed:
         kind, most = (MirroredShare, 1.0) if mirrored else (Share, 0.5)
-        fraction = kind.add("reversed_fraction", reverse, careful, most, referees)
+        fraction = kind.add("reversed_fraction", prior.reversed, 2 * prior.careful, most, referees)
         parts = [(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction]
     pm.modelcontext(None).add_coord("class", CLASSES[: len(parts)])
     return pm.Deterministic("share", pt.stack(parts), dims="class")

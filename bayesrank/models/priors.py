@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from bayesrank.data.design import Design
 from bayesrank.errors import ModelError, check_choice
@@ -21,9 +20,9 @@ _WORDING = {
     "variance_scale": "for map, each variance ~ InverseGamma with scale {}",
     "noise_sd": "SD of log noise ~ HalfNormal({})",
     "sharpness_sd": "SD of log sharpness ~ HalfNormal({})",
-    "careful": "shares of referees ~ Dirichlet: {} for careful",
-    "semi": "shares of referees ~ Dirichlet: {} for random",
-    "reversed": "shares of referees ~ Dirichlet: {} for reversed",
+    "careful": "share of random referees ~ Beta(semi, {})",
+    "semi": "share of random referees ~ Beta({}, careful)",
+    "reversed": "fraction of the rest who reverse ~ Beta({}, twice careful), below a half",
     "taste": "shares of the camps ~ Dirichlet: {} for each",
 }
 
@@ -47,19 +46,15 @@ class Priors:
     draw: float = 2.0
     noise_sd: float = 0.5
     sharpness_sd: float = 0.25
-    careful: float | None = None
-    """By default 8, or 4 without the reversed class."""
-    semi: float | None = None
-    """By default 1.5, or 1 without the reversed class."""
-    reversed: float = 0.5
+    careful: float = 4.0
+    semi: float = 1.0
+    reversed: float = 0.25
     taste: float = 2.0
     variance_shape: float = 1.0
     variance_scale: float = 1.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if value is None and name in ("careful", "semi"):
-                continue
             if not (isinstance(value, int | float | np.number) and 0 < value < math.inf):
                 raise ModelError(f"The prior {name!r} is {value!r}; give a positive number.")
             object.__setattr__(self, name, float(value))
@@ -86,7 +81,6 @@ class Priors:
 def _is_indicator(design: Design) -> np.ndarray:
     unscaled = np.flatnonzero(design.scale == 1)
     columns = design.matrix[:, unscaled]
-    squares = columns.multiply(columns) if issparse(columns) else columns**2
     found = np.zeros(len(design.terms), bool)
-    found[unscaled] = abs(squares - columns).sum(axis=0) == 0
+    found[unscaled] = abs(columns * columns - columns).sum(axis=0) == 0
     return found

@@ -48,17 +48,17 @@ def class_logp(data, strength, share, sharpness_sd=None):
 
 def plain_model(data, spec, centred=True, p_semi=False):
     """The model of `spec`, a `br.PlackettLuceMixture`, with its priors."""
-    careful, random, reverse = spec.share_prior
     with pm.Model() as model:
         sd = pm.HalfNormal("strength_sd", spec.prior.strength_sd)
         if centred:
             strength = pm.ZeroSumNormal("strength", sd, shape=data.n_items)
         else:
             strength = pm.Deterministic("strength", sd * pm.ZeroSumNormal("z", shape=data.n_items))
-        semi = pm.Beta("semi_share", random, careful + reverse)
+        semi = pm.Beta("semi_share", spec.prior.semi, spec.prior.careful)
         share = [1 - semi, semi]
         if spec.reversed:  # fewer than the careful, or the mirror image would fit as well
-            fraction = pm.Truncated("reversed_fraction", pm.Beta.dist(reverse, careful), 0, 0.5)
+            beta = pm.Beta.dist(spec.prior.reversed, 2 * spec.prior.careful)
+            fraction = pm.Truncated("reversed_fraction", beta, 0, 0.5)
             share = [(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction]
         spread = pm.HalfNormal("sharpness_sd", spec.prior.sharpness_sd) if spec.sharpness else None
         joint = class_logp(data, strength, share, spread)

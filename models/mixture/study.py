@@ -76,11 +76,10 @@ def conference(seed):
 
 def from_the_prior(rng, spec):
     """100 referees who rank 5 of 8 items, with every parameter drawn from the model's prior."""
-    weights = np.array(spec.share_prior)
-    share = rng.gamma(weights)
-    while share[2] >= share[0]:
-        share = rng.gamma(weights)
-    _, semi, reverse = rng.multinomial(100, share / share.sum()).tolist()
+    semi, fraction = int(rng.binomial(100, rng.beta(spec.prior.semi, spec.prior.careful))), 1.0
+    while fraction >= 0.5:
+        fraction = rng.beta(spec.prior.reversed, 2 * spec.prior.careful)
+    reverse = int(rng.binomial(100 - semi, fraction * spec.reversed))
     return br.simulate.referees(
         strength_sd=abs(rng.normal(0, spec.prior.strength_sd)),
         sharpness_sd=abs(rng.normal(0, spec.prior.sharpness_sd)) * spec.sharpness,

@@ -50,9 +50,10 @@ def test_it_finds_the_classes_their_shares_and_the_order(jury, fit):
 def test_the_posterior_equals_importance_sampling_from_the_prior():
     """Small enough that the prior, the bound on the reversed and every Jacobian matter."""
     orders = np.array([[0, 1, 2]] * 4 + [[2, 1, 0]] * 2 + [[1, 0, 2]])
-    priors = {"careful": 2, "reversed": 1, "sharpness_sd": 0.5, "strength_sd": 1.5}
+    priors = {"careful": 1, "reversed": 1, "sharpness_sd": 0.5, "strength_sd": 1.5}
     rng, n = np.random.default_rng(1), 60_000
-    share = rng.dirichlet([2, 1.5, 1], n)
+    semi, fraction = rng.beta(1, 1, n), rng.beta(1, 2, n)
+    share = np.column_stack([(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction])
     spread = abs(rng.normal(0, 0.5, n))
     strength = abs(rng.normal(0, 1.5, (n, 1))) * rng.normal(size=(n, 3))
     node, weight = np.polynomial.hermite_e.hermegauss(5)
@@ -227,10 +228,9 @@ def test_the_plan_rises_with_the_length_and_nears_the_best_possible():
 
 
 def test_the_printed_priors_follow_the_classes():
-    assert "8 for careful" in repr(MODEL)
-    assert "4 for careful" in repr(PLAIN)
-    assert "for reversed" not in repr(PLAIN)
-    assert replace(PLAIN, priors={"semi": 3}).share_prior == (4, 3, 0)
+    assert "who reverse" in repr(MODEL)
+    assert "who reverse" not in repr(PLAIN)
+    assert "Beta(3, careful)" in repr(replace(PLAIN, priors={"semi": 3}))
 
 
 @pytest.mark.parametrize("options", [{"tastes": 0}, {"tastes": 1.5}, {"reversed": "no"}])

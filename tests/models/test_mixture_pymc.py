@@ -64,11 +64,12 @@ def test_random_draws_follow_the_log_probability():
     assert stats.chisquare(counts, n * chance).pvalue > 0.001
 
 
-def test_the_prior_on_shares_is_a_dirichlet_with_fewer_reversed_than_careful():
+def test_the_prior_on_shares_has_fewer_reversed_than_careful():
     data, _ = br.simulate.referees(seed=1)
-    model = br.PlackettLuceMixture(priors={"careful": 3, "reversed": 2}).build(data)
+    model = br.PlackettLuceMixture(priors={"careful": 1.5, "reversed": 2}).build(data)
     ours = pm.draw(model["share"], 1500, random_seed=1, mode=MODE)
-    exact = np.random.default_rng(1).dirichlet([3, 1.5, 2], 20_000)
+    semi, fraction = np.random.default_rng(1).beta([1, 2], [1.5, 3], (20_000, 2)).T
+    exact = np.column_stack([(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction])
     exact = exact[exact[:, 2] < exact[:, 0]]
     assert stats.ks_2samp(ours, exact).pvalue.min() > 0.001
 
