@@ -60,9 +60,9 @@ def _free(prior_sd: np.ndarray, correction: Curvature) -> tuple[Tensor, Start]:
     """
     _, axes = np.linalg.eigh(correction.covariance / np.outer(prior_sd, prior_sd))
     pm.modelcontext(None).add_coord("axis", range(len(prior_sd)))
-    along = pm.Normal("along", dims="axis")
+    along = pm.Normal("rotated_effect", dims="axis")
     effect = pt.dot(shared(prior_sd[:, None] * axes, "axes"), along)
-    start = {"along": (correction.centre / prior_sd) @ axes}
+    start = {"rotated_effect": (correction.centre / prior_sd) @ axes}
     return pm.Deterministic("effect", effect, dims="term"), start
 
 

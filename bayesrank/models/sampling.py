@@ -14,6 +14,7 @@ import pymc as pm
 import xarray as xr
 from nutpie.compiled_pyfunc import from_pyfunc
 
+from bayesrank.models.allocator import keep_scratch_memory
 from bayesrank.models.compilation import compile_model, recorded, shape_of, unconstrained_shape
 from bayesrank.models.specification import Settings
 from bayesrank.progress import is_shown
@@ -22,6 +23,7 @@ from bayesrank.results.convergence import Convergence
 DRAWS, TUNE, CHAINS = 1000, 400, 4
 _RETRY_ACCEPTANCE = (0.95, 0.99)
 _MOST_RETRY_VALUES = 250_000_000  # a retry may lengthen the trace to 2 GB, and no further
+_LARGE_BYTES = 500_000
 _STATISTICS = ("depth", "maxdepth_reached", "n_steps", "logp", "diverging", "energy", "step_size")
 
 
@@ -50,6 +52,8 @@ def sample(
     compiled = compile_model(
         model, lambda seed: np.random.default_rng(seed).uniform(centre - jitter, centre + jitter)
     )
+    if sum(array.nbytes for array in compiled.shared_data.values()) > _LARGE_BYTES:
+        keep_scratch_memory()
     seeds = np.random.default_rng(settings.seed)
     draws, tune, seconds = settings.draws or DRAWS, settings.tune or TUNE, 0.0
     for stricter in (*_RETRY_ACCEPTANCE, None):

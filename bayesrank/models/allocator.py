@@ -1,0 +1,18 @@
+"""Keeping the C allocator from returning a gradient's scratch memory after every step."""
+
+import ctypes
+import platform
+
+_TOP_PAD, _MMAP_THRESHOLD = -2, -3  # the options' numbers in malloc.h
+
+
+def keep_scratch_memory() -> None:
+    """Let glibc hold on to 64 MB a thread, for the rest of the process.
+
+    Otherwise it unmaps a large model's temporary arrays and maps them again at each gradient,
+    which can take as long as the arithmetic.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_TOP_PAD, 64 << 20)
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
