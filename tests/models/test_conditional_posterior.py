@@ -62,5 +62,5 @@ def test_build_equals_the_plain_model():
     )
     theirs = slow.compile_logp(mode="FAST_COMPILE")
     for along in np.random.default_rng(1).normal(size=(3, 2)):
-        logp, effect = ours({"along": along})
+        logp, effect = ours({"rotated_effect": along})
         assert logp == pytest.approx(theirs({"effect": effect}) + np.log(sd).sum())
