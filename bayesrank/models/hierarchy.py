@@ -91,7 +91,7 @@ def information(contests: Contests, predictor: Predictor) -> np.ndarray:
 
 
 def _adjustment(data: Rankings, design: Design, effect_sd: np.ndarray) -> Tensor:
-    """The regression of strengths on the items' own covariate means (Mundlak, 1978)."""
+    """The regression of strengths on the items' own covariate means: Mundlak's device."""
     varies = design.varies_within_item
     terms = tuple(np.array(design.terms, object)[varies])
     slopes = effects("adjustment", "adjusted_term", terms, effect_sd[varies])
