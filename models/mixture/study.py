@@ -161,9 +161,9 @@ def draw_figures(random, reverse):
         bottom.set_xlabel("semi-referees of 100")
     axes[0, 0].plot(SEMI, TABLE_2["found"] / SEMI, "kx", label="the article's Table 2")
     axes[1, 0].plot(SEMI, TABLE_2["cleared"] / (100 - TABLE_2.index), "kx")
-    axes[0, 0].set_ylabel("share of semi-referees found")
-    axes[1, 0].set_ylabel("share of referees cleared")
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    axes[0, 0].set_ylabel("semi-referees found")
+    axes[1, 0].set_ylabel("referees cleared")
+    figure.legend(handles=axes[0, 0].lines, loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(FIGURE, dpi=80)
 
 
