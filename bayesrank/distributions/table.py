@@ -8,6 +8,7 @@ from pymc.distributions.distribution import Discrete
 from pymc.pytensorf import convert_observed_data
 from pytensor.compile import SharedVariable
 from pytensor.graph import Variable
+from pytensor.raise_op import CheckAndRaise
 
 from bayesrank.distributions.contests import ContestArrays
 from bayesrank.errors import DataError
@@ -44,14 +45,14 @@ def aligned(ranks: Tensor, *parameters: Tensor) -> list[Tensor]:
     ndim = max(table.ndim for table in tables)
     tables = [pt.atleast_Nd(table, n=ndim) for table in tables]
     lengths: dict[int, Tensor] = {}
-    for position, table in enumerate(tables):
-        shape = [
-            None if spreads else lengths.setdefault(axis, table.shape[axis])
-            for axis, spreads in enumerate(table.broadcastable)
-        ]
-        if position:
-            tables[position] = pt.specify_shape(table, shape)
-    return list(pt.broadcast_arrays(*tables))
+    agreements = [
+        pt.eq(lengths.setdefault(axis, table.shape[axis]), table.shape[axis])
+        for table in tables
+        for axis, spreads in enumerate(table.broadcastable)
+        if not spreads
+    ]
+    check = CheckAndRaise(ValueError, "The ranks and their parameters differ in shape.")
+    return list(pt.broadcast_arrays(tables[0], *(check(one, *agreements) for one in tables[1:])))
 
 
 def table_contests(ranks: Tensor) -> ContestArrays:

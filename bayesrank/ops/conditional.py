@@ -3,6 +3,7 @@
 from typing import Any
 
 import pytensor.tensor as pt
+from pytensor.raise_op import CheckAndRaise
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError
@@ -71,4 +72,5 @@ def conditional_pairwise_logp(scores: Tensor, data: Rankings, name: str = "strat
         )
     strata, counts = pair_strata(data)
     check_rematches(counts, repeated=bool(data.weight.max() > 1))
-    return strata_logp(pt.specify_shape(scores, data.n_entries), strata, name)
+    check = CheckAndRaise(ValueError, "Give one score for each entry of the data.")
+    return strata_logp(check(scores, pt.eq(scores.shape[0], data.n_entries)), strata, name)

@@ -72,7 +72,7 @@ def test_scores_that_stop_matching_the_ranks_are_refused():
     functions, point = (model.compile_logp(), model.compile_dlogp()), {"strength": np.arange(3.0)}
     for function, n_contests in itertools.product(functions, (2, 5)):
         model.set_data("entrants", [[0, 1, 2]] * n_contests)
-        with pytest.raises(AssertionError, match="SpecifyShape"):
+        with pytest.raises((AssertionError, ValueError), match=r"shape|broadcast"):
             function(point)
     model.set_data("ranks", [[1, 2, 3]] * 5)
     assert all(np.isfinite(function(point)).all() for function in functions)

@@ -58,5 +58,5 @@ def test_scores_of_the_wrong_length_are_refused():
         conditional_pairwise_logp(np.zeros(12), data)
     scores = pt.dvector()
     function = pytensor.function([scores], conditional_pairwise_logp(scores, data))
-    with pytest.raises(AssertionError, match="SpecifyShape"):
+    with pytest.raises(ValueError, match="one score for each"):
         function(np.zeros(12))
