@@ -18,8 +18,9 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/bayesrank simulate racing --players 60 --games 20 --matchmaking random --seed 1 > .venv/league.csv
-	$(BIN)/bayesrank fit .venv/league.csv --formula 'x1 + x2 + x3' --seed 1
+	$(BIN)/bayesrank simulate racing --players 60 --games 20 --matchmaking random \
+		--effects booster=0.8,tyres=0.3,paint=0 --seed 1 > .venv/league.csv
+	$(BIN)/bayesrank fit .venv/league.csv --formula 'booster + tyres + paint' --seed 1
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
