@@ -188,7 +188,8 @@ class MixturePosterior(BradleyTerryPosterior):
         contests, nodes = panel.contests, sharpness_nodes(self.model.sharpness)
         arrays = (nodes, panel.referee, contests.row, contests.starts, contests.can_draw)
         for parameters in self._parameters(predictor, np.resize(rng.permutation(self.n_draws), n)):
-            yield mixture_places(rng, *(*parameters, *arrays))
+            scores, share, taste_share, sharpness_sd, log_draw = parameters
+            yield mixture_places(rng, scores, share, taste_share, sharpness_sd, log_draw, *arrays)
 
     def _lay_out(self, data: Rankings, design: Design) -> tuple[Panel, Predictor]:
         contests, predictor = lay_out(data, design, draws=self.has_draws)
