@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+import shlex
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from bayesrank.cli import models, options, output, overview
@@ -94,7 +95,7 @@ def fit(
         keeping.write(result)
     finally:  # a full disk must not cost the results of a long fit
         if table is None:
-            _print_overview(result, of or "item", top, prob, model != "conditional")
+            _print_overview(result, of, top, prob, model != "conditional")
         else:
             output.whole_table(_table(result, table, of or "item", top, prob), format)
     models.diagnose(result)
@@ -134,9 +135,14 @@ def _table(result: Any, table: str, of: str, top: int | None, prob: float) -> "p
     return result.effects(prob)
 
 
-def _print_overview(result: Any, of: str, top: int | None, prob: float, ranks: bool) -> None:
+def _print_overview(result: Any, of: str | None, top: int | None, prob: float, ranks: bool) -> None:
     output.paragraph(result.title)
     if len(effects := result.effects(prob)):
         output.section(f"Effects, with {overview.intervals(prob)}", effects)
+    for term, level in result.design.references.items():
+        output.paragraph(f"The levels of {term} are measured from {level!r}.")
     if ranks:
-        overview.leaderboard(result.strengths(of, prob), top, prob, "Strengths")
+        overview.leaderboard(result.strengths(of or "item", prob), top, prob, "Strengths")
+    for group in () if of else result.design.groups:
+        levels, flag = result.strengths(group.name, prob), f"--of {shlex.quote(group.name)} "
+        overview.leaderboard(levels, top, prob, "Group effects", flag)

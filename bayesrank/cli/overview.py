@@ -15,7 +15,9 @@ def intervals(prob: float) -> str:
     return f"{100 * prob:g}% intervals"
 
 
-def leaderboard(table: "pd.DataFrame", top: int | None, prob: float, title: str) -> None:
+def leaderboard(
+    table: "pd.DataFrame", top: int | None, prob: float, title: str, flag: str = ""
+) -> None:
     """Print the best rows, with the rank first and its interval in one cell."""
     head = table.head(top or HEAD).drop(columns=_DETAILS, errors="ignore")
     if "rank_lower" in head:
@@ -24,4 +26,5 @@ def leaderboard(table: "pd.DataFrame", top: int | None, prob: float, title: str)
     head = head.set_index("rank", append=True).swaplevel()
     output.section(f"{title}, with {intervals(prob)}", head)
     if len(head) < len(table):
-        output.paragraph(f"... and {len(table) - len(head):,} more: --table strengths lists all.")
+        rest = len(table) - len(head)
+        output.paragraph(f"... and {rest:,} more: {flag}--table strengths lists all.")

@@ -50,6 +50,15 @@ class Design:
     groups: tuple[Group, ...]
     encoder: Encoder
 
+    @property
+    def references(self) -> dict[str, str]:
+        """For each categorical term that stands alone, the level that effects are measured from."""
+        return {
+            block.factors[0].name: block.baseline[0][0]
+            for block in self.encoder.blocks
+            if block.categorical == (True,) and len(block.baseline) == 1
+        }
+
     def subset(self, entries: np.ndarray) -> "Design":
         """The design of some entries, with the terms, scales and levels of the whole."""
         groups = tuple(replace(group, codes=group.codes[entries]) for group in self.groups)

@@ -204,3 +204,12 @@ def test_check_lists_the_terms_of_a_formula(cli, league):
     assert "C(car)[T.GT]" in out
     assert cli("check --format csv", league).csv().loc["n_items", "value"] == "12"
     assert "'season'" in cli("check --formula season", league).refusal()
+
+
+def test_the_overview_names_the_reference_level_and_ranks_each_group(cli, league):
+    frame = pd.read_csv(league)
+    frame["tyre"] = ["soft" if row % 5 else "wet" for row in frame.index]
+    frame.assign(car=[f"car{row % 7}" for row in frame.index]).to_csv("cars.csv", index=False)
+    out = cli("fit cars.csv --method map --formula tyre --group car --top 3").out
+    assert "The levels of tyre are measured from 'soft'." in out
+    assert "4 more: --of car --table strengths" in out
