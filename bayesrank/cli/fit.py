@@ -1,8 +1,8 @@
 """`bayesrank fit`."""
 
+import shlex
 from dataclasses import dataclass
 from functools import partial
-import shlex
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from bayesrank.cli import models, options, output, overview
