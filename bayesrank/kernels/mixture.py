@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesrank.kernels.compiling import kernel
 from bayesrank.kernels.elementary import exp, log
-from bayesrank.kernels.plackett_luce import plackett_luce
+from bayesrank.kernels.scaled_contests import mixed_slopes, scaled_logp
 
 CAREFUL, SEMI, REVERSED = range(3)
 DIRECTION = (1.0, 0.0, -1.0)
@@ -43,40 +43,27 @@ def mixture(
     slope in each side's score.
     """
     kind, taste, node, factor, log_prior = components(share, taste_share, sharpness_sd, nodes)
-    chance, scaled = np.empty((len(kind), len(count))), np.empty(scores.shape[1])
-    slopes, draw_slopes = [], []
+    logp, slopes, draw_slopes = scaled_logp(
+        scores, taste, factor, log_draw, row, place, starts, can_draw, by_size
+    )
+    chance = np.empty((len(kind), len(count)))
     for part in range(len(kind)):
-        for at in range(len(scaled)):
-            scaled[at] = factor[part] * scores[taste[part], at]
-        logp, slope, draw_slope = plackett_luce(
-            scaled, log_draw, row, place, starts, can_draw, by_size
-        )
-        _sum_by_referee(chance[part], log_prior[part], logp, weight, referee)
-        slopes.append(slope)
-        draw_slopes.append(draw_slope)
+        _sum_by_referee(chance[part], log_prior[part], logp[part], weight, referee)
     total = _normalise(chance)
 
     classes, tastes = np.zeros((len(share), len(count))), np.zeros((len(scores), len(count)))
-    by_score, by_spread = np.zeros((len(scores), len(row))), np.zeros((len(scores), len(row)))
-    by_draw, owner = np.zeros(len(weight)), _owners(referee, starts)
-    has_draws = can_draw.any()
+    by_draw = np.zeros(len(weight))
     for part in range(len(kind)):
         _add(classes[kind[part]], chance[part])
-        if has_draws:
-            for at in range(len(weight)):
-                by_draw[at] += chance[part, referee[at]] * draw_slopes[part][at]
         if kind[part] != SEMI:
-            own = taste[part]
-            _add(tastes[own], chance[part])
-            _add_slopes(
-                by_score[own],
-                by_spread[own],
-                slopes[part],
-                chance[part],
-                owner,
-                factor[part],
-                node[part],
-            )
+            _add(tastes[taste[part]], chance[part])
+        for at in range(draw_slopes.shape[1]):
+            by_draw[at] += chance[part, referee[at]] * draw_slopes[part, at]
+    by_score, by_spread = np.empty((len(scores), len(row))), np.empty((len(scores), len(row)))
+    for camp in range(len(scores)):
+        times = factor * (taste == camp)
+        mixed_slopes(slopes, chance, times, referee, starts, by_size, by_score[camp])
+        mixed_slopes(slopes, chance, times * node, referee, starts, by_size, by_spread[camp])
     scalars = np.empty((2, len(count)))
     _sum_by_referee(scalars[0], 0.0, _dot_scores(by_spread, scores, row, starts), weight, referee)
     _sum_by_referee(scalars[1], 0.0, by_draw, weight, referee)
@@ -165,33 +152,6 @@ def _normalise(joint: np.ndarray) -> np.ndarray:
         for at in range(n_referees):
             joint[part, at] *= total[at]
     return top
-
-
-@kernel
-def _owners(referee: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Each side's referee."""
-    owner, side = np.empty(starts[-1], np.int32), np.uint64(0)
-    for contest in range(len(referee)):
-        while side < np.uint64(starts[contest + 1]):
-            owner[side] = referee[contest]
-            side += np.uint64(1)
-    return owner
-
-
-@kernel
-def _add_slopes(
-    by_score: np.ndarray,
-    by_spread: np.ndarray,
-    slope: np.ndarray,
-    chance: np.ndarray,
-    owner: np.ndarray,
-    factor: float,
-    node: float,
-) -> None:
-    for side in range(len(slope)):
-        pull = factor * chance[np.uint32(owner[side])] * slope[side]
-        by_score[side] += pull
-        by_spread[side] += node * pull
 
 
 @kernel

@@ -1,8 +1,6 @@
 """The Plackett-Luce log-probability of each contest, and its slope in each side's score.
 
-Contests of one size are copied into a tile, place by place, so that inner loops run across
-contests and vectorise. Worths are held relative to the best score still in the running, so no
-score is too extreme.
+Worths are held relative to the best score still in the running, so no score is too extreme.
 """
 
 import numpy as np
@@ -10,12 +8,19 @@ import numpy as np
 from bayesrank.kernels.compiling import kernel
 from bayesrank.kernels.elementary import exp, log
 from bayesrank.kernels.tied_blocks import tied_block
+from bayesrank.kernels.tiles import (
+    GAIN,
+    GAP,
+    PULL,
+    SCORE,
+    TOTAL,
+    empty_tile,
+    load_tile,
+    next_batch,
+    unload_tile,
+)
 
-_TILE_CELLS = 1024  # a tile's arrays then stay in the first-level cache
-_LEAST_WIDTH = 32
 _PLACES_PER_LOG = 32  # so many totals, each at most the contest's size, cannot overflow
-
-_SCORE, _GAP, _TOTAL, _GAIN, _PULL = range(5)
 
 
 @kernel
@@ -36,30 +41,31 @@ def plackett_luce(
     logp, slope, draw_slope = np.empty(n_contests), np.empty(len(row)), np.zeros(n_contests)
     if n_contests == 0:
         return logp, slope, draw_slope
-    largest = starts[by_size[-1] + 1] - starts[by_size[-1]]
-    tile = np.empty((5, max(_TILE_CELLS, largest * _LEAST_WIDTH)))
-    lanes = np.empty((4, _TILE_CELLS))
+    tile, lanes = empty_tile(starts, by_size)
     done = 0
     while done < n_contests:
-        size = starts[by_size[done] + 1] - starts[by_size[done]]
-        most = max(_TILE_CELLS // size // _LEAST_WIDTH, 1) * _LEAST_WIDTH
-        width = min(most, n_contests - done)
-        while starts[by_size[done + width - 1] + 1] - starts[by_size[done + width - 1]] != size:
-            width -= 1
-        batch = by_size[done : done + width]
+        batch, size = next_batch(starts, by_size, done)
         if size == 2:
-            _pairs(scores, log_draw, row, place, starts, can_draw, batch, lanes, slope, draw_slope)
+            score_pairs(scores, 1.0, log_draw, row, place, starts, can_draw, batch, lanes)
+            for lane in range(len(batch)):
+                contest = np.uint64(batch[lane])
+                first = np.uint64(starts[contest])
+                slope[first], slope[first + np.uint64(1)] = lanes[1, lane], -lanes[1, lane]
+                draw_slope[contest] = lanes[2, lane]
         else:
-            _rankings(scores, row, place, starts, batch, size, tile, lanes, slope)
-        for lane in range(width):
+            inner_ties = load_tile(scores, row, place, starts, batch, size, tile)
+            score_tile(place, starts, batch, size, inner_ties, tile, lanes)
+            unload_tile(tile[GAIN], starts, batch, size, slope)
+        for lane in range(len(batch)):
             logp[np.uint64(batch[lane])] = lanes[0, lane]
-        done += width
+        done += len(batch)
     return logp, slope, draw_slope
 
 
 @kernel
-def _pairs(
+def score_pairs(
     scores: np.ndarray,
+    factor: float,
     log_draw: float,
     row: np.ndarray,
     place: np.ndarray,
@@ -67,17 +73,18 @@ def _pairs(
     can_draw: np.ndarray,
     batch: np.ndarray,
     lanes: np.ndarray,
-    slope: np.ndarray,
-    draw_slope: np.ndarray,
 ) -> None:
-    """Davidson's model; the log-probabilities are left in `lanes[0]`."""
+    """Davidson's model, for scores times `factor`.
+
+    The rows of `lanes` get the log-probability, and its slopes in the first side and `log_draw`.
+    """
     value, lead, draw_weight, won = lanes[0], lanes[1], lanes[2], lanes[3]
     draw = exp(log_draw)
     for lane in range(len(batch)):
         contest = np.uint64(batch[lane])
         first = np.uint64(starts[contest])
         second = first + np.uint64(1)
-        lead[lane] = (scores[np.uint32(row[first])] - scores[np.uint32(row[second])]) / 2
+        lead[lane] = (scores[np.uint32(row[first])] - scores[np.uint32(row[second])]) * factor / 2
         draw_weight[lane] = draw * can_draw[contest]
         won[lane] = place[second]
     for lane in range(len(batch)):
@@ -89,49 +96,23 @@ def _pairs(
         value[lane] = counts * ((log_draw if tied else half) - abs(half) - log(total))
         lead[lane] = counts * (won[lane] - np.copysign(1 - ratio * ratio, half) / total) / 2
         draw_weight[lane] = counts * (tied - tie / total)
-    for lane in range(len(batch)):
-        contest = np.uint64(batch[lane])
-        first = np.uint64(starts[contest])
-        slope[first], slope[first + np.uint64(1)] = lead[lane], -lead[lane]
-        draw_slope[contest] = draw_weight[lane]
 
 
 @kernel
-def _rankings(
-    scores: np.ndarray,
-    row: np.ndarray,
+def score_tile(
     place: np.ndarray,
     starts: np.ndarray,
     batch: np.ndarray,
     size: int,
+    inner_ties: bool,
     tile: np.ndarray,
     lanes: np.ndarray,
-    slope: np.ndarray,
 ) -> None:
-    """Contests of one size; the log-probabilities are left in `lanes[0]`."""
-    width = len(batch)
-    score, gain = tile[_SCORE], tile[_GAIN]
-    for cell in range(size * width):
-        gain[cell] = 1.0
-    inner_ties = False
-    for lane in range(width):
-        first = starts[np.uint64(batch[lane])]
-        for at in range(size):
-            score[np.uint64(at * width + lane)] = scores[np.uint32(row[np.uint64(first + at)])]
-        last_place = place[np.uint64(first + size - 1)]
-        if last_place < size - 1:
-            for at in range(1, size):
-                if place[first + at] == place[first + at - 1]:
-                    gain[at * width + lane] = gain[(at - 1) * width + lane] = 0.0
-                    inner_ties |= place[first + at] < last_place
-    _sum_from_last(tile, lanes, size, width)
+    """Leave a loaded tile's log-probabilities in `lanes[0]`, and its slopes in `tile[GAIN]`."""
+    _sum_from_last(tile, lanes, size, len(batch))
     if inner_ties:
         _add_tied_blocks(place, starts, batch, size, tile, lanes[0])
-    _share_from_first(tile, lanes[1], size, width)
-    for lane in range(width):
-        first = starts[np.uint64(batch[lane])]
-        for at in range(size):
-            slope[np.uint64(first + at)] = gain[np.uint64(at * width + lane)]
+    _share_from_first(tile, lanes[1], size, len(batch))
 
 
 @kernel
@@ -145,13 +126,13 @@ def _sum_from_last(tile: np.ndarray, lanes: np.ndarray, size: int, width: int) -
     for lane in range(width):
         value[lane], product[lane] = 0.0, 1.0
         cell = np.uint64(last + lane)
-        best[lane] = tile[_SCORE, cell]
-        tile[_TOTAL, cell], tile[_GAP, cell] = 1.0, -1.0
-        tile[_GAIN, cell] = tile[_PULL, cell] = 0.0
+        best[lane] = tile[SCORE, cell]
+        tile[TOTAL, cell], tile[GAP, cell] = 1.0, -1.0
+        tile[GAIN, cell] = tile[PULL, cell] = 0.0
     for at in range(size - 2, -1, -1):
         here = at * width
-        score, gap, gain = tile[_SCORE, here:], tile[_GAP, here:], tile[_GAIN, here:]
-        total, behind, pull = tile[_TOTAL, here:], tile[_TOTAL, here + width :], tile[_PULL, here:]
+        score, gap, gain = tile[SCORE, here:], tile[GAP, here:], tile[GAIN, here:]
+        total, behind, pull = tile[TOTAL, here:], tile[TOTAL, here + width :], tile[PULL, here:]
         for lane in range(width):
             lead = score[lane] - best[lane]
             ratio = exp(-abs(lead))
@@ -191,15 +172,15 @@ def _add_tied_blocks(
                 continue
             if end - at > 1 and end < size:
                 behind = end * width + lane
-                log_rest = best + log(tile[_TOTAL, behind])
+                log_rest = best + log(tile[TOTAL, behind])
                 for member in range(end - at):
-                    block[member] = tile[_SCORE, (at + member) * width + lane] - log_rest
+                    block[member] = tile[SCORE, (at + member) * width + lane] - log_rest
                 value[lane] += tied_block(block, end - at)
                 for member in range(end - at):
-                    tile[_GAIN, (at + member) * width + lane] = block[member]
-                    tile[_PULL, behind] += block[member] / tile[_TOTAL, behind]
+                    tile[GAIN, (at + member) * width + lane] = block[member]
+                    tile[PULL, behind] += block[member] / tile[TOTAL, behind]
             for member in range(at, end):
-                best = max(best, tile[_SCORE, member * width + lane])
+                best = max(best, tile[SCORE, member * width + lane])
             end = at
 
 
@@ -210,7 +191,7 @@ def _share_from_first(tile: np.ndarray, owed: np.ndarray, size: int, width: int)
         owed[lane] = 0.0
     for at in range(size):
         here = at * width
-        gap, gain, pull = tile[_GAP, here:], tile[_GAIN, here:], tile[_PULL, here:]
+        gap, gain, pull = tile[GAP, here:], tile[GAIN, here:], tile[PULL, here:]
         for lane in range(width):
             due = owed[lane] + pull[lane]
             gain[lane] -= due * gap[lane] if gap[lane] > 0 else due

@@ -23,7 +23,7 @@ from bayesrank.results.convergence import Convergence
 DRAWS, TUNE, CHAINS = 1000, 400, 4
 _RETRY_ACCEPTANCE = (0.95, 0.99)
 _MOST_RETRY_VALUES = 250_000_000  # a retry may lengthen the trace to 2 GB, and no further
-_LARGE_BYTES = 500_000
+_LARGE_BYTES = 100_000
 _STATISTICS = ("depth", "maxdepth_reached", "n_steps", "logp", "diverging", "energy", "step_size")
 
 
