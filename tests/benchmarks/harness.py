@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import scipy.linalg  # noqa: F401  (loads its BLAS, so that the limit on threads reaches it)
+from threadpoolctl import threadpool_limits
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 
@@ -40,6 +42,7 @@ class Result:
 def measure(case):
     """Run a case, and give its results and the peak memory of this process, in GB."""
     warnings.simplefilter("ignore")
+    threadpool_limits(1)  # as pm.sample does, or a peer's BLAS threads fight its chains for cores
     results = case()
     results = [results] if isinstance(results, Result) else list(results)
     return results, peak_memory()
