@@ -139,7 +139,7 @@ def test_predictive_draws_have_the_datas_share_of_draws(teams):
     ],
 )
 def test_one_contest(ranks, above, below):
-    table = strengths(one_contest(ranks))
+    table = br.Thurstone().fit(one_contest(ranks), seed=1).strengths()
     high, low = table["estimate"][list(above)], table["estimate"][list(below)]
     assert high.min() > low.max()
     assert max(np.ptp(high), np.ptp(low)) < 0.25 * table["sd"].mean()
