@@ -51,7 +51,7 @@ def test_the_posterior_equals_importance_sampling_from_the_prior():
     """Small enough that the prior, the bound on the reversed and every Jacobian matter."""
     orders = np.array([[0, 1, 2]] * 4 + [[2, 1, 0]] * 2 + [[1, 0, 2]])
     priors = {"careful": 1, "reversed": 1, "sharpness_sd": 0.5, "strength_sd": 1.5}
-    rng, n = np.random.default_rng(1), 60_000
+    rng, n = np.random.default_rng(1), 300_000
     semi, fraction = rng.beta(1, 1, n), rng.beta(1, 2, n)
     share = np.column_stack([(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction])
     spread = abs(rng.normal(0, 0.5, n))
@@ -69,7 +69,7 @@ def test_the_posterior_equals_importance_sampling_from_the_prior():
     weights = total.prod(axis=1) * (share[:, 2] < share[:, 0])
     weights /= weights.sum()
     data = br.Rankings.from_orderings(orders.tolist())
-    fit = quick(data, br.PlackettLuceMixture(priors=priors), draws=4000)
+    fit = quick(data, br.PlackettLuceMixture(priors=priors), draws=40_000)
     assert fit.p_class == pytest.approx(weights @ (joint / total), abs=0.02)
     assert fit.shares()["estimate"].to_numpy() == pytest.approx(weights @ share, abs=0.015)
     assert fit.draws("sharpness_sd").mean() == pytest.approx(weights @ spread, abs=0.02)
