@@ -9,7 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bayesrank.kernels import prediction
-from bayesrank.kernels.outcomes import places_by, plackett_luce_places
+from bayesrank.kernels.outcomes import plackett_luce_places
+from bayesrank.kernels.thurstone_outcomes import thurstone_places
 
 _LEVELS = (np.arange(2**14) + 0.5) / 2**14
 _FAR = 20.0  # a lead that loses twice in a billion, under Gumbel noise
@@ -174,13 +175,9 @@ class Normal:
         sd: np.ndarray,
         starts: np.ndarray,
     ) -> np.ndarray:
-        performance = rng.normal(mean, sd)
-        place = places_by(performance, starts)
-        if self.margin is not None:
-            first = starts[:-1][np.diff(starts) == 2]
-            drawn = first[np.abs(performance[first] - performance[first + 1]) < self.margin[draw]]
-            place[drawn] = place[drawn + 1] = 0
-        return place
+        margin = 0.0 if self.margin is None else self.margin[draw]
+        can_draw = (np.diff(starts) == 2) & (self.margin is not None)
+        return thurstone_places(rng, mean, sd**2, margin, starts, can_draw)
 
 
 type Noise = Gumbel | Normal
