@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesrank.kernels.compiling import kernel
 from bayesrank.kernels.elementary import exp, log
-from bayesrank.kernels.tied_blocks import tied_block
+from bayesrank.kernels.tile_ties import add_ties
 from bayesrank.kernels.tiles import (
     GAIN,
     GAP,
@@ -53,8 +53,8 @@ def plackett_luce(
                 slope[first], slope[first + np.uint64(1)] = lanes[1, lane], -lanes[1, lane]
                 draw_slope[contest] = lanes[2, lane]
         else:
-            inner_ties = load_tile(scores, row, place, starts, batch, size, tile)
-            score_tile(place, starts, batch, size, inner_ties, tile, lanes)
+            ties = load_tile(scores, row, place, starts, batch, size, tile)
+            score_tile(ties, size, len(batch), tile, lanes)
             unload_tile(tile[GAIN], starts, batch, size, slope)
         for lane in range(len(batch)):
             logp[np.uint64(batch[lane])] = lanes[0, lane]
@@ -100,19 +100,13 @@ def score_pairs(
 
 @kernel
 def score_tile(
-    place: np.ndarray,
-    starts: np.ndarray,
-    batch: np.ndarray,
-    size: int,
-    inner_ties: bool,
-    tile: np.ndarray,
-    lanes: np.ndarray,
+    ties: np.ndarray, size: int, width: int, tile: np.ndarray, lanes: np.ndarray
 ) -> None:
     """Leave a loaded tile's log-probabilities in `lanes[0]`, and its slopes in `tile[GAIN]`."""
-    _sum_from_last(tile, lanes, size, len(batch))
-    if inner_ties:
-        _add_tied_blocks(place, starts, batch, size, tile, lanes[0])
-    _share_from_first(tile, lanes[1], size, len(batch))
+    _sum_from_last(tile, lanes, size, width)
+    if ties.size:
+        add_ties(ties, size, width, tile, lanes[0])
+    _share_from_first(tile, lanes[1], size, width)
 
 
 @kernel
@@ -150,38 +144,6 @@ def _sum_from_last(tile: np.ndarray, lanes: np.ndarray, size: int, width: int) -
             for lane in range(width):
                 value[lane] -= log(product[lane])
                 product[lane] = 1.0
-
-
-@kernel
-def _add_tied_blocks(
-    place: np.ndarray,
-    starts: np.ndarray,
-    batch: np.ndarray,
-    size: int,
-    tile: np.ndarray,
-    value: np.ndarray,
-) -> None:
-    """Score each tied block that has anyone behind it."""
-    width = len(batch)
-    block = np.empty(size)
-    for lane in range(width):
-        first = starts[batch[lane]]
-        best, end = -np.inf, size
-        for at in range(size - 1, -1, -1):
-            if at > 0 and place[first + at] == place[first + at - 1]:
-                continue
-            if end - at > 1 and end < size:
-                behind = end * width + lane
-                log_rest = best + log(tile[TOTAL, behind])
-                for member in range(end - at):
-                    block[member] = tile[SCORE, (at + member) * width + lane] - log_rest
-                value[lane] += tied_block(block, end - at)
-                for member in range(end - at):
-                    tile[GAIN, (at + member) * width + lane] = block[member]
-                    tile[PULL, behind] += block[member] / tile[TOTAL, behind]
-            for member in range(at, end):
-                best = max(best, tile[SCORE, member * width + lane])
-            end = at
 
 
 @kernel

@@ -27,7 +27,7 @@ def scaled_logp(
     draw_slopes = np.zeros((len(factor), len(by_size) * can_draw.any()))
     tile, lanes = empty_tile(starts, by_size)
     loaded = np.empty_like(tile)
-    done, filled, inner_ties = 0, 0, False
+    done, filled, ties = 0, 0, np.empty((3, 0), np.uint32)
     while done < len(by_size):
         batch, size = next_batch(starts, by_size, done)
         width = len(batch)
@@ -41,10 +41,10 @@ def scaled_logp(
                     draw_slopes[part, batch[lane]] = lanes[2, lane]
             else:
                 if part == 0 or taste[part] != taste[part - 1]:
-                    inner_ties = load_tile(own, row, place, starts, batch, size, loaded)
+                    ties = load_tile(own, row, place, starts, batch, size, loaded)
                 _scale(tile[SCORE], loaded[SCORE], times, size * width)
                 _scale(tile[GAIN], loaded[GAIN], 1.0, size * width)
-                score_tile(place, starts, batch, size, inner_ties, tile, lanes)
+                score_tile(ties, size, width, tile, lanes)
                 _scale(slope, tile[GAIN], 1.0, size * width)
             for lane in range(width):
                 logp[part, np.uint64(batch[lane])] = lanes[0, lane]
