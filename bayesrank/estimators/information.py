@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
+from bayesrank.estimators.layers import Product, level_solver
+
+_PATIENCE = 60  # steps; a well-mixed league needs far fewer
 _DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free from dividing by 0
 
 
@@ -16,16 +19,18 @@ _DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free 
 class Information:
     """A positive semi-definite matrix."""
 
-    times: Callable[[np.ndarray], np.ndarray]
+    times: Product
     noise: Callable[[np.random.Generator], np.ndarray]
     """Draws a normal vector that has this matrix as its covariance."""
     diagonal: np.ndarray
     """Exact for the items; elsewhere it only sets the scale."""
     cost: int
     """About how many numbers one product reads."""
+    layers: Callable[[], np.ndarray] | None = None
+    """Gives the items' layers, which only a slow solve needs; see `layers_of`."""
 
     @classmethod
-    def of_root(cls, root: csr_array) -> Self:
+    def of_root(cls, root: csr_array, layers: Callable[[], np.ndarray] | None = None) -> Self:
         """The matrix `root.T @ root`."""
         back = root.T
         return cls(
@@ -33,6 +38,7 @@ class Information:
             lambda rng: back @ rng.standard_normal(root.shape[0]),
             np.asarray(root.multiply(root).sum(axis=0)),
             root.nnz,
+            layers,
         )
 
     def __len__(self) -> int:
@@ -45,6 +51,7 @@ class Information:
             lambda rng: self.noise(rng) + np.sqrt(precision) * rng.standard_normal(len(self)),
             self.diagonal + precision,
             self.cost,
+            self.layers,
         )
 
     @cached_property
@@ -58,16 +65,29 @@ class Information:
 
         A singular matrix is fine, so long as `right` lies in its range.
         """
-        unit = self.unit
-        scaled = LinearOperator(
-            (len(self), len(self)),
-            lambda vector: unit * self.times(unit * vector) + _DAMPING * vector,
-            dtype=float,
-        )
-        return unit * cg(scaled, unit * right, rtol=tolerance, atol=noise)[0]
+        unit, found = self.unit, None
+        scaled = self._operator(lambda vector: unit * self.times(unit * vector) + _DAMPING * vector)
+        attempt = partial(cg, scaled, unit * right, rtol=tolerance, atol=noise)
+        if "_by_layers" not in vars(self):  # no solve has been slow yet
+            found, unfinished = attempt(maxiter=_PATIENCE if self.layers else None)
+            if not (unfinished and self.layers):
+                return unit * found
+        return unit * attempt(x0=found, M=self._by_layers)[0]
 
     def free_direction(self, unit: np.ndarray) -> np.ndarray:
         """A random direction that the data say nothing about, in multiples of `unit`."""
         start = unit * np.random.default_rng(0).uniform(1, 2, len(self))
         rounding = 1e-14 * np.sqrt(self.diagonal @ start**2)
         return (start - self.solve(self.times(start), 1e-11, rounding)) / unit
+
+    @cached_property
+    def _by_layers(self) -> LinearOperator:
+        assert self.layers is not None
+        levels, root = (
+            level_solver(self.times, self.diagonal, self.layers()),
+            np.sqrt(self.diagonal),
+        )
+        return self._operator(lambda vector: vector + root * levels(root * vector))
+
+    def _operator(self, product: Product) -> LinearOperator:
+        return LinearOperator((len(self), len(self)), product, dtype=float)

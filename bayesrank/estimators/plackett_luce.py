@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, hstack
 
 from bayesrank.data.design import Design
 from bayesrank.estimators.information import Information
+from bayesrank.estimators.layers import layers_of
 from bayesrank.estimators.mle import sandwich_middle
 from bayesrank.estimators.plackett_luce_curvature import Curvature, Shape
 from bayesrank.estimators.variances import Uncertainty
@@ -25,6 +26,7 @@ class PlackettLuceLikelihood:
 
     contests: Contests
     predictor: Predictor
+    n_items: int
     unit: np.ndarray
     pairs: Contests | None = None
     """For a composite likelihood, its pairs, each with the contest that it came from."""
@@ -42,12 +44,14 @@ class PlackettLuceLikelihood:
         )
         # A column far from zero would cost the scores their precision.
         dense = predictor.dense - np.median(predictor.dense[:, :1000], axis=1, keepdims=True)
-        return cls(contests, Predictor(predictor.sparse, dense), unit, pairs)
+        n_levels = sum(len(group.levels) for group in design.groups)
+        n_items = predictor.n_coefficients - len(design.terms) - n_levels
+        return cls(contests, Predictor(predictor.sparse, dense), n_items, unit, pairs)
 
-    def with_level(self, n_items: int) -> Self:
+    def with_level(self) -> Self:
         """With one more parameter, after the effects, that adds to every item's strength."""
         sparse, dense = self.predictor.sparse, self.predictor.dense
-        predictor = Predictor(sparse, np.vstack([dense, sparse[:, :n_items].sum(axis=1)]))
+        predictor = Predictor(sparse, np.vstack([dense, sparse[:, : self.n_items].sum(axis=1)]))
         unit = np.insert(self.unit, self.predictor.n_coefficients, 1.0)
         return replace(self, predictor=predictor, unit=unit)
 
@@ -82,6 +86,7 @@ class PlackettLuceLikelihood:
             lambda rng: self._gather(*at.noise(rng)),
             at.diagonal(),
             cost,
+            lambda: self._layers,
         )
 
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
@@ -104,6 +109,10 @@ class PlackettLuceLikelihood:
     @cached_property
     def _shape(self) -> Shape:
         return Shape(self.contests, self.predictor)
+
+    @cached_property
+    def _layers(self) -> np.ndarray:
+        return layers_of(self.contests, self.predictor, self.n_items)
 
     def _gradients(self, contests: Contests, point: np.ndarray) -> csr_array:
         """Contests by parameters: the gradient of one copy of each."""

@@ -54,7 +54,9 @@ def climb(
         gain = float(gradient @ step)
         if size <= _SMALL_STEP and size**2 <= _SMALL_ERROR * last_size:
             return Summit(point + step, value + gain / 2, converged=True)
-        if may_escape and size > 1e-4 and last_gain / 10 < gain < negligible:
+        stalls = may_escape and size > 1e-4 and last_gain / 10 < gain < negligible
+        # A step that only makes up for a rough solve before it ends on the level.
+        if stalls and objective.evaluate(point + step)[1] @ step > gain / 10:
             stride = _stride_beyond(objective, point, step, value + 100 * negligible)
             if stride is None:
                 return Summit(point, value, converged=False, escape=step)

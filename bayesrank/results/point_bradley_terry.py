@@ -61,4 +61,4 @@ class BradleyTerryEstimate(PointFit):
 def pooled_likelihood(data: Rankings, design: Design, name: str) -> PlackettLuceLikelihood:
     """The likelihood for random strengths, with their mean as a parameter if it matters."""
     likelihood = PlackettLuceLikelihood.of(*lay_out(data, design), design, name)
-    return likelihood.with_level(data.n_items) if has_unequal_sides(data) else likelihood
+    return likelihood.with_level() if has_unequal_sides(data) else likelihood

@@ -1,0 +1,58 @@
+"""A preconditioner for long thin leagues, such as ladders in which only neighbours meet.
+
+There, conjugate gradients pass news of a result along by one contest a step. Items are put in
+layers by their distance from one end, and the layers' levels are solved for directly.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.sparse import block_array, csgraph, csr_array
+
+from bayesrank.kernels.contests import Contests
+from bayesrank.kernels.predictor import Predictor
+
+type Product = Callable[[np.ndarray], np.ndarray]
+
+_DAMPING = 1e-11  # of a layer's diagonal: each league's level is free
+
+
+def layers_of(contests: Contests, predictor: Predictor, n_items: int) -> np.ndarray:
+    """Number the items so that two who meet differ by at most one."""
+    shape = len(contests), predictor.n_rows
+    sides = csr_array((np.ones(len(contests.row)), contests.row, contests.starts), shape)
+    entered = sides @ predictor.sparse[:, :n_items]
+    graph = block_array([[None, entered.T], [entered, None]], format="csr")
+    league = csgraph.connected_components(graph, directed=False)[1][:n_items]
+    depth = np.zeros(n_items)
+    for _ in range(2):  # the item furthest from any other is at an end
+        ends = _deepest(league, depth)
+        depth = csgraph.dijkstra(graph, indices=ends, unweighted=True, min_only=True)[:n_items] // 2
+    lengths = depth[_deepest(league, depth)] + 1
+    return (depth + (np.cumsum(lengths) - lengths)[np.unique(league, False, True)[1]]).astype(int)
+
+
+def level_solver(times: Product, diagonal: np.ndarray, layer: np.ndarray) -> Product:
+    """Solve a system for the best answer that moves each layer as one.
+
+    Between layers its matrix is tridiagonal, so three products reveal it.
+    """
+    number, own = np.arange(layer.max() + 1), np.bincount(layer, diagonal[: len(layer)])
+
+    def spread(levels: np.ndarray) -> np.ndarray:
+        return np.append(levels[layer], np.zeros(len(diagonal) - len(layer)))
+
+    def gather(values: np.ndarray) -> np.ndarray:
+        return np.bincount(layer, values[: len(layer)])
+
+    probes = np.array([gather(times(spread(number % 3 == turn))) for turn in range(3)])
+    bands = np.array([probes[(number - 1) % 3, number], probes[number % 3, number]])
+    bands[1] += np.where(own > 0, _DAMPING * own, 1.0)
+    factor = cholesky_banded(bands)
+    return lambda right: spread(cho_solve_banded((factor, False), gather(right)))
+
+
+def _deepest(league: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    order = np.lexsort((-depth, league))
+    return order[np.unique(league[order], return_index=True)[1]]
