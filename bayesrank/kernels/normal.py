@@ -33,19 +33,20 @@ def _mills_series(degree: int) -> tuple[float, ...]:
 
 
 _SERIES = _mills_series(17)
-_ODD_TERMS, _EVEN_TERMS = _SERIES[::2], _SERIES[1::2]
+_ODD_TERMS, _EVEN_TERMS = _SERIES[4::2], _SERIES[5::2]
 
 
 @inlined
 def mills_ratio(t: float) -> float:
-    """The tail beyond `t >= 0` over the density at `t`, to a relative 1e-11."""
-    inverse = 1 / (t + _PIVOT)
+    """The tail beyond `t >= 0` over the density at `t`, to a relative 1e-11. Takes `Lanes` too."""
+    inverse = 1.0 / (t + _PIVOT)
     y = (t - _PIVOT) * inverse
-    odd = even = 0.0  # two short chains of dependent steps run side by side
+    square = y * y  # two short chains of dependent steps run side by side
+    odd, even = _SERIES[0] * square + _SERIES[2], _SERIES[1] * square + _SERIES[3]
     for coefficient in _ODD_TERMS:
-        odd = odd * (y * y) + coefficient
+        odd = odd * square + coefficient
     for coefficient in _EVEN_TERMS:
-        even = even * (y * y) + coefficient
+        even = even * square + coefficient
     return (odd * y + even) * inverse
 
 

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from bayesrank.errors import LimitError
+from bayesrank.kernels import compiling
 from bayesrank.kernels import thurstone_pairs as pairs
-from bayesrank.kernels.compiling import kernel
 from bayesrank.kernels.thurstone_chain import new_table, sweep_down, sweep_up, tabulate
+from bayesrank.kernels.thurstone_compiling import kernel
 from bayesrank.kernels.thurstone_grid import MAX_RANKED_SIDES, MAX_SIDES, SIDE, load, plan
 
 _BATCH = 264
@@ -17,7 +18,7 @@ _TOO_LARGE = (
 )
 
 
-@kernel
+@compiling.kernel
 def thurstone(
     means: np.ndarray,
     variances: np.ndarray,
@@ -45,11 +46,11 @@ def thurstone(
         mean, variance = np.empty(len(row)), np.empty(len(row))
         for side in range(len(row)):
             mean[side], variance[side] = means[row[side]], variances[row[side]]
-        _orders(mean, variance, starts, place, most, results)
+        _orders(mean, variance, starts, place, np.empty(most, SIDE), new_table(most), results)
     return results
 
 
-@kernel
+@compiling.kernel
 def _pairs(
     means: np.ndarray,
     variances: np.ndarray,
@@ -98,11 +99,11 @@ def _orders(
     variance: np.ndarray,
     starts: np.ndarray,
     place: np.ndarray,
-    most: int,
+    sides: np.ndarray,
+    table: np.ndarray,
     results: tuple[np.ndarray, ...],
 ) -> None:
     logp, d_mean, d_variance, _ = results
-    sides, table = np.empty(most, SIDE), new_table(most)
     for k in range(len(logp)):
         start, size = starts[k], starts[k + 1] - starts[k]
         if size <= 2 or place[start] == place[start + size - 1]:

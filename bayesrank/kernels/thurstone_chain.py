@@ -8,17 +8,20 @@ from the same steps, transposed, from the first place down.
 
 import numpy as np
 
-from bayesrank.kernels.compiling import inlined, kernel
-from bayesrank.kernels.elementary import exp, log
+from bayesrank.kernels import compiling
+from bayesrank.kernels import thurstone_lanes as lanes
+from bayesrank.kernels.elementary import log
 from bayesrank.kernels.normal import PEAK_DENSITY, mills_ratio
+from bayesrank.kernels.thurstone_compiling import inlined, kernel
 from bayesrank.kernels.thurstone_grid import is_inner_tie, most_nodes
 from bayesrank.kernels.thurstone_rule import (
     PAD,
-    cell,
-    clear,
+    STRIDE,
     differentiate,
+    get,
     integrate_down,
     integrate_up,
+    put,
 )
 from bayesrank.kernels.thurstone_ties import (
     DENSITY,
@@ -33,46 +36,51 @@ from bayesrank.kernels.thurstone_ties import (
 )
 
 
-@kernel
+@compiling.kernel
 def new_table(size: int) -> np.ndarray:
-    """Working space for contests of up to `size` sides."""
-    return np.empty((DENSITY + ROWS_PER_SIDE * size, most_nodes(size) + 2 * PAD + 8))
+    """Working space for contests of up to `size` sides, with each stride in one cache line."""
+    rows, columns = DENSITY + ROWS_PER_SIDE * size, most_nodes(size) + 2 * PAD + STRIDE
+    cells = np.empty(rows * columns + STRIDE)
+    first = -np.int64(cells.ctypes.data) // cells.itemsize % STRIDE
+    return cells[first : first + rows * columns].reshape(rows, columns)
 
 
 @kernel
 def tabulate(table: np.ndarray, sides: np.ndarray, size: int, origin: float, step: float) -> float:
     """Fill in each side's tilted density and tail; give the log of the factors taken out."""
-    log_factor = 0.0
+    log_factor, per_unit = 0.0, 1 / step
     for i in range(size):
         side = sides[i]
         # In units of this side's sd: the spacing, the mode past the mean, the origin past the mode.
         width = step * side.inverse_sd
         strain = (side.mode - side.mean) * side.inverse_sd
-        start = (origin - side.mode) * side.inverse_sd
+        start = (origin - side.mode) * side.inverse_sd + lanes.counting() * width
         force = side.force / width
-        log_factor -= 0.5 * strain * strain + side.force * side.mode / step
-        density, tail = row(DENSITY, i), row(TAIL, i)
-        for j in range(side.begin, side.end):
-            z = start + np.int32(j) * width
-            table[density, cell(j)] = width * PEAK_DENSITY * exp(-z * (0.5 * z + strain + force))
-        if _is_lone(sides, i, size):
-            continue
+        log_factor -= 0.5 * strain * strain + side.force * side.mode * per_unit
+        is_lone = _is_lone(sides, i, size)
         is_below = side.first > 0 and (side.stop == size or strain <= 0)
         side.direction = direction = 1.0 if is_below else -1.0
-        for j in range(side.begin, side.end):
-            z = start + np.int32(j) * width
-            t = direction * (z + strain)
-            far = table[density, cell(j)] * mills_ratio(abs(t)) / width
-            whole = exp(0.5 * strain * strain - force * z)
-            table[tail, cell(j)] = far if t < 0 else whole - far
+        node, end = side.begin, side.end
+        while node < end:
+            z = start + node * width
+            bell = PEAK_DENSITY * lanes.exp(z * (-0.5 * z - (strain + force)))
+            put(table, row(DENSITY, i), node, width * bell)
+            if not is_lone:
+                t = direction * (z + strain)
+                far = bell * mills_ratio(lanes.magnitude(t))
+                whole = lanes.spread(1.0)
+                if strain != 0 or force != 0:
+                    whole = lanes.exp(0.5 * strain * strain - force * z)
+                put(table, row(TAIL, i), node, lanes.if_below(t, 0.0, far, whole - far))
+            node += STRIDE
     return log_factor
 
 
 @kernel
 def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tuple[float, float]:
     """Give the total mass, and the log of the factors taken out to keep it in range."""
-    for j in range(sides[size - 1].begin, sides[size - 1].end):
-        table[RUNNING, cell(j)] = 1.0
+    for node in range(sides[size - 1].begin, sides[size - 1].end, STRIDE):
+        put(table, RUNNING, node, lanes.spread(1.0))
     total, log_factor = 1.0, 0.0
     for i in range(size - 1, -1, -1):
         side = sides[i]
@@ -83,20 +91,8 @@ def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tup
         if not 1e-30 < abs(total) < 1e30:
             side.scale = 1 / abs(total)
             log_factor += log(abs(total))
-        incoming = row(INCOMING, i)
-        _carry_up(table, sides, side.stop - 1 if is_tie else i, size, incoming)
-        scale, total = side.scale, 0.0
-        if is_tie:
-            tie_up(table, sides, i, nodes)
-            for j in range(side.begin, side.end):
-                table[RUNNING, cell(j)] *= scale
-                total += table[RUNNING, cell(j)]
-            continue
-        factor = row(DENSITY if _is_lone(sides, i, size) else TAIL, i)
-        for j in range(side.begin, side.end):
-            mass = table[incoming, cell(j)] * table[factor, cell(j)] * scale
-            table[RUNNING, cell(j)] = mass
-            total += mass
+        _carry_up(table, sides, side.stop - 1 if is_tie else i, size, row(INCOMING, i))
+        total = tie_up(table, sides, i, nodes) if is_tie else _side_up(table, sides, i, size)
     return total, log_factor
 
 
@@ -111,8 +107,8 @@ def sweep_down(
     total: float,
 ) -> None:
     """Set each side's derivatives of the log of the total."""
-    for j in range(sides[0].begin, sides[0].end):
-        table[RUNNING, cell(j)] = 1 / total
+    for node in range(sides[0].begin, sides[0].end, STRIDE):
+        put(table, RUNNING, node, lanes.spread(1 / total))
     for i in range(size):
         side = sides[i]
         if not is_inner_tie(sides, i, size):
@@ -120,8 +116,6 @@ def sweep_down(
         elif i < side.stop - 1:
             continue
         else:
-            for j in range(side.begin, side.end):
-                table[RUNNING, cell(j)] *= sides[side.first].scale
             tie_down(table, sides, side.first, origin, step, nodes)
         _carry_down(table, sides, i, size)
 
@@ -131,62 +125,71 @@ def _carry_up(table: np.ndarray, sides: np.ndarray, i: int, size: int, target: i
     """Hand side i the RUNNING function of the sides below it, in the form that it needs."""
     side, change = sides[i], _change_of_form(sides, i, size)
     if change == 0:
-        for j in range(side.begin, side.end):
-            table[target, cell(j)] = table[RUNNING, cell(j)]
+        _copy(table, RUNNING, target, side.begin, side.end)
         return
-    below = sides[i + 1]
-    clear(table, RUNNING, below.begin - PAD, below.begin)
-    clear(table, RUNNING, below.end, side.end + PAD)
+    source = RUNNING, sides[i + 1].begin, sides[i + 1].end
     if change > 0:
-        integrate_up(table, RUNNING, target, side.tilt, below.begin, side.end)
+        integrate_up(table, source, target, side.tilt, side.end)
     else:
-        differentiate(table, RUNNING, target, side.tilt, below.begin, side.end, 1.0)
+        differentiate(table, source, target, side.tilt, 1.0)
 
 
 @inlined
 def _carry_down(table: np.ndarray, sides: np.ndarray, i: int, size: int) -> None:
     """The transpose of `_carry_up`, from SPARE to RUNNING."""
     side, change = sides[i], _change_of_form(sides, i, size)
+    source = SPARE, side.begin, side.end
     if change == 0:
-        for j in range(side.begin, side.end):
-            table[RUNNING, cell(j)] = table[SPARE, cell(j)]
-        return
-    below = sides[i + 1]
-    clear(table, SPARE, below.begin - PAD, side.begin)
-    clear(table, SPARE, side.end, side.end + PAD)
-    if change > 0:
-        integrate_down(table, SPARE, RUNNING, side.tilt, below.begin, side.end)
+        _copy(table, SPARE, RUNNING, side.begin, side.end)
+    elif change > 0:
+        integrate_down(table, source, RUNNING, side.tilt, sides[i + 1].begin)
     else:
-        differentiate(table, SPARE, RUNNING, side.tilt, below.begin, side.end, -1.0)
+        differentiate(table, source, RUNNING, side.tilt, -1.0)
 
 
-@kernel
+@inlined
+def _copy(table: np.ndarray, source: int, target: int, node: int, end: int) -> None:
+    while node < end:
+        put(table, target, node, get(table, source, node))
+        node += STRIDE
+
+
+@inlined
+def _side_up(table: np.ndarray, sides: np.ndarray, i: int, size: int) -> float:
+    factor = row(DENSITY if _is_lone(sides, i, size) else TAIL, i)
+    node, end, scale, total = sides[i].begin, sides[i].end, sides[i].scale, lanes.spread(0.0)
+    while node < end:
+        mass = get(table, row(INCOMING, i), node) * (get(table, factor, node) * scale)
+        put(table, RUNNING, node, mass)
+        total += mass
+        node += STRIDE
+    return lanes.total(total)
+
+
+@inlined
 def _side_down(
     table: np.ndarray, sides: np.ndarray, i: int, size: int, origin: float, step: float
 ) -> None:
-    side = sides[i]
-    is_lone = _is_lone(sides, i, size)
-    factor, density, incoming = (
-        row(DENSITY if is_lone else TAIL, i),
-        row(DENSITY, i),
-        row(INCOMING, i),
-    )
-    scale, start = side.scale, origin - side.mean
-    mass = first_moment = second_moment = 0.0
-    for j in range(side.begin, side.end):
-        above = table[RUNNING, cell(j)] * scale
-        table[SPARE, cell(j)] = above * table[factor, cell(j)]
-        here = above * table[incoming, cell(j)] * table[density, cell(j)]
-        offset = start + np.int32(j) * step
+    side, is_lone = sides[i], _is_lone(sides, i, size)
+    factor = row(DENSITY if is_lone else TAIL, i)
+    node, end, scale = side.begin, side.end, side.scale
+    start = origin - side.mean + lanes.counting() * step
+    mass = moment = squares = lanes.spread(0.0)
+    while node < end:
+        above = get(table, RUNNING, node) * scale
+        put(table, SPARE, node, above * get(table, factor, node))
+        here = above * get(table, row(INCOMING, i), node) * get(table, row(DENSITY, i), node)
+        offset = start + node * step
         mass += here
-        first_moment += here * offset
-        second_moment += here * offset * offset
+        moment += here * offset
+        squares += here * offset * offset
+        node += STRIDE
     if is_lone:
-        side.d_mean = side.precision * first_moment
-        side.d_variance = 0.5 * side.precision * (side.precision * second_moment - mass)
+        side.d_mean = side.precision * lanes.total(moment)
+        side.d_variance = 0.5 * side.precision * lanes.total(side.precision * squares - mass)
     else:
-        side.d_mean = -side.direction * mass / step
-        side.d_variance = -side.direction * 0.5 * side.precision * first_moment / step
+        side.d_mean = -side.direction / step * lanes.total(mass)
+        side.d_variance = -side.direction / step * 0.5 * side.precision * lanes.total(moment)
 
 
 @inlined

@@ -10,8 +10,7 @@ import math
 
 import numpy as np
 
-from bayesrank.kernels.compiling import inlined, kernel
-from bayesrank.kernels.elementary import log
+from bayesrank.kernels.thurstone_compiling import inlined, kernel
 from bayesrank.kernels.thurstone_rule import MAX_TILT, STRIDE, TILT_STEPS
 
 MAX_SIDES = 2000
@@ -21,6 +20,7 @@ MAX_RANKED_SIDES = 200
 _MAX_WIDENINGS = 40
 _LONG_CHAIN = 9  # sides; in a shorter one, finding the windows costs more than they save
 _DEPTH = 15.0  # in squared sds: about 1e-5 of the mass lies off the grid
+_LOGS = np.log(np.arange(MAX_SIDES + 1).clip(1))
 
 SIDE = np.dtype(
     [
@@ -186,7 +186,7 @@ def _find_edges(sides: np.ndarray, size: int, sign: int, count: int) -> None:
         total += sides[i].precision * mode
         squares += sides[i].precision * mode * mode
         # The second term allows for the push of the other sides: it bounds (size choose taken).
-        allowed = _DEPTH + 2 * taken * log(1.36 * size / taken)
+        allowed = _DEPTH + 2 * taken * (math.log(1.36) + _LOGS[size] - _LOGS[taken])
         while farthest != i:
             far, weight = sign * sides[farthest].mode, sides[farthest].precision
             if far * (far * precision - 2 * total) + squares < allowed:

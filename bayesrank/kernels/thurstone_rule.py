@@ -2,19 +2,27 @@
 
 A function on the grid is a row of a table, with `PAD` spare cells on either side. It is held
 divided by `exp(tilt * node / TILT_STEPS)`, which leaves it smooth and near 1 even in an upset.
-Each step works on the nodes `begin:end`; its source must be zero for `PAD` nodes beyond them.
+A function is a `Stretch`: it is zero outside its nodes, whatever the table holds there.
 """
 
 import numpy as np
 
-from bayesrank.kernels.compiling import inlined, kernel
+from bayesrank.kernels.thurstone_compiling import inlined, kernel
+from bayesrank.kernels.thurstone_lanes import WIDTH, Lanes, filtered, load, spread, store
 
 REACH = 6  # the polynomial passes through this many nodes on either side of a cell
-STRIDE = 8  # the running integral advances by this many nodes at once, so that it vectorises
+STRIDE = WIDTH  # the running integral advances by this many nodes at once
 TAPS = 2 * REACH + STRIDE - 1
 PAD = 16
 TILT_STEPS = 32
 MAX_TILT = 16 * TILT_STEPS
+
+type Stretch = tuple[int, int, int]
+"""A row of the table, and the nodes `begin:end` in it: a whole number of strides."""
+
+# Where each rule's first and last weights fall, in a window of whole strides.
+_NEAR, _FAR = STRIDE + 1 - REACH, 2 * STRIDE + REACH - 1
+_BEHIND, _AHEAD = STRIDE - REACH, STRIDE + REACH
 
 
 def _integration_weights() -> np.ndarray:
@@ -36,68 +44,70 @@ def _integration_weights() -> np.ndarray:
 
 
 def _difference_weights() -> np.ndarray:
-    """The central difference's weights for the nodes 1 to `REACH` ahead."""
+    """One row: the central difference's weights, from `REACH` nodes behind to as many ahead."""
     lags = np.arange(1, REACH + 1)
-    return -np.cumprod((lags - REACH - 1) / (REACH + lags)) / lags
+    ahead = -np.cumprod((lags - REACH - 1) / (REACH + lags)) / lags
+    return np.concatenate([-ahead[::-1], [0.0], ahead])[None]
 
 
-WEIGHTS = _integration_weights()
+_WEIGHTS = _integration_weights()
 _DIFFERENCES = _difference_weights()
 
 
 @inlined
-def cell(node: int) -> np.uint64:
-    """A node's column. Unsigned, it lets loops vectorise."""
-    return np.uint64(node + PAD)
+def get(table: np.ndarray, row: int, node: int) -> Lanes:
+    """A stride of a row, from this node on."""
+    return load(table, row, node + PAD)
 
 
 @inlined
-def clear(table: np.ndarray, target: int, begin: int, end: int) -> None:
-    """Set a whole number of strides to zero."""
-    while begin < end:
-        for j in range(STRIDE):
-            table[target, cell(begin + j)] = 0.0
-        begin += STRIDE
+def put(table: np.ndarray, row: int, node: int, values: Lanes) -> None:
+    """Set a stride of a row, from this node on."""
+    store(table, row, node + PAD, values)
 
 
-@kernel
-def integrate_up(
-    table: np.ndarray, source: int, target: int, tilt: int, begin: int, end: int
-) -> None:
-    """The mass below each node."""
-    clear(table, target, begin - STRIDE, begin)
-    for j in range(begin, end):
-        total = 0.0
-        for tap in range(TAPS):
-            total += WEIGHTS[tilt, tap] * table[source, cell(j + (REACH - 1 - tap))]
-        table[target, cell(j)] = total + WEIGHTS[tilt, TAPS] * table[target, cell(j - STRIDE)]
+@inlined
+def _read(table: np.ndarray, source: Stretch, node: int) -> Lanes:
+    row, begin, end = source
+    return get(table, row, node) if begin <= node < end else spread(0.0)
 
 
-@kernel
-def integrate_down(
-    table: np.ndarray, source: int, target: int, tilt: int, begin: int, end: int
-) -> None:
-    """The mass above each node: the transpose of `integrate_up`."""
-    clear(table, target, end, end + STRIDE)
-    for j in range(begin, end):
-        total = 0.0
-        for tap in range(TAPS):
-            total += WEIGHTS[tilt, tap] * table[source, cell(j - (REACH - 1 - tap))]
-        table[target, cell(j)] = total
-    decay = WEIGHTS[tilt, TAPS]
-    for back in range(end - begin):
-        j = end - 1 - back
-        table[target, cell(j)] += decay * table[target, cell(j + STRIDE)]
+@inlined
+def integrate_up(table: np.ndarray, source: Stretch, target: int, tilt: int, end: int) -> None:
+    """The mass below each node, from the source's first node to `end`."""
+    node = source[1]
+    mass = farther = behind = spread(0.0)
+    here = _read(table, source, node)
+    while node < end:
+        ahead = _read(table, source, node + STRIDE)
+        gained = filtered((farther, behind, here, ahead), _WEIGHTS, tilt, _FAR, _NEAR)
+        mass = gained + _WEIGHTS[tilt, TAPS] * mass
+        put(table, target, node, mass)
+        farther, behind, here, node = behind, here, ahead, node + STRIDE
+
+
+@inlined
+def integrate_down(table: np.ndarray, source: Stretch, target: int, tilt: int, begin: int) -> None:
+    """The mass above each node, down to `begin`: the transpose of `integrate_up`."""
+    node = source[2] - STRIDE
+    mass = farther = ahead = spread(0.0)
+    here = _read(table, source, node)
+    while node >= begin:
+        behind = _read(table, source, node - STRIDE)
+        gained = filtered((behind, here, ahead, farther), _WEIGHTS, tilt, _NEAR, _FAR)
+        mass = gained + _WEIGHTS[tilt, TAPS] * mass
+        put(table, target, node, mass)
+        farther, ahead, here, node = ahead, here, behind, node - STRIDE
 
 
 @kernel
 def differentiate(
-    table: np.ndarray, source: int, target: int, tilt: int, begin: int, end: int, direction: float
+    table: np.ndarray, source: Stretch, target: int, tilt: int, direction: float
 ) -> None:
     """The mass at each node, from the mass below it (direction 1) or above it (-1)."""
-    for j in range(begin, end):
-        slope = 0.0
-        for lag in range(REACH):
-            ahead, behind = table[source, cell(j + 1 + lag)], table[source, cell(j - 1 - lag)]
-            slope += _DIFFERENCES[lag] * (ahead - behind)
-        table[target, cell(j)] = direction * slope + tilt / TILT_STEPS * table[source, cell(j)]
+    behind, here = spread(0.0), _read(table, source, source[1])
+    for node in range(source[1], source[2], STRIDE):
+        ahead = _read(table, source, node + STRIDE)
+        slope = filtered((behind, here, ahead), _DIFFERENCES, 0, _BEHIND, _AHEAD)
+        put(table, target, node, direction * slope + tilt / TILT_STEPS * here)
+        behind, here = here, ahead
