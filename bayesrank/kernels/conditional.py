@@ -17,9 +17,11 @@ from bayesrank.kernels.conditional_contrasts import (
 )
 from bayesrank.kernels.conditional_long import (
     MOST_NODES,
+    PADDING,
     add_node_covariance,
     long_probabilities,
     long_stratum,
+    long_swings,
     long_workspace,
 )
 from bayesrank.kernels.conditional_short import (
@@ -123,9 +125,10 @@ def add_long(
     longest = 0
     for stratum in members:
         longest = max(longest, strata.starts[stratum + 1] - strata.starts[stratum])
-    score, count, tilted = np.empty(longest), np.ones(longest), np.empty(longest)
+    score, count = np.empty(longest), np.ones(longest)
+    tilted, chance = np.empty(longest + PADDING), np.empty(longest + PADDING)
     nodes, room = long_workspace(), np.empty(BATCH * 2 * MOST_NODES)
-    chance, own, pairs = np.empty(BATCH), np.empty(BATCH), np.empty((4, BATCH), np.uint32)
+    own, pairs = np.empty(BATCH), np.empty((4, BATCH), np.uint32)
     value = 0.0
     for stratum in members:
         start, end, wins = strata.starts[stratum], strata.starts[stratum + 1], strata.wins[stratum]
@@ -136,28 +139,26 @@ def add_long(
             count[meeting] = strata.copies[start + meeting]
         part, n_nodes = long_stratum(score[:length], count, wins, tilted, nodes)
         value += part
-
-        # Contrasts with the least certain meeting lose the fewest digits.
-        pivot = 0
+        long_probabilities(tilted, length, nodes, n_nodes, chance)
+        for meeting in range(length):
+            residual = count[meeting] * ((meeting < wins) - chance[meeting])
+            slope[first[meeting]] += residual
+            slope[second[meeting]] -= residual
+        for meeting in range(length if len(probability) else 0):
+            probability[start + meeting] = chance[meeting]
         if sums is not None:
+            pivot = 0  # contrasts with the least certain meeting lose the fewest digits
             for meeting in range(length):
                 pivot = meeting if abs(tilted[meeting] - 0.5) < abs(tilted[pivot] - 0.5) else pivot
-        swing = room[: BATCH * 2 * n_nodes].reshape((BATCH, 2 * n_nodes))
-        for batch in range(0, length, BATCH):
-            size = min(BATCH, length - batch)
-            part_tilted, part_count = tilted[batch : batch + size], count[batch : batch + size]
-            long_probabilities(part_tilted, part_count, nodes, chance, own, swing)
-            for k in range(size):
-                residual = part_count[k] * ((batch + k < wins) - chance[k])
-                pairs[0, k], pairs[1, k] = first[batch + k], second[batch + k]
-                pairs[2, k], pairs[3, k] = first[pivot], second[pivot]
-                slope[pairs[0, k]] += residual
-                slope[pairs[1, k]] -= residual
-            for k in range(size if len(probability) else 0):
-                probability[start + batch + k] = chance[k]
-            if sums is not None:
+            swing = room[: BATCH * 2 * n_nodes].reshape((BATCH, 2 * n_nodes))
+            for batch in range(0, length, BATCH):
+                size = min(BATCH, length - batch)
+                some = tilted[batch : batch + size]
+                long_swings(some, chance[batch:], count[batch:], nodes, own, swing)
+                for k in range(size):
+                    pairs[0, k], pairs[1, k] = first[batch + k], second[batch + k]
+                    pairs[2, k], pairs[3, k] = first[pivot], second[pivot]
                 _add_contrasts(dense, compressed, pairs, own[:size], swing, sums)
-        if sums is not None:
             add_node_covariance(nodes, n_nodes, sums[0], sums[1], sums[2])
     return value
 

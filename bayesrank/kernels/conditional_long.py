@@ -12,12 +12,15 @@ import math
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import inlined, kernel
 from bayesrank.kernels.elementary import exp, log
 
+type Pair = tuple[float, float]
+
 MOST_NODES = 40
+PADDING = 8
 _NEGLIGIBLE = 36.0  # minus the log of a probability that is below rounding
-_VERSINE, _SINE, _REAL, _IMAGINARY, _LOG_SIZE, _ANGLE = range(6)
+_VERSINE, _SINE, _REAL, _IMAGINARY = range(4)
 
 
 @kernel
@@ -54,38 +57,75 @@ def long_stratum(
 
 @kernel
 def long_workspace() -> np.ndarray:
-    """Per node z = exp(iθ): 1 - cos θ, sin θ, and its complex weight, in two forms."""
-    return np.empty((6, MOST_NODES))
+    """Per node z = exp(iθ): 1 - cos θ, sin θ, and its complex weight."""
+    return np.empty((4, MOST_NODES))
 
 
 @kernel
 def long_probabilities(
+    p: np.ndarray, length: int, nodes: np.ndarray, n_nodes: int, probability: np.ndarray
+) -> None:
+    """Fill in each meeting's win probability given the total: p + E[b], as in `long_swings`.
+
+    Both arrays need room for `length` rounded up to `PADDING`. Four nodes share a division.
+    """
+    padded = -(-length // PADDING) * PADDING
+    for meeting in range(padded):
+        probability[meeting] = p[meeting] = p[meeting] if meeting < length else 0.0
+    for node in range(0, n_nodes, 4):
+        first, second = _terms(nodes, node), _terms(nodes, node + 1)
+        third, fourth = _terms(nodes, node + 2), _terms(nodes, node + 3)
+        for meeting in range(padded):
+            spread, lean = p[meeting] * (1 - p[meeting]), 2 * p[meeting] - 1
+            early = _plus(_fraction(first, spread, lean), _fraction(second, spread, lean))
+            late = _plus(_fraction(third, spread, lean), _fraction(fourth, spread, lean))
+            above, below = _plus(early, late)
+            probability[meeting] += spread * above / below
+
+
+@inlined
+def _terms(nodes: np.ndarray, node: int) -> tuple[float, float, float]:
+    versine = nodes[_VERSINE, node]
+    return nodes[_REAL, node] * versine, nodes[_IMAGINARY, node] * nodes[_SINE, node], 2 * versine
+
+
+@inlined
+def _fraction(terms: tuple[float, float, float], spread: float, lean: float) -> Pair:
+    return lean * terms[0] - terms[1], 1 - spread * terms[2]
+
+
+@inlined
+def _plus(one: Pair, other: Pair) -> Pair:
+    """The sum of two fractions."""
+    return one[0] * other[1] + other[0] * one[1], one[1] * other[1]
+
+
+@kernel
+def long_swings(
     p: np.ndarray,
+    probability: np.ndarray,
     count: np.ndarray,
     nodes: np.ndarray,
-    probability: np.ndarray,
     own: np.ndarray,
     swing: np.ndarray,
 ) -> None:
-    """Fill in each meeting's win probability given the total, and the parts of their covariance.
+    """Fill in the parts of the covariance of the wins, given their total.
 
     `swing` gets b = p·z / (q + p·z) - p at each node, real parts and then imaginary. With E the
-    nodes' weighted mean, the covariance of the wins is diag(own) + E[b b'] - E[b] E[b]'.
+    nodes' weighted mean, the covariance is diag(own) + E[b b'] - E[b] E[b]'.
     Both `own` and `swing` are multiplied by the meeting's count.
     """
     n_nodes = swing.shape[1] // 2
     versine, sine, real, imaginary = nodes[_VERSINE], nodes[_SINE], nodes[_REAL], nodes[_IMAGINARY]
     for meeting in range(len(p)):
         spread, lean = p[meeting] * (1 - p[meeting]), 2 * p[meeting] - 1
-        times, mean, square = count[meeting], 0.0, 0.0
+        times, square = count[meeting], 0.0
         for node in range(n_nodes):
             size = spread / (1 - 2 * spread * versine[node])
             x, y = size * lean * versine[node], size * sine[node]
             swing[meeting, node], swing[meeting, np.uint64(n_nodes + node)] = times * x, times * y
-            mean += real[node] * x - imaginary[node] * y
             square += real[node] * (x * x - y * y) - imaginary[node] * 2 * x * y
-        probability[meeting] = p[meeting] + mean
-        own[meeting] = times * (spread - lean * mean - square)
+        own[meeting] = times * (spread - lean * (probability[meeting] - p[meeting]) - square)
 
 
 @kernel
@@ -173,28 +213,40 @@ def _place_nodes(points: int, won: float, variance: float, nodes: np.ndarray) ->
 def _multiply(p: np.ndarray, count: np.ndarray, n_nodes: int, nodes: np.ndarray) -> None:
     """Multiply each node's weight by ∏(q + p·z)^count."""
     versine, sine, real, imaginary = nodes[_VERSINE], nodes[_SINE], nodes[_REAL], nodes[_IMAGINARY]
-    log_size, angle = nodes[_LOG_SIZE], nodes[_ANGLE]
-    for node in range(n_nodes):
-        log_size[node] = angle[node] = 0.0
-    powers = False
-    for meeting in range(len(p)):
-        chance, times = p[meeting], count[meeting]
-        if times == 1:
-            for node in range(n_nodes):
-                x, y, a, b = (
-                    1 - chance * versine[node],
-                    chance * sine[node],
-                    real[node],
-                    imaginary[node],
-                )
-                real[node], imaginary[node] = a * x - b * y, a * y + b * x
-            continue
-        powers = True
+    # A loop over so few nodes needs four factors to pay for itself. A p of zero gives a 1.
+    for at in range(0, len(p), 4):
+        a = p[at] * (count[at] == 1)
+        b = p[at + 1] * (count[at + 1] == 1) if at + 1 < len(p) else 0.0
+        c = p[at + 2] * (count[at + 2] == 1) if at + 2 < len(p) else 0.0
+        d = p[at + 3] * (count[at + 3] == 1) if at + 3 < len(p) else 0.0
         for node in range(n_nodes):
-            if versine[node] > 0:
-                log_size[node] += times / 2 * math.log1p(-2 * chance * (1 - chance) * versine[node])
-                angle[node] += times * math.atan2(chance * sine[node], 1 - chance * versine[node])
-    for node in range(n_nodes if powers else 0):
-        size, a, b = math.exp(log_size[node]), real[node], imaginary[node]
-        x, y = size * math.cos(angle[node]), size * math.sin(angle[node])
-        real[node], imaginary[node] = a * x - b * y, a * y + b * x
+            fall, rise = versine[node], sine[node]
+            early = _times((1 - a * fall, a * rise), (1 - b * fall, b * rise))
+            late = _times((1 - c * fall, c * rise), (1 - d * fall, d * rise))
+            real[node], imaginary[node] = _times((real[node], imaginary[node]), _times(early, late))
+    weighted = False
+    for meeting in range(len(p)):
+        weighted |= count[meeting] != 1
+    if weighted:
+        _multiply_powers(p, count, n_nodes, nodes)
+
+
+@kernel
+def _multiply_powers(p: np.ndarray, count: np.ndarray, n_nodes: int, nodes: np.ndarray) -> None:
+    """The factors of the meetings that count more than once, in polar form."""
+    for node in range(n_nodes):
+        versine, sine, log_size, angle = nodes[_VERSINE, node], nodes[_SINE, node], 0.0, 0.0
+        for meeting in range(len(p)):
+            chance, times = p[meeting], count[meeting]
+            if times != 1 and versine > 0:
+                log_size += times / 2 * math.log1p(-2 * chance * (1 - chance) * versine)
+                angle += times * math.atan2(chance * sine, 1 - chance * versine)
+        weight, size = (nodes[_REAL, node], nodes[_IMAGINARY, node]), math.exp(log_size)
+        power = size * math.cos(angle), size * math.sin(angle)
+        nodes[_REAL, node], nodes[_IMAGINARY, node] = _times(weight, power)
+
+
+@inlined
+def _times(one: Pair, other: Pair) -> Pair:
+    """The product of two complex numbers."""
+    return one[0] * other[0] - one[1] * other[1], one[0] * other[1] + one[1] * other[0]
