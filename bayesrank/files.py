@@ -1,12 +1,14 @@
 """Files that are written whole or not at all."""
 
 import contextlib
+import io
 import os
 import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from bayesrank.errors import StorageError
 
@@ -33,6 +35,20 @@ def write_whole(path: PathLike, write: Callable[[Path], object]) -> None:
             os.replace(part, target)
 
 
+@contextlib.contextmanager
+def failing_late(path: Path) -> Iterator[io.FileIO]:
+    """Open a new file whose first failed write is raised only when the block ends.
+
+    Told of a full disk, HDF5 can overlook it, or crash the process.
+    """
+    with _Patient(path, "w+") as stream:
+        try:
+            yield stream
+        finally:
+            if stream.failure is not None:
+                raise stream.failure
+
+
 def discard_unfinished() -> None:
     """Remove what is half written, and let nothing new begin. The process is about to end."""
     _changing.acquire()
@@ -54,6 +70,29 @@ def explained(opening: str, path: PathLike) -> Iterator[None]:
     except OSError as error:
         cause = error.strerror or error
         raise StorageError(f"{opening} {str(path)!r}: {cause}. Give another path.") from error
+
+
+class _Patient(io.FileIO):
+    failure: OSError | None = None
+
+    def write(self, data: Any, /) -> int:
+        rest = whole = memoryview(data).cast("B")
+        with self._noting():
+            while rest and self.failure is None:
+                rest = rest[super().write(rest) :]
+        return len(whole)
+
+    def truncate(self, size: int | None = None, /) -> int:
+        with self._noting():
+            super().truncate(size)
+        return size or 0
+
+    @contextlib.contextmanager
+    def _noting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.failure = self.failure or error
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 """A fit as one netCDF file. The format is described in docs/saving.md."""
 
 import importlib
-import io
 import json
 import os
 import zlib
@@ -14,7 +13,7 @@ import h5py
 import numpy as np
 
 from bayesrank.errors import StorageError, listing, warn
-from bayesrank.files import PathLike, write_whole
+from bayesrank.files import PathLike, failing_late, write_whole
 from bayesrank.results.storage_checks import check_fit
 from bayesrank.results.storage_kinds import FITS, kind_of
 from bayesrank.results.storage_values import Reader, Writer, as_bytes
@@ -37,13 +36,14 @@ def save(fit: Any, path: PathLike) -> None:
         None if trace is None else {n: _described(g, writer) for n, g in trace.children.items()}
     )
     manifest = json.dumps({"kind": kind, "fields": held, "trace": groups}, allow_nan=False)
-    # HDF5 writes to memory: on a full disk it can overlook a failed write, or crash the process.
-    image = io.BytesIO()
-    with h5netcdf.File(image, "w") as file:
-        for name in groups or ():
-            _write_draws(file.create_group(name), fit.trace[name])
-        _write(file, kind, np.frombuffer(manifest.encode(), np.uint8), writer)
-    write_whole(path, lambda part: part.write_bytes(image.getvalue()))
+
+    def write(part: Path) -> None:
+        with failing_late(part) as stream, h5netcdf.File(stream, "w") as file:
+            for name in groups or ():
+                _write_draws(file.create_group(name), fit.trace[name])
+            _write(file, kind, np.frombuffer(manifest.encode(), np.uint8), writer)
+
+    write_whole(path, write)
     if writer.as_text:
         warn(f"Cells of type {listing(sorted(writer.as_text))} in the data were saved as text.")
 

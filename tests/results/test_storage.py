@@ -6,6 +6,7 @@ import pkgutil
 import shutil
 import subprocess
 import sys
+import tracemalloc
 import zlib
 from dataclasses import replace
 from decimal import Decimal
@@ -15,6 +16,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -183,10 +185,14 @@ def test_an_interrupted_save_leaves_the_old_file_and_nothing_else(fit, path, mon
     assert path.read_bytes() == POSTERIOR.read_bytes()
 
 
-def test_so_does_a_save_that_runs_out_of_room(fit, path):
+@pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.9, 0.9999])
+def test_so_does_a_save_that_runs_out_of_room(fit, path, share):
+    fit.save(whole := path.with_name("whole.nc"))
+    room = int(share * whole.stat().st_size)
+    whole.unlink()
     resource = pytest.importorskip("resource")
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
     try:
         with pytest.raises(StorageError, match="too large"):
             fit.save(path)
@@ -194,6 +200,16 @@ def test_so_does_a_save_that_runs_out_of_room(fit, path):
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert list(path.parent.iterdir()) == [path]
     assert path.read_bytes() == POSTERIOR.read_bytes()
+
+
+def test_saving_holds_no_copy_of_the_draws(fit, path):
+    trace = fit.idata
+    trace["posterior"]["padding"] = xr.DataArray(np.zeros(5_000_000))
+    tracemalloc.start()
+    replace(fit, trace=trace).save(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 10
 
 
 def test_permissions_are_ordinary_and_links_are_followed(fit, path):
