@@ -9,7 +9,7 @@ import pandas as pd
 from bayesrank.data.labels import encode
 from bayesrank.data.numbers import is_blank, read_numbers
 from bayesrank.data.table import Table, as_mapping, check_option
-from bayesrank.errors import DataError, warn
+from bayesrank.errors import DataError
 
 UNRANKED = np.inf
 """The rank of an entry that is behind all who are ranked."""
@@ -46,11 +46,25 @@ def _spelling(text: pd.Series) -> pd.Series:
 def _meanings(text: pd.Series, marks: Marks) -> pd.Series:
     """For each cell "unranked", "absent" or nothing; the user's marks outrank ours."""
     for mark, meaning in as_mapping("marks", marks, "{'WV': 'absent'}").items():
-        check_option(f"The meaning of mark {mark!r}", meaning, ["unranked", "absent"])
-    given = {" ".join(str(mark).upper().split()): to for mark, to in (marks or {}).items()}
+        check_option(f"The meaning of mark {mark!r}", meaning, ["unranked", "absent", "rank"])
     spelled = _spelling(text)
     known = spelled.str.replace(r"[.*†()]", "", regex=True).map(_KNOWN).astype("str")
-    return spelled.map(given).astype("str").fillna(known) if given else known
+    if not marks:
+        return known
+    keys = _plain(_spelling(pd.Series([str(mark) for mark in marks], dtype="str")))
+    meanings = _plain(spelled).map(dict(zip(keys, marks.values(), strict=True)))
+    return meanings.astype("str").fillna(known).where(meanings != "rank")
+
+
+def _plain(spelled: pd.Series) -> pd.Series:
+    """The mark -1 is also saved as -1.0, or with a true minus sign."""
+    return spelled.str.replace("−", "-").str.replace(r"^(-?[0-9]+)[.,]00?$", r"\1", regex=True)
+
+
+def numbers_kept(marks: Marks) -> np.ndarray:
+    """The numbers that the user says are ranks, and no marks."""
+    kept = [str(mark) for mark, meaning in (marks or {}).items() if meaning == "rank"]
+    return read_numbers(pd.Series(kept, dtype="str"), ".", "marks")
 
 
 def _undecorated(text: pd.Series, are_scores: bool = False) -> pd.Series:
@@ -122,13 +136,3 @@ def _unknown_marks(
         "are ranked) or 'absent' (did not take part)."
         + (" If the column holds no ranks, pick those that do." if len(columns) > 1 else "")
     )
-
-
-def warn_of_zeros() -> tuple[str, ...]:
-    """Warn that 0 may be a mark, and give the sentence for the record."""
-    sentence = (
-        "A rank of 0 was read as better than 1. If it means that the item was not ranked, pass "
-        "marks={0: 'absent'} or marks={0: 'unranked'}."
-    )
-    warn(sentence)
-    return (sentence,)

@@ -15,6 +15,7 @@ from bayesrank.data.layouts.long import read_long
 from bayesrank.data.layouts.orderings import read_lists
 from bayesrank.data.layouts.pairs import read_pairs
 from bayesrank.data.layouts.picking import Pick
+from bayesrank.data.layouts.strays import without_summaries
 from bayesrank.data.layouts.wide import read_ranks
 from bayesrank.data.marks import Marks
 from bayesrank.data.summary import Summary, summarise
@@ -115,6 +116,7 @@ class Rankings:
             What becomes of an entry with an empty rank or a mark such as DNF.
         marks : dict, optional
             The meaning of other marks, as in ``{"WV": "absent", "PU": "unranked"}``.
+            ``{-1: "rank"}`` says that a number which looks like a mark is none.
         score : str, optional
             Points, higher first, in place of `rank`.
 
@@ -178,6 +180,7 @@ class Rankings:
         contest: Hashable | None = None,
         unranked: str = "behind",
         marks: Marks = None,
+        better: str | None = None,
     ) -> Self:
         """Read a frame with a row per contest and a column per item.
 
@@ -185,11 +188,14 @@ class Rankings:
         ----------
         df : pandas or Polars DataFrame
         items : list of str, range, slice or "first:last", optional
-            The columns that hold ranks; the rest are covariates. By default, all of them.
+            The columns that hold ranks; the rest are covariates. By default, all of them but
+            an id or the like.
         omitted : {"absent", "behind"}
             Whether an empty cell was not compared, or is behind all who are ranked.
         contest : str, optional
             A column of labels for the rows. By default, a pandas index labels them.
+        better : {"higher", "lower"}, optional
+            For cells that are ratings, points or times: which way they run.
         referee, weight, unranked, marks
             As in `from_long`.
 
@@ -198,8 +204,8 @@ class Rankings:
         >>> Rankings.from_ranks(pd.DataFrame({"a": [2, 1], "b": [3, None], "c": [1, 2]}))
         <Rankings: 2 contests, 3 items, 5 entries>
         """
-        options = items, referee, omitted, weight, contest, unranked, marks
-        return cls(**read_ranks(Table.from_frame(df), *options))
+        options = items, referee, omitted, weight, contest, unranked, marks, better
+        return cls(**read_ranks(without_summaries(Table.from_frame(df)), *options))
 
     @classmethod
     def from_orderings(
@@ -210,7 +216,7 @@ class Rankings:
         *,
         weights: Iterable[float] | None = None,
     ) -> Self:
-        """Read lists of items, best first. A set is a tie.
+        """Read lists of items, best first. A set, or an inner list or tuple, is a tie.
 
         Parameters
         ----------

@@ -83,13 +83,15 @@ def _roles(table: Table, data: Rankings) -> tuple[Table, dict[str, str]]:
         wanted = [trained] * (trained is not None) + [role] * (role not in data.covariates)
         found = [name for w in wanted if (name := as_in_file(table.names, w)) in table.names]
         parts = [as_in_file(table.names, part) for part in (trained or "").split(":")]
-        if found:
-            names[role] = found[0]
-        elif role == "contest" and (parts := [part for part in parts if part in table.names]):
+        given = [part for part in parts if part in table.names]
+        has_key = len(given) == len(parts) > 1 and trained not in table.names
+        if role == "contest" and given and (has_key or not found):
             # The training data's contests were told apart by several columns.
-            spelt, codes = group_levels(_source(table), trained, parts)
+            spelt, codes = group_levels(_source(table), trained, given)
             table = replace(table, frame=table.frame.assign(**{trained: spelt[codes]}))
             names[role] = trained
+        elif found:
+            names[role] = found[0]
     if "item" not in names:
         raise DataError(
             f"The coming entries have no column {data.columns.item!r} for the item; their columns "

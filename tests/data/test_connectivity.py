@@ -49,5 +49,5 @@ def test_large_ties_need_no_edge_per_pair():
     n = 50_000
     ranks = np.arange(2 * n) // n
     frame = pd.DataFrame({"contest": 1, "item": np.arange(2 * n), "rank": ranks})
-    both_ways = pd.concat([frame, frame.assign(contest=2, rank=-ranks)])
+    both_ways = pd.concat([frame, frame.assign(contest=2, rank=1 - ranks)])
     assert not connectivity.strong_components(Rankings.from_long(both_ways)).any()

@@ -18,15 +18,6 @@ RANKS = "judge,a,b,c|J,2,3,1|K,1,2,3|L,1,3,2"
 SEASONS = "season,round,driver,place|1,1,a,1|1,1,b,2|2,1,c,1|2,1,d,2"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(lines, **options):
-        (tmp_path / "data.csv").write_text(lines.replace("|", "\n") + "\n", encoding="utf-8")
-        return br.read(tmp_path / "data.csv", **options)
-
-    return write_and_read
-
-
 def orders(data):
     """Each contest's items from the best, as in "a>b=c b>a"."""
     frame = pd.DataFrame({"k": data.contest, "place": data.place, "item": data.items[data.item]})

@@ -282,8 +282,10 @@ def test_omitted_items():
 
 def test_zero_for_not_ranked_is_pointed_out():
     frame = pd.DataFrame({"a": [1, 0], "b": [2, 1], "c": [3, 2]})
-    with pytest.warns(BayesRankWarning, match="rank of 0"):
+    with pytest.raises(DataError, match="rank of 0"):
         Rankings.from_ranks(frame)
+    with pytest.warns(BayesRankWarning, match="rank of 0"):
+        Rankings.from_ranks(frame.assign(c=[7, 5]))
     assert orders(Rankings.from_ranks(frame, marks={0: "absent"}))[1] == [{"b"}, {"c"}]
 
 

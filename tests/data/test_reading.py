@@ -301,7 +301,7 @@ def test_letters_are_those_of_the_spreadsheet(read):
 
 def test_a_zero_among_places_from_one_is_pointed_out(read):
     with pytest.warns(br.BayesRankWarning, match="rank of 0"):
-        read("race,driver,place\n1,a,1\n1,b,2\n2,a,0\n2,b,1\n")
+        read("race,driver,place\n1,a,1\n1,b,5\n2,a,0\n2,b,1\n")
 
 
 def test_sheets_of_a_workbook(tmp_path):

@@ -137,7 +137,10 @@ def test_the_training_data_name_the_columns(tmp_path):
     frame.assign(place=frame["place"] + 1).to_csv(tmp_path / "races.csv", index=False)
     data = br.read(tmp_path / "races.csv", contest="season:round", item="driver", rank="place")
     coming = pd.DataFrame({"Season": [1, 1, 2, 2], "round": 1, "Driver": list("abba")})
-    table = br.BradleyTerry().fit(data, "mle").predict(coming)
+    fit = br.BradleyTerry().fit(data, "mle")
+    table = fit.predict(coming)
+    pd.testing.assert_frame_equal(fit.predict(coming.assign(contest="Cup")), table)
+    assert fit.predict(coming.drop(columns="round").assign(contest=[7, 7, 8, 8]))["contest"][0] == 7
     assert table["contest"].tolist() == ["1:1", "1:1", "2:1", "2:1"]
     np.testing.assert_allclose(table["p_win"], np.array([2, 1, 1, 2]) / 3, atol=1e-6)
 

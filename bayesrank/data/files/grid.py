@@ -19,6 +19,8 @@ class Grid:
     """How many cells each row was written with."""
     decimals: str = ".,"
     reading: tuple[str, ...] = ()
+    merged: tuple[tuple[int, int, int], ...] = ()
+    """The position of the row, and of the first and last column, of cells merged sideways."""
 
 
 def block_of(rows: Sequence[Sequence[str]]) -> tuple[pa.Table, np.ndarray]:

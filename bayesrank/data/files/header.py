@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from bayesrank.data.files.footers import without_notes, without_totals
 from bayesrank.data.files.grid import Grid, column_letters
+from bayesrank.data.marks import sampled_ranks
 from bayesrank.data.numbers import decimal_sign_shown, is_number
 from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError
@@ -79,7 +81,7 @@ def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np
     table = without_notes(table)
     table = table.without(empty[table.row - header - 1], "empty rows")
     table = _with_decimals(_without_repeated_header(table), grid.decimals, decimal)
-    table = without_totals(table)
+    table = _with_shared_results(without_totals(table), grid, names)
     short = row[(widths <= last_named) & ~empty]
     return table, short[np.isin(short, table.row)]
 
@@ -111,6 +113,24 @@ def _without_repeated_header(table: Table) -> Table:
         if not repeats.any():
             break
     return table.without(repeats, "rows that repeat the header")
+
+
+def _with_shared_results(table: Table, grid: Grid, names: list[str]) -> Table:
+    """A rank merged across several named columns belongs to each; a title or a note does not."""
+    if not grid.merged:
+        return table
+    cells = table.frame.to_numpy(object, copy=True)
+    rows = pd.Index(table.row - 1).get_indexer([row for row, _, _ in grid.merged])
+    spans = [
+        (row, table.position_at[left], range(left + 1, min(right + 1, len(names))))
+        for row, (_, left, right) in zip(rows, grid.merged, strict=True)
+        if row >= 0 and left in table.position_at
+    ]
+    values = pd.Series([cells[row, first] for row, first, _ in spans], dtype="str")
+    for row, first, rest in compress(spans, sampled_ranks(values, None)[1]):
+        named = [k for k in rest if (names[k] or not any(names)) and k in table.position_at]
+        cells[row, [table.position_at[k] for k in named]] = cells[row, first]
+    return replace(table, frame=pd.DataFrame(cells, columns=table.frame.columns, dtype="str"))
 
 
 def _with_decimals(table: Table, expected: str, decimal: str | None) -> Table:

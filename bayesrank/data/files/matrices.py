@@ -8,19 +8,15 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.files.roles import usual_columns, with_roles
-from bayesrank.data.marks import sampled_ranks
+from bayesrank.data.layouts.likeness import comparing, share_complete
+from bayesrank.data.layouts.strays import NOT_RANKS
+from bayesrank.data.marks import numbers_kept, sampled_ranks
 from bayesrank.data.numbers import is_blank
 from bayesrank.data.table import Table, name_key
 from bayesrank.errors import DataError, listing
 
 COUNT_NAMES = ("weight", "weights", "count", "counts", "freq", "frequency")
 _SAMPLE_ROWS = 2_000
-_NOT_RANKS = re.compile(
-    "(total|final|overall|average|avg|mean|median|nett?|best)?"
-    "(points|pts|score|pos|position|place|rank|ranking)|"
-    "total|sum|average|avg|mean|median|overall|nett?|best|wins|podiums|starts|age|year|season|"
-    "weight|count|freq|frequency|no|nr|number|#|id|index|timestamp|date|(comment|note|remark)s?"
-)
 _WORDS = (
     "first",
     "second",
@@ -70,25 +66,18 @@ def rank_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], np.n
     numeric = [k for k, name in enumerate(table.names) if likely[k] and name not in taken]
     positions = [k for k in numeric if not _is_label(table.names[k], k)]
     # An item may be called Age or Weight: then the rankings have gaps without it.
-    if positions != numeric and _complete(ranks[:, numeric]) > max(
-        0.8, _complete(ranks[:, positions])
+    if positions != numeric and share_complete(ranks[:, numeric]) > max(
+        0.8, share_complete(ranks[:, positions])
     ):
         positions = numeric
     return positions, ranks[:, positions]
 
 
-def _complete(lines: np.ndarray) -> float:
-    """The share of rows that count 1, 2, 3 and so on, without a tie or a gap."""
-    lines = np.sort(lines[(~np.isnan(lines)).sum(axis=1) > 1], axis=1)
-    counts = np.isnan(lines) | (lines == np.arange(1, lines.shape[1] + 1))
-    return float(counts.all(axis=1).mean()) if len(lines) else 0.0
-
-
 def _intruder(ranks: np.ndarray) -> np.ndarray:
     """Mark a first or last column without which the rows would be whole rankings."""
     odd = np.zeros(ranks.shape[1], bool)
-    if min(ranks.shape) > 2 and len(odd) > 3 and _complete(ranks) < 0.5:
-        odd[0], odd[-1] = _complete(ranks[:, 1:]) > 0.9, _complete(ranks[:, :-1]) > 0.9
+    if min(ranks.shape) > 2 and len(odd) > 3 and share_complete(ranks) < 0.5:
+        odd[0], odd[-1] = share_complete(ranks[:, 1:]) > 0.9, share_complete(ranks[:, :-1]) > 0.9
     return odd
 
 
@@ -97,14 +86,14 @@ def _other_than(table: Table, positions: list[int]) -> list[int]:
 
 
 def _is_label(name: Hashable, position: int) -> bool:
-    if _NOT_RANKS.fullmatch(name_key(name)):
+    if NOT_RANKS.fullmatch(name_key(name)):
         return True
     return not position and any(usual_columns([name], r) for r in ("item", "contest", "referee"))
 
 
 def _likeness(lines: np.ndarray) -> float:
     """How much rows look like rankings, from 0 to 1: each has a winner, and few ties."""
-    lines = np.sort(lines[(~np.isnan(lines)).sum(axis=1) > 1], axis=1)
+    lines = comparing(np.where(lines < 0, np.nan, lines))  # -1 may be a code for no rank
     if not len(lines):
         return 0.0
     distinct = 1 + (np.diff(lines, axis=1) > 0).sum(axis=1)
@@ -124,9 +113,10 @@ def matrix_layout(table: Table, options: dict[str, Any]) -> str | None:
     else:
         hinted = "ranks" if not labels or _names_rankings(labels) else None
     worse, better = sorted(likeness, key=likeness.__getitem__)
-    if likeness[better] < 0.5:
+    are_ranks = "better" not in options  # ratings do not show which way they run
+    if are_ranks and likeness[better] < 0.5:
         return None
-    clear = likeness[better] - likeness[worse] > 0.15
+    clear = are_ranks and likeness[better] - likeness[worse] > 0.15
     if hinted == better or (hinted is None and clear) or (hinted and not clear):
         return hinted or better
     raise DataError(
@@ -144,17 +134,21 @@ def likely_ranks(table: Table, options: dict[str, Any], option: str) -> list[int
     positions, ranks = rank_columns(table, options)
     names = [table.names[k] for k in positions]
     most = len(names) if option == "items" else len(table)
-    odd = ((ranks > most) | (ranks < 0) | (2 * ranks % 1 > 0)).any(axis=0)
+    negative = (ranks < 0) & ~np.isin(ranks, numbers_kept(options.get("marks")))
+    odd = ((ranks > most) | negative | (2 * ranks % 1 > 0)).any(axis=0)
     if option == "items":
         odd |= _intruder(ranks)
-    if odd.any() and 2 * odd.sum() <= len(names):
+    if odd.any() and 2 * odd.sum() <= len(names) and "better" not in options:
         first = int(odd.argmax())
         values = ranks[:, first][~np.isnan(ranks[:, first])]
         usual = [name for name, is_odd in zip(names, odd, strict=True) if not is_odd]
+        remedy = 'If all are ratings or points, pass better="higher".'
+        if values.min() < 0:
+            remedy = f"For a code, pass marks={{{values.min():g}: 'unranked'}} or 'absent'."
         raise DataError(
             f"Column {str(names[first])!r} holds numbers from {values.min():g} to "
             f"{values.max():g}, which do not look like ranks among {most}. Correct them, or pick "
-            f"the columns of ranks, as in {option}='{usual[0]}:{usual[-1]}'."
+            f"the columns of ranks, as in {option}='{usual[0]}:{usual[-1]}'. {remedy}"
         )
     return positions
 

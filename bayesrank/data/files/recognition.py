@@ -13,6 +13,7 @@ from bayesrank.data.files.roles import (
     with_roles,
 )
 from bayesrank.data.layouts.picking import pick_columns
+from bayesrank.data.layouts.strays import without_summaries
 from bayesrank.data.marks import sampled_ranks
 from bayesrank.data.table import Table, as_in_file, name_key
 from bayesrank.errors import DataError, listing
@@ -65,6 +66,8 @@ def plan(table: Table, layout: str | None, options: Options) -> Plan:
     options = options | {
         role: as_in_file(table.names, options[role]) for role in COLUMN_OPTIONS if role in options
     }
+    if (layout or named_layout(table.names, options)) in (None, "ranks", "sheet"):
+        table = without_summaries(table)
     layout = layout or _layout_of(table, options)
     if layout == "long":
         table, options = _long(table, options)
@@ -101,7 +104,8 @@ def _layout_of(table: Table, options: Options) -> str:
     raise DataError(
         f"The layout is not clear from the columns {listing(table.names, 20)}. For a row per "
         "entry, name the columns with contest=, item= and rank=; for a row per match, with a=, "
-        f"b= and outcome=. Otherwise pass layout=, one of {listing(LAYOUTS)}."
+        f"b= and outcome=. Otherwise pass layout=, one of {listing(LAYOUTS)}; for a grid of "
+        'ratings or points, add better="higher".'
     )
 
 

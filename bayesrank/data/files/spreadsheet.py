@@ -6,6 +6,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from python_calamine import (
@@ -77,15 +78,23 @@ def _grid(sheet: CalamineSheet, formulas: dict[str, str], merged: bool) -> Grid:
             "cells far from the table, or save it as CSV or Parquet."
         )
     sentence = f"The file is a workbook; sheet {sheet.name!r} was read."
-    return grid_of(blocks_of(_rows(sheet, formulas, merged)), ".,", sentence)
+    ranges = (merged and sheet.merged_cell_ranges) or []
+    sideways = tuple(
+        (row, left, right)
+        for (top, left), (bottom, right) in ranges
+        if left < right
+        for row in range(top, min(bottom, last_row) + 1)
+    )
+    grid = grid_of(blocks_of(_rows(sheet, formulas, ranges)), ".,", sentence)
+    return replace(grid, merged=sideways)
 
 
-def _rows(sheet: CalamineSheet, formulas: dict[str, str], merged: bool) -> Iterator[list[str]]:
+def _rows(sheet: CalamineSheet, formulas: dict[str, str], ranges: list[Any]) -> Iterator[list[str]]:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for number, row in enumerate(rows if formulas else (), 1):
         row[:] = [formulas.get(f"{column_letters(k)}{number}", cell) for k, cell in enumerate(row)]
     # A cell merged downwards, such as a race's name, belongs to each row that it spans.
-    for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():
+    for (top, left), (bottom, _) in ranges:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]

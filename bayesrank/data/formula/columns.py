@@ -1,5 +1,6 @@
 """Columns as a formula sees them: checked numbers, or levels."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ from bayesrank.data.numbers import read_numbers
 from bayesrank.errors import DataError, listing
 
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.+Z-]+)?"
+_MISSING = re.compile(r"(?i:#?n/a|n\.a\.?|<na>)|NaN|nan|NULL|null|\\N|\?+|#[A-Z/0]+[!?]")
+_MAY_BE_NA = re.compile("(?i)countr|nation|region|continent|zone|area|server|market|item")
 
 
 def label(value: object) -> str:
@@ -85,6 +88,7 @@ class Source:
         if name not in self._levels:
             self._levels[name] = Levels.of(*self._distinct(name))
             if self.weight is not None and not types.is_numeric_dtype(self.column(name)):
+                self._refuse_missing(name, self._levels[name])
                 warn_of_lookalikes(pd.Index(self._levels[name].labels), f"{name!r} level")
         return self._levels[name]
 
@@ -146,6 +150,21 @@ class Source:
         blank = [isinstance(value, str) and not value.strip() for value in values]
         self._refuse_empty(name, np.array([*blank, True])[codes])  # a missing cell's code is -1
         return codes, values
+
+    def _refuse_missing(self, name: str, levels: Levels) -> None:
+        """NA is R's missing value, but among codes or places it is Namibia or North America."""
+        labels = [label.strip() for label in levels.labels]
+        missing = np.array([bool(_MISSING.fullmatch(label)) for label in labels])
+        if "NA" in labels and not _MAY_BE_NA.search(name):
+            n_codes = sum(bool(re.fullmatch("[A-Z]{2,5}", label)) for label in labels)
+            missing[labels.index("NA")] = n_codes == 1
+        if missing.any():
+            first = int(missing.argmax())
+            raise DataError(
+                f"Column {name!r} has {labels[first]!r} in {self.where(levels.codes == first)}, "
+                "which stands for a missing value. Fill the cell, remove the row, or leave the "
+                "column out of the model; if it is a level of its own, name it, as in 'other'."
+            )
 
     def _refuse_empty(self, name: str, empty: np.ndarray) -> None:
         if empty.any():

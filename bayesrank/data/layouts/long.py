@@ -6,8 +6,9 @@ import numpy as np
 
 from bayesrank.data.assembly import ABSENT, Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import contests_by_label, referee_column
-from bayesrank.data.labels import Labels, read_labels
-from bayesrank.data.marks import UNRANKED, Marks, read_results, warn_of_zeros
+from bayesrank.data.labels import read_labels
+from bayesrank.data.marks import UNRANKED, Marks, read_results
+from bayesrank.data.sentinels import check_sentinels
 from bayesrank.data.table import Table
 from bayesrank.errors import DataError
 
@@ -42,8 +43,6 @@ def read_long(
     if (empty := np.isnan(ranks)).any():
         ranks = np.where(empty, UNRANKED, ranks)
     contests = read_labels(table, contest, "contest")
-    if table.is_text and score is None and _some_contests_have_zeros(contests, ranks):
-        table = table.noting(*warn_of_zeros())
     entries = Entries(
         contest=contests.codes,
         item=read_labels(table, item, "item"),
@@ -51,6 +50,8 @@ def read_long(
         source=np.arange(len(table), dtype=np.int32),
         side=None if side is None else read_labels(table, side, "side"),
     )
+    if score is None:
+        table = check_sentinels(table, entries, marks, is_wide=False)
     return assemble(
         table,
         entries,
@@ -59,8 +60,3 @@ def read_long(
         used={contest, item, result, referee, weight, side},
         unranked=unranked,
     )
-
-
-def _some_contests_have_zeros(contests: Labels, ranks: np.ndarray) -> bool:
-    """Ranks that count from 0 have a 0 in every contest; otherwise it may mean "not ranked"."""
-    return 0 < len(np.unique(contests.codes[ranks == 0])) < len(contests.names)

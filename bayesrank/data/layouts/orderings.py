@@ -11,6 +11,7 @@ from bayesrank.data.assembly import Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import contests_by_row, referee_column
 from bayesrank.data.labels import Labels, encode, warn_of_lookalikes, without_padding
 from bayesrank.data.layouts.picking import Pick
+from bayesrank.data.layouts.ties import split_typed_ties, tuples_are_ties
 from bayesrank.data.layouts.wide import OMITTED, row_names, split_columns
 from bayesrank.data.limits import check_filled_entries
 from bayesrank.data.marks import UNRANKED
@@ -18,6 +19,7 @@ from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError, listing
 
 _NO_CHOICE = ("-", "--", "–", "—", "N/A", "n/a")  # NA and None can be names
+_TIES = (set, frozenset, list, np.ndarray)
 
 
 def read_lists(
@@ -44,11 +46,12 @@ def read_lists(
             )
     table = Table.from_frame(pd.DataFrame(columns, index=pd.RangeIndex(len(orderings))))
     weight = None if weights is None else "weight"
-    return assemble_orderings(table, flatten(orderings), omitted, weight=weight)
+    table, entries = split_typed_ties(table, flatten(orderings))
+    return assemble_orderings(table, entries, omitted, weight=weight)
 
 
 def flatten(orderings: list[Any]) -> Entries:
-    """An entry for each item of each ordering, where a set or an inner list is a tie."""
+    """An entry for each item of each ordering, where a set or an inner sequence is a tie."""
     names: list[Any] = []
     ranks: list[int] = []
     sizes = []
@@ -60,17 +63,20 @@ def flatten(orderings: list[Any]) -> Entries:
             )
         before = len(names)
         for rank, choice in enumerate(ordering):
-            tied = (
-                sorted(choice, key=str) if isinstance(choice, set | frozenset | list) else [choice]
-            )
+            tied = sorted(choice, key=str) if isinstance(choice, _TIES) else [choice]
             names += tied
             ranks += [rank] * len(tied)
         sizes.append(len(names) - before)
     contest = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    order = np.array(ranks, np.float64)
+    if tuples_are_ties(names):
+        ties = [sorted(name, key=str) if isinstance(name, tuple) else [name] for name in names]
+        names = [name for tie in ties for name in tie]
+        contest, order = (np.repeat(each, [len(tie) for tie in ties]) for each in (contest, order))
     item = encode(pd.Series(names, name="orderings"))
     if (missing := item.codes < 0).any():
         raise DataError(f"Ordering {contest[missing.argmax()]} holds a missing value. Remove it.")
-    return Entries(contest, item, np.array(ranks, np.float64), source=contest)
+    return Entries(contest, item, order, source=contest)
 
 
 def read_choices(
@@ -89,7 +95,9 @@ def read_choices(
     item = without_padding(item) if table.is_text else item
     codes = item.codes.reshape(cells.shape, order="F")
     row, column = np.nonzero(codes >= 0)
-    sizes = np.bincount(row, minlength=len(table))
+    entries = Entries(row, Labels(codes[row, column], item.names), column.astype(float), source=row)
+    table, entries = split_typed_ties(table, entries, n_places=cells.shape[1])
+    item, sizes = entries.item, np.bincount(entries.contest, minlength=len(table))
     short = (sizes > 0) & (sizes < len(item.names))
     if omitted is None and short.any():
         warn_of_lookalikes(item.names, "item")  # a misspelt item makes every list seem short
@@ -100,7 +108,6 @@ def read_choices(
             'omitted="behind" if they were passed over, as with a list of favourites. '
             f"The items are {listing(item.names, 12)}."
         )
-    entries = Entries(row, Labels(codes[row, column], item.names), column.astype(float), source=row)
     return assemble_orderings(table, entries, omitted or "absent", referee, weight, contest)
 
 

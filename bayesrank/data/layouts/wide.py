@@ -9,9 +9,12 @@ import pandas as pd
 from bayesrank.data.assembly import ABSENT, Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import Contests, contests_by_row, referee_column
 from bayesrank.data.labels import Labels, is_new, read_labels
+from bayesrank.data.layouts.likeness import refuse_ratings
 from bayesrank.data.layouts.picking import Pick, pick_columns
+from bayesrank.data.layouts.strays import item_columns
 from bayesrank.data.limits import check_filled_entries
-from bayesrank.data.marks import UNRANKED, Marks, read_results, warn_of_zeros
+from bayesrank.data.marks import UNRANKED, Marks, read_results
+from bayesrank.data.sentinels import check_sentinels
 from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError, listing
 
@@ -27,16 +30,24 @@ def read_ranks(
     contest: Hashable | None = None,
     unranked: str = "behind",
     marks: Marks = None,
+    better: str | None = None,
 ) -> Fields:
     """Read a row per contest and a column per item; see `Rankings.from_ranks`."""
     referee = referee_column(table, referee)
     contest = "contest" if contest is None and "contest" in table.names else contest
     roles = {referee, weight, contest}
-    table, cells = split_columns(table, items, "items", roles)
-    table, ranks = _read_cells(table, cells, omitted, marks)
-    table = table.noting(*_note_zeros(ranks))
+    if items is None:
+        table, positions = item_columns(table, roles, marks)
+        table, cells = _split_at(table, positions, "items", roles)
+    else:
+        table, cells = split_columns(table, items, "items", roles)
+    table, ranks = _read_cells(table, cells, omitted, marks, better)
     row, column = _filled(ranks)
     entries = Entries(row, Labels(column, cells.columns), ranks[row, column], source=row)
+    if better != "higher":
+        table = check_sentinels(table, entries, marks, is_wide=better is None)
+    if better is None:
+        refuse_ratings(ranks, table.row, "row")
     contests = contests_by_row(table, referee, weight, row_names(table, contest))
     contests = replace(contests, as_listed=_as_listed(entries, len(table)))
     columns = Columns(name_of(contest) or "contest", referee=name_of(referee))
@@ -50,15 +61,19 @@ def read_sheet(
     omitted: str = "absent",
     unranked: str = "behind",
     marks: Marks = None,
+    better: str | None = None,
 ) -> Fields:
     """Read a row per item and a column per contest. Other columns are covariates."""
     item = table.names[0] if item is None else item
     items = read_labels(table, item, "item")
     table, cells = split_columns(table, contests, "contests", {item})
-    table, ranks = _read_cells(table, cells, omitted, marks)
-    table = table.noting(*_note_zeros(ranks.T))
+    table, ranks = _read_cells(table, cells, omitted, marks, better)
     column, row = _filled(ranks.T)
     entries = Entries(column, items.take(row), ranks[row, column], source=row)
+    if better != "higher":
+        table = check_sentinels(table, entries, marks, is_wide=better is None)
+    if better is None:
+        refuse_ratings(ranks.T, cells.columns, "column")
     columns = Columns(item=str(item))
     return assemble(table, entries, Contests(cells.columns), columns, {item}, unranked)
 
@@ -85,6 +100,12 @@ def split_columns(
         positions = [k for k, name in enumerate(table.names) if name not in roles]
     else:
         positions = pick_columns(table, pick, option)
+    return _split_at(table, positions, option, roles)
+
+
+def _split_at(
+    table: Table, positions: list[int], option: str, roles: set[Hashable]
+) -> tuple[Table, pd.DataFrame]:
     if len(positions) < (1 if option == "contests" else 2):
         raise DataError(f"Too few columns hold {option}. Pick them with {option}=.")
     cells = table.frame.iloc[:, positions]
@@ -98,17 +119,20 @@ def split_columns(
 
 
 def _read_cells(
-    table: Table, cells: pd.DataFrame, omitted: str, marks: Marks
+    table: Table, cells: pd.DataFrame, omitted: str, marks: Marks, better: str | None
 ) -> tuple[Table, np.ndarray]:
     """A matrix of ranks, with NaN for an item that is not in a contest."""
     check_option("omitted", omitted, OMITTED)
+    if better is not None:
+        check_option("better", better, ["higher", "lower"])
+        table = table.noting(f"A {better} number is better.")
     if omitted == "behind":
         check_filled_entries(*cells.shape)
     if all(pd.api.types.is_numeric_dtype(kind) for kind in set(cells.dtypes)):
         stacked = pd.Series(cells.to_numpy(np.float64, na_value=np.nan).ravel("F"))
     else:
         stacked = pd.concat([cells[name].astype("str") for name in cells], ignore_index=True)
-    ranks, absent = read_results(table, stacked, marks, columns=list(cells.columns))
+    ranks, absent = read_results(table, stacked, marks, list(cells.columns), better == "higher")
     if omitted == "behind":
         ranks = np.where(np.isnan(ranks) & ~absent, UNRANKED, ranks)
     return table.counting(ABSENT, absent.sum()), ranks.reshape(cells.shape, order="F")
@@ -125,9 +149,3 @@ def _as_listed(entries: Entries, n_contests: int) -> np.ndarray:
     follows = is_new(entries.contest)
     follows[1:] |= (rank[1:] > rank[:-1]) | (rank[1:] == UNRANKED)
     return np.bincount(entries.contest[~follows], minlength=n_contests) == 0
-
-
-def _note_zeros(by_contest: np.ndarray) -> tuple[str, ...]:
-    """Some programs write 0 for "not ranked"; ranks that count from 0 have one per contest."""
-    zeros = (by_contest == 0).sum(axis=1)[np.isfinite(by_contest).any(axis=1)]
-    return () if not zeros.any() or (zeros == 1).all() else warn_of_zeros()
