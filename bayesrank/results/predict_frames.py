@@ -77,7 +77,7 @@ def _table(frame: Any) -> Table:
 
 def _roles(table: Table, data: Rankings) -> tuple[Table, dict[str, str]]:
     """Find the columns of contest, item and side, by the training data's names or by these."""
-    names = {}
+    names: dict[str, str] = {}
     for role in ("contest", "item", "side"):
         trained = getattr(data.columns, role)
         wanted = [trained] * (trained is not None) + [role] * (role not in data.covariates)

@@ -58,6 +58,18 @@ def test_totals_need_no_label(read, lines, count):
     assert (orders(data), data.left_out["rows of totals"]) == (CLEAN, count)
 
 
+def test_rows_below_totals_are_refused(read):
+    with pytest.raises(DataError, match=r"Row 5 holds the totals.*row 6"):
+        read(RANKS + "|Mean,1.33,2.67,2|SD,0.58,0.58,1")
+
+
+def test_ticks_are_not_ranks():
+    ticks = frame("a,b,c|1,0,0|0,1,1|1,1,0").astype(bool)
+    with pytest.raises(DataError, match="better="):
+        Rankings.from_ranks(ticks)
+    assert orders(Rankings.from_ranks(ticks, better="higher")) == "a>b=c b=c>a a=b>c"
+
+
 @pytest.mark.parametrize("summary", ["sum", "mean"])
 def test_totals_under_a_frame(summary):
     ranks = frame(BARE).astype(float)
@@ -69,6 +81,7 @@ def test_totals_under_a_frame(summary):
     ("lines", "options", "expected"),
     [
         ("a,b,c|1,2,3|1,2,3|1,2,3", {"layout": "ranks"}, "a>b>c a>b>c a>b>c"),
+        ("a,b,c|1,2,3|1,2,3|1,2,3|,2,3", {"layout": "ranks"}, "a>b>c a>b>c a>b>c b>c"),
         ("a,b,c|1,2,3|2,1,3|1.5,1.5,3", {"layout": "ranks"}, "a>b>c b>a>c a=b>c"),
         ("a,b,c|1,2,3|3,2,1|2,2,2", {"layout": "ranks"}, "a>b>c c>b>a a=b=c"),
         ("driver,R1,R2,team|a,1,2,x|b,2,1,y|c,3,3,", {}, "a>b>c b>a>c"),

@@ -45,7 +45,9 @@ def are_places(lines: np.ndarray, any_last: bool = False) -> np.ndarray:
 def refuse_ratings(lines: np.ndarray, names: pd.Index | np.ndarray, kind: str) -> None:
     """Stars and points run the other way from ranks. `kind` and `names` say where each row is."""
     at = sample_of(*lines.shape)
-    sample = np.where(np.isfinite(lines[at]), lines[at], np.nan)
+    sample = lines[at]
+    is_code = (sample < 0) & (len(np.unique(sample[sample < 0])) == 1)  # as -1 for no rank
+    sample[np.isinf(sample) | is_code] = np.nan
     at, sample = at[(~np.isnan(sample)).sum(axis=1) > 1], comparing(sample)
     if not len(at) or share_complete(sample) > 0.8 or not (odd := _rated(sample)).any():
         return
@@ -66,6 +68,8 @@ def _rated(lines: np.ndarray) -> np.ndarray:
     Gaps alone show nothing, since these may be a few items of a larger field.
     """
     levels = np.unique(lines[~np.isnan(lines)])
+    if levels.tolist() == [0, 1] and len(lines) > 2:  # ticks in boxes
+        return (~np.isnan(lines)).sum(axis=1) > 2
     odd = ~are_places(lines, any_last=True)
     steps, n_empty = np.diff(lines, axis=1), np.isnan(lines).sum(axis=1)
     n_skipped = np.nanmax(lines, axis=1) - (steps > 0).sum(axis=1) - 1

@@ -72,7 +72,8 @@ def flatten(orderings: list[Any]) -> Entries:
     if tuples_are_ties(names):
         ties = [sorted(name, key=str) if isinstance(name, tuple) else [name] for name in names]
         names = [name for tie in ties for name in tie]
-        contest, order = (np.repeat(each, [len(tie) for tie in ties]) for each in (contest, order))
+        sizes = [len(tie) for tie in ties]
+        contest, order = contest.repeat(sizes), order.repeat(sizes)
     item = encode(pd.Series(names, name="orderings"))
     if (missing := item.codes < 0).any():
         raise DataError(f"Ordering {contest[missing.argmax()]} holds a missing value. Remove it.")

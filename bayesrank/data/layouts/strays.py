@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable
 from functools import cache
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ _IDS = re.compile(
     "judge|juror|reviewer|voter|rater|assessor|annotator|panelist|referee|ballot|contest|race|game)"
     "(id|no|nr|num|number|#)?|[psur]id|unnamed0"
 )
-_MOST_SUMMARIES = 3
+_MOST_SUMMARIES = 4
 _ROUNDING = 0.051
 
 
@@ -40,30 +41,39 @@ def without_summaries(table: Table) -> Table:
         values = read_numbers(pd.Series(distinct), table.decimals[0], position)
         return np.append(values, np.nan)[codes]
 
-    for end in range(len(table) - 1, max(1, len(table) - _MOST_SUMMARIES - 1), -1):
-        if _are_summaries(table, numbers, end):
+    ends = (
+        range(len(table) - 1, max(1, len(table) - _MOST_SUMMARIES - 1), -1) if table.names else ()
+    )
+    for end in ends:
+        found = [_as_summary(table, numbers, end, at) for at in range(end, len(table))]
+        if all(found) and "sure" in found:
             return table.without(np.arange(len(table)) >= end, "rows of totals")
+        if found[0] == "sure" and end > 2:
+            raise DataError(
+                f"Row {table.row[end]} holds the totals or averages of the rows above it, so row "
+                f"{table.row[end + found.index(None)]} may be no result either. Remove all rows "
+                "that are not results."
+            )
     return table
 
 
-def _are_summaries(table: Table, numbers: Callable[[int], np.ndarray], end: int) -> bool:
-    """Whether the rows from `end` describe those above, and the match is no coincidence."""
-    stand_out = False
-    for at in range(end, len(table)):
-        cells = table.frame.iloc[at].astype("str")
-        numeric = is_number(cells)
-        columns = np.flatnonzero(numeric).tolist()
-        if numeric[0] and not _describes(numbers(0), end, at):
-            columns = columns[1:]  # the numbering of the rows may run on
-        if len(columns) < 2 or not all(_describes(numbers(k), end, at) for k in columns):
-            return False
-        has_label = cells.notna().sum() > len(columns)
-        lacks_label = not has_label and pd.isna(cells.iloc[0])
-        lacks_label = lacks_label and table.frame.iloc[:end, 0].notna().all()
-        matrix = np.column_stack([numbers(k) for k in columns])
-        stand_out |= lacks_label and not share_complete(matrix[[at]])
-        stand_out |= end >= 2 + has_label and _is_unlike(matrix[at], matrix[:end])
-    return stand_out
+def _as_summary(
+    table: Table, numbers: Callable[[int], np.ndarray], end: int, at: int
+) -> Literal["sure", "maybe"] | None:
+    """Whether a row describes those before `end`; "maybe" where a result could do so too."""
+    cells = table.frame.iloc[at].astype("str")
+    columns = np.flatnonzero(is_number(cells)).tolist()
+    if columns[:1] == [0] and not _describes(numbers(0), end, at):
+        columns = columns[1:]  # the numbering of the rows may run on
+    if len(columns) < 2 or not all(_describes(numbers(k), end, at) for k in columns):
+        return None
+    matrix = np.column_stack([numbers(k) for k in columns])
+    has_label = cells.notna().sum() > len(columns)
+    if end >= 2 + has_label and _is_unlike(matrix[at], matrix[:end]):
+        return "sure"
+    are_labels = table.frame.iloc[:end, 0].notna().all() and np.isnan(numbers(0)).all()
+    lacks_label = are_labels and pd.isna(cells.iloc[0])
+    return "sure" if lacks_label and not has_label and not share_complete(matrix[[at]]) else "maybe"
 
 
 def _describes(column: np.ndarray, end: int, at: int) -> bool:
@@ -134,7 +144,7 @@ def _spoils(ranks: np.ndarray, column: np.ndarray) -> bool:
     ):
         return True
     never_repeats = len(column) > both.shape[1] and len(np.unique(column)) == len(column)
-    return (never_repeats or _is_counter(column)) and _share_of_places(both) < 0.5
+    return _is_counter(column) or (never_repeats and _share_of_places(both) < 0.5)
 
 
 def _refuse_unnamed_id(ranks: np.ndarray, names: pd.Index) -> None:

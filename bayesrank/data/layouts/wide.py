@@ -44,10 +44,10 @@ def read_ranks(
     table, ranks = _read_cells(table, cells, omitted, marks, better)
     row, column = _filled(ranks)
     entries = Entries(row, Labels(column, cells.columns), ranks[row, column], source=row)
-    if better != "higher":
-        table = check_sentinels(table, entries, marks, is_wide=better is None)
     if better is None:
         refuse_ratings(ranks, table.row, "row")
+    if better != "higher":
+        table = check_sentinels(table, entries, marks, is_wide=better is None)
     contests = contests_by_row(table, referee, weight, row_names(table, contest))
     contests = replace(contests, as_listed=_as_listed(entries, len(table)))
     columns = Columns(name_of(contest) or "contest", referee=name_of(referee))
@@ -70,10 +70,10 @@ def read_sheet(
     table, ranks = _read_cells(table, cells, omitted, marks, better)
     column, row = _filled(ranks.T)
     entries = Entries(column, items.take(row), ranks[row, column], source=row)
-    if better != "higher":
-        table = check_sentinels(table, entries, marks, is_wide=better is None)
     if better is None:
         refuse_ratings(ranks.T, cells.columns, "column")
+    if better != "higher":
+        table = check_sentinels(table, entries, marks, is_wide=better is None)
     columns = Columns(item=str(item))
     return assemble(table, entries, Contests(cells.columns), columns, {item}, unranked)
 
