@@ -6,7 +6,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from scipy.sparse import csr_array, issparse
 
-from bayesrank.data.connectivity import has_unequal_sides
+from bayesrank.data.connectivity import has_unequal_sides, leagues
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.distributions.registering import register
@@ -47,7 +47,8 @@ def coefficients(
     if adjust and design.varies_within_item.any():
         mean = mean + _adjustment(data, design, effect_sd)
     sd = pm.HalfNormal("strength_sd", priors.strength_sd)
-    parts = [pooled("strength", "item", data.items, mean, sd, item_information, free_level, gain)]
+    geometry = item_information, free_level, gain, leagues(data)
+    parts = [pooled("strength", "item", data.items, mean, sd, *geometry)]
 
     for position, group in enumerate(design.groups):
         names = GroupNames.of(design, position)
@@ -74,13 +75,14 @@ def pooled(
     information: np.ndarray,
     free_level: bool = True,
     gain: Tensor = None,
+    league: np.ndarray | None = None,
 ) -> Tensor:
     """Normal random effects; `information` is about what the data tell of each, and sets speed."""
     model = pm.modelcontext(None)
     if dim not in model.coords:
         model.add_coord(dim, levels.tolist())
     mean = pt.atleast_1d(pt.cast(mean, "float64"))
-    parameters = mean, sd, *Pooled.parameters(name, information, free_level, gain)
+    parameters = mean, sd, *Pooled.parameters(name, information, free_level, gain, league)
     return register(name, PooledNormal(), parameters, dims=(dim,), default_transform=Pooled())
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from bayesrank.data.connectivity import leagues
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.distributions.mixture import MixtureContests
@@ -62,7 +63,7 @@ def _build(
     with pm.Model(coords={"item": data.items.tolist()}) as model:
         MixtureContests.observe(
             panel.contests,
-            _scores(spec, design, predictor, information, start),
+            _scores(spec, design, predictor, information, leagues(data), start),
             _shares(spec, referees, fast),
             _taste_shares(spec),
             _sharpness_sd(spec),
@@ -79,6 +80,7 @@ def _scores(
     design: Design,
     predictor: Predictor,
     information: np.ndarray,
+    league: np.ndarray,
     start: Start,
 ) -> Tensor:
     """Tastes by rows: each camp has its own strengths, and all share the effects."""
@@ -86,7 +88,7 @@ def _scores(
     effect = [hierarchy.effects("effect", "term", design.terms, effect_sd)] if design.terms else []
     sd, scores = pm.HalfNormal("strength_sd", spec.prior.strength_sd), []
     for camp, name in enumerate(strength_names(spec.tastes)):
-        geometry = Pooled.parameters(name, information[camp], free_level=True)
+        geometry = Pooled.parameters(name, information[camp], free_level=True, league=league)
         first = shared(start.strengths[camp], f"{name}_start")
         parameters = [pt.zeros(1), sd, *geometry, first]
         strength = register(

@@ -8,9 +8,11 @@ import pytensor.tensor as pt
 from pymc.distributions.distribution import _support_point
 from pymc.logprob.abstract import _logprob
 from pymc.logprob.transforms import Transform
+from pytensor.gradient import disconnected_grad
 from pytensor.tensor.random.op import RandomVariable
 
 from bayesrank.ops.base import Tensor, shared
+from bayesrank.ops.linear import LeagueTotals, LeagueValues
 
 
 class Standardised(Transform):
@@ -32,7 +34,7 @@ class PooledNormal(RandomVariable):
     """Independent normals of one SD. The parameters after the SD serve only `Pooled`."""
 
     name = "pooled_normal"
-    signature = "(m),(),(n),(n),(d),(d),()->(n)"
+    signature = "(m),(),(n),(n),(d),(d),(l),(n)->(n)"
     dtype = "float64"
     _print_name = ("Normal", r"\operatorname{Normal}")
 
@@ -58,29 +60,36 @@ class Pooled(Transform):
 
     An effect with information I is sampled in units of `(1/sd² + I/2)^(-1/2)`: non-centred where
     the prior dominates and centred where the data do, at whatever `sd` the chain is visiting.
-    Adding a constant to every effect changes no order, so only the prior holds their level; that
-    one wide direction is narrowed to match the rest.
+    Adding a constant to every effect in a league changes no order, so only the prior holds that
+    league's level. Each level is sampled non-centred, and narrowed to match the rest.
     """
 
     name = "pooled"
 
     @staticmethod
     def parameters(
-        name: str, information: np.ndarray, free_level: bool, gain: Tensor = None
+        name: str,
+        information: np.ndarray,
+        free_level: bool,
+        gain: Tensor = None,
+        league: np.ndarray | None = None,
     ) -> list[Tensor]:
-        """The last parameters of a `PooledNormal`. Without `free_level`, data hold the level.
+        """The last parameters of a `PooledNormal`. Without `free_level`, data hold the levels.
 
         `gain` multiplies the information, where that depends on other variables.
         """
+        league = np.zeros(len(information), np.int32) if league is None else league
         # Rounding to a few distinct values leaves a few logarithms to take in the Jacobian.
         rounded = 2 ** (np.round(np.log2(np.maximum(information, 1e-6)) * 2) / 2)
         distinct, counts = np.unique(rounded, return_counts=True)
+        totals = np.bincount(league, rounded)
         values = (
             rounded,
-            rounded / rounded.sum(),
+            rounded / totals[league] * free_level,
             distinct,
             counts * 1.0,
-            rounded.mean() * free_level,
+            totals / np.bincount(league) * free_level,
+            league.astype(np.int32),
         )
         held = [shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values)]
         if gain is not None:
@@ -88,20 +97,30 @@ class Pooled(Transform):
         return held
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        mean, sd, information, share, _, _, typical = inputs[2:9]
-        value = value + (1 / _stretch(sd, typical) - 1) * (share * value).sum()
+        mean, sd, information, _, _, _, typical, league = inputs[2:10]
         unit = _unit(sd, information)
-        return (value - mean * unit**2) / (sd * unit)
+        value -= mean * unit**2 + LeagueValues()(_levels(mean * (1 - unit**2), *inputs), league)
+        value += LeagueValues()((1 / _stretch(sd, typical) - 1) * _levels(value, *inputs), league)
+        return value / (sd * unit)
 
     def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        mean, sd, information, share, _, _, typical = inputs[2:9]
+        mean, sd, information, _, _, _, typical, league = inputs[2:10]
         unit = _unit(sd, information)
-        value = (mean * unit + sd * value) * unit
-        return value + (_stretch(sd, typical) - 1) * (share * value).sum()
+        value = sd * unit * value
+        shift = (_stretch(sd, typical) - 1) * _levels(value, *inputs)
+        shift += _levels(mean * (1 - unit**2), *inputs)
+        return mean * unit**2 + value + LeagueValues()(shift, league)
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
         _, sd, _, _, distinct, counts, typical = inputs[2:9]
-        return (counts * pt.log(sd * _unit(sd, distinct))).sum() + pt.log(_stretch(sd, typical))
+        per_item = counts * pt.log(sd * _unit(sd, distinct))
+        return per_item.sum() + pt.log(_stretch(sd, typical)).sum()
+
+
+def _levels(values: Tensor, *inputs: Tensor) -> Tensor:
+    """Each league's mean of some values, weighted by information."""
+    share, typical, league = inputs[5], inputs[8], inputs[9]
+    return LeagueTotals()(share * values, league, disconnected_grad(typical))
 
 
 def _unit(sd: Tensor, information: Tensor) -> Tensor:

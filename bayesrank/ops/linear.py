@@ -43,6 +43,30 @@ class RowGradient(KernelOp):
         return [shapes[2]]
 
 
+class LeagueTotals(KernelOp):
+    kernel = linear.league_totals
+    itypes = (pt.dvector, pt.ivector, pt.dvector)
+    otypes = (pt.dvector,)
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [shapes[2]]
+
+    def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
+        return [LeagueValues()(cotangent, inputs[1])]
+
+
+class LeagueValues(KernelOp):
+    kernel = linear.league_values
+    itypes = (pt.dvector, pt.ivector)
+    otypes = (pt.dvector,)
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [shapes[1]]
+
+    def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
+        return [LeagueTotals()(cotangent, inputs[1], inputs[0])]
+
+
 def linear_scores(coefficients: Tensor, predictor: Predictor, name: str = "predictor") -> Tensor:
     """Apply a predictor to a vector of coefficients. `name` must be unique in the model."""
     arrays = (shared(array, f"{name}_{n}") for n, array in enumerate(predictor.arrays))

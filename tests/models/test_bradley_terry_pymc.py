@@ -8,6 +8,7 @@ import pytensor.tensor as pt
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pymc.blocking import DictToArrayBijection
 from pymc.model.transform.conditioning import remove_value_transforms
 
 import bayesrank as br
@@ -52,15 +53,26 @@ def test_value_and_gradient_equal_the_plain_model(seed, spread):
 
 
 @pytest.mark.parametrize("free_level", [True, False])
-def test_the_pooled_transform_inverts_and_has_the_right_jacobian(free_level):
+@pytest.mark.parametrize("league", [None, np.array([0, 1, 0, 2, 1])])
+def test_the_pooled_transform_inverts_and_has_the_right_jacobian(free_level, league):
     rng, pooled, value = np.random.default_rng(1), transforms.Pooled(), pt.dvector()
-    geometry = pooled.parameters("x", np.array([0, 0.3, 5, 5, 900]), free_level)
+    geometry = pooled.parameters("x", np.array([0, 0.3, 5, 5, 900]), free_level, league=league)
     inputs = None, None, rng.normal(size=5), pt.as_tensor(np.float64(1.7)), *geometry
     backward = pytensor.function([value], pooled.backward(value, *inputs), mode=PYTHON)
     point = rng.normal(size=5)
     np.testing.assert_allclose(pooled.forward(backward(point), *inputs).eval(mode=PYTHON), point)
     expected = np.linalg.slogdet(central_difference(backward, point))[1]
     assert pooled.log_jac_det(value, *inputs).eval(mode=PYTHON) == pytest.approx(expected)
+
+
+def test_the_gradient_passes_through_the_levels_of_several_leagues():
+    model = br.BradleyTerry("x1").build(br.simulate.racing(players=12, size=4, seed=1)[0])
+    start = DictToArrayBijection.map(model.initial_point())
+    both = model.logp_dlogp_function(ravel_inputs=True, mode=PYTHON)
+    both.set_extra_values({})
+    point = np.random.default_rng(1).normal(size=len(start.data))
+    expected = central_difference(lambda at: both(at)[0], point)
+    np.testing.assert_allclose(both(point)[1], expected, atol=1e-5)
 
 
 @pytest.fixture(scope="module")
