@@ -86,7 +86,7 @@ def row_gradient(
 
 
 @kernel
-def league_totals(values: np.ndarray, league: np.ndarray, like: np.ndarray) -> np.ndarray:
+def league_totals(values: np.ndarray, like: np.ndarray, league: np.ndarray) -> np.ndarray:
     """Sum the items' values by league; `like` gives only the number of leagues."""
     totals = np.zeros(len(like))
     if len(like) == 1:  # the usual case, whose sum vectorises

@@ -8,7 +8,6 @@ import pytensor.tensor as pt
 from pymc.distributions.distribution import _support_point
 from pymc.logprob.abstract import _logprob
 from pymc.logprob.transforms import Transform
-from pytensor.gradient import disconnected_grad
 from pytensor.tensor.random.op import RandomVariable
 
 from bayesrank.ops.base import Tensor, shared
@@ -120,7 +119,7 @@ class Pooled(Transform):
 def _levels(values: Tensor, *inputs: Tensor) -> Tensor:
     """Each league's mean of some values, weighted by information."""
     share, typical, league = inputs[5], inputs[8], inputs[9]
-    return LeagueTotals()(share * values, league, disconnected_grad(typical))
+    return LeagueTotals()(share * values, typical, league)
 
 
 def _unit(sd: Tensor, information: Tensor) -> Tensor:

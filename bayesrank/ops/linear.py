@@ -45,14 +45,14 @@ class RowGradient(KernelOp):
 
 class LeagueTotals(KernelOp):
     kernel = linear.league_totals
-    itypes = (pt.dvector, pt.ivector, pt.dvector)
+    itypes = (pt.dvector, pt.dvector, pt.ivector)
     otypes = (pt.dvector,)
 
     def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        return [shapes[2]]
+        return [shapes[1]]
 
     def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
-        return [LeagueValues()(cotangent, inputs[1])]
+        return [LeagueValues()(cotangent, inputs[2]), pt.zeros_like(inputs[1])]
 
 
 class LeagueValues(KernelOp):
@@ -64,7 +64,7 @@ class LeagueValues(KernelOp):
         return [shapes[1]]
 
     def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
-        return [LeagueTotals()(cotangent, inputs[1], inputs[0])]
+        return [LeagueTotals()(cotangent, *inputs)]
 
 
 def linear_scores(coefficients: Tensor, predictor: Predictor, name: str = "predictor") -> Tensor:
