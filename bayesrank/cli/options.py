@@ -119,6 +119,9 @@ class Reading(Source):
     omitted: Annotated[
         Text, _result("absent|behind", "Items that a ranking omits; behind for top-k lists.")
     ] = None
+    better: Annotated[
+        Text, _result("higher|lower", "Ranks or sheet: the cells are ratings, points or times.")
+    ] = None
     outcome_is: Annotated[
         Text, _result("code|name", "For items named like outcomes, as a or 1.")
     ] = None
