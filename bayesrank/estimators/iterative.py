@@ -55,10 +55,15 @@ def trusted_objective(
     return likelihood, _VANISHING_PRECISION / likelihood.unit**2
 
 
-def judge(panel: Panel, predictor: Predictor, design: Design, trusted: np.ndarray) -> Round:
+def judge(
+    panel: Panel, predictor: Predictor, design: Design, trusted: np.ndarray, before: Round | None
+) -> Round:
     """Fit the trusted referees, and weigh each referee's likelihood against a uniform one."""
     likelihood, precision = trusted_objective(panel, predictor, design, trusted)
-    summit = climb(Ridge(likelihood, precision), np.zeros(len(precision)))
+    start = np.zeros(len(precision))
+    if before is not None:  # the maximum is unique, so this only shortens the climb
+        start[: predictor.n_coefficients] = before.summit.point[: predictor.n_coefficients]
+    summit = climb(Ridge(likelihood, precision), start)
     scores = predictor.scores(summit.point[: predictor.n_coefficients])
     log_draw = summit.point[-1] if likelihood.has_draws else 0.0
     careful, random = (
@@ -67,14 +72,14 @@ def judge(panel: Panel, predictor: Predictor, design: Design, trusted: np.ndarra
     return Round(trusted, summit, panel.total(careful - random))
 
 
-def detect(run_round: Callable[[np.ndarray], Round], n_referees: int) -> Detection:
+def detect(run_round: Callable[[np.ndarray, Round | None], Round], n_referees: int) -> Detection:
     """Start by trusting all, and go on until the trusted are a set that has been tried before."""
-    first = last = run_round(np.ones(n_referees, bool))
+    first = last = run_round(np.ones(n_referees, bool), None)
     tried = [first.trusted]
     while True:
         seen = next((n for n, old in enumerate(tried) if np.array_equal(old, last.cleared)), None)
         if seen is not None or len(tried) == MOST_ROUNDS:
             cycle = tried[-1:] if seen is None else tried[seen:]
             return Detection(first, last, len(tried), np.any(cycle != last.cleared, axis=0))
-        last = run_round(last.cleared)
+        last = run_round(last.cleared, last)
         tried.append(last.trusted)

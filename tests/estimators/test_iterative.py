@@ -79,8 +79,8 @@ def test_rankings_that_cancel_accuse_nobody():
 
 
 def test_a_cycle_ends_and_names_who_is_unsettled(monkeypatch):
-    def flipping(panel, predictor, design, trusted):
-        real = iterative.judge(panel, predictor, design, trusted)
+    def flipping(panel, predictor, design, trusted, before):
+        real = iterative.judge(panel, predictor, design, trusted, before)
         log_ratio = np.ones(len(trusted))
         log_ratio[:2] = -1, -1 if trusted[1] else 1
         return Round(trusted, real.summit, log_ratio)
@@ -94,7 +94,7 @@ def test_a_cycle_ends_and_names_who_is_unsettled(monkeypatch):
 
 def test_rounds_that_never_repeat_are_cut_off():
     rng = np.random.default_rng(0)
-    found = detect(lambda trusted: Round(trusted, None, rng.normal(size=60)), 60)
+    found = detect(lambda trusted, _: Round(trusted, None, rng.normal(size=60)), 60)
     assert found.rounds == iterative.MOST_ROUNDS
     assert found.unsettled.any()
 
