@@ -1,8 +1,10 @@
 """Random-effect Bradley-Terry in plain PyMC, to read and copy.
 
 It is the posterior of `br.BradleyTerry` for contests of single items, and is the oracle and the
-speed baseline of the fast path.
+speed baseline of the fast path. It lists the orders of a tie, so it suits ties of a few.
 """
+
+import itertools
 
 import numpy as np
 import pymc as pm
@@ -12,26 +14,26 @@ from pytensor.gradient import disconnected_grad
 import bayesrank as br
 
 
-def ranking_logp(scores, picked):
-    """Plackett-Luce, for a table of scores with each row best first.
+def ranking_logp(scores, place):
+    """Plackett-Luce, for tables of scores and places with each row best first.
 
-    `picked` is false for the unranked at the end of a row.
+    The last place needs no pick, so the unranked may share it.
     """
     scores = scores - disconnected_grad(scores.max(axis=1, keepdims=True))
-    remaining = pt.cumsum(pt.exp(scores)[:, ::-1], axis=1)[:, ::-1]
-    return ((scores - pt.log(remaining))[:, :-1] * picked[:, :-1]).sum(axis=1)
-
-
-def tied_logp(scores, place):
-    """One contest with ties: each block's integral, by the trapezoid rule in log time."""
-    step = 0.1
-    log_time = np.arange(-40, 5, step)
-    logp = 0
-    for block in range(place.max()):
-        log_ratio = scores[place == block] - pt.logsumexp(scores[place > block])
-        finished = pt.log1mexp(-pt.exp(pt.minimum(log_ratio[:, None] + log_time, 6.0)))
-        logp += pt.logsumexp(finished.sum(axis=0) + log_time - np.exp(log_time)) + np.log(step)
+    log_remaining = pt.log(pt.cumsum(pt.exp(scores)[:, ::-1], axis=1)[:, ::-1])
+    tied = (place[:, :, None] == place[:, None, :]).sum(axis=2)
+    logp = ((scores - log_remaining)[:, :-1] * (tied == 1)[:, :-1]).sum(axis=1)
+    for size in np.unique(tied[(tied > 1) & (place < place[:, -1:])]):
+        rows, last = np.nonzero((tied == size)[:, :-1] & (np.diff(place) > 0))
+        members = scores[rows[:, None], last[:, None] - np.arange(size)]
+        logp = logp[rows].inc(tied_logp(members - log_remaining[rows, last + 1][:, None], size))
     return logp
+
+
+def tied_logp(leads, size):
+    """Blocks of one size, given their leads over all behind them: a sum over their orders."""
+    ordered = leads[:, np.array(list(itertools.permutations(range(size))))]
+    return pt.logsumexp((ordered - pt.log1p(pt.exp(ordered).cumsum(axis=2))).sum(axis=2), axis=1)
 
 
 def pair_logp(lead, drawn, log_draw):
@@ -50,13 +52,16 @@ def log_likelihood(data, scores, log_draw=None):
         table = scores.reshape(entries.shape) if len(contests) == len(sizes) else scores[entries]
         if size == 2 and log_draw is not None:
             logp = pair_logp(table[:, 0] - table[:, 1], place[:, 1] == 0, log_draw)
-            total += (weight * logp).sum()
-            continue
-        picked = place < place[:, -1:]
-        tied = ((np.diff(place) == 0) & picked[:, 1:]).any(axis=1)
-        total += (weight * ranking_logp(table, picked & ~tied[:, None])).sum()
-        total += sum(weight[k] * tied_logp(table[k], place[k]) for k in np.flatnonzero(tied))
+        else:
+            logp = ranking_logp(table, place)
+        total += (weight * logp).sum()
     return total
+
+
+def sparse_product(x, effect):
+    """Categorical terms, by looking up each entry's few levels."""
+    cells = x.tocoo()
+    return pt.zeros(x.shape[0])[cells.row].inc(cells.data * effect[cells.col])
 
 
 def random_effects(name, mean, sd, size, centred):
@@ -69,11 +74,13 @@ def plain_model(data, spec, centred=True):
     """The model of `spec`, a `br.BradleyTerry`, with its priors."""
     design, priors = spec.design(data), spec.prior
     x, effect_sd = design.matrix, priors.effect_sd(design)
-    x = x if isinstance(x, np.ndarray) else x.toarray()
+    is_dense = isinstance(x, np.ndarray)
     with pm.Model() as model:
         scores, mean = 0, 0
         if design.terms:
-            scores = x @ pm.Normal("effect", 0, effect_sd)
+            effect = pm.Normal("effect", 0, effect_sd)
+            scores = x @ effect if is_dense else sparse_product(x, effect)
+            x = x if is_dense else x.toarray()
         if spec.adjust and (varies := design.varies_within_item).any():
             weight = data.weight[data.contest]
             sums = np.stack([np.bincount(data.item, weight * column) for column in x.T[varies]], 1)

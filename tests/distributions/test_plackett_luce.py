@@ -28,7 +28,7 @@ def compiled():
 def test_the_op_equals_the_plain_graph_in_any_column_order(compiled, contest):
     scores, place = contest
     variable = pt.dvector()
-    logp = plain.tied_logp(variable, place) + 0 * variable.sum()
+    logp = plain.ranking_logp(variable[None], place[None])[0]
     expected = pytensor.function([variable], [logp, pt.grad(logp, variable)], mode=PYTHON)(scores)
     shuffle = np.random.default_rng(len(scores)).permutation(len(scores))
     value, gradient = compiled(scores[shuffle], 3 * place[shuffle] + 1)
