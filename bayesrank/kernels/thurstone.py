@@ -112,10 +112,12 @@ def _orders(
         if sides[size - 1].first > MAX_RANKED_SIDES:
             raise LimitError(_TOO_LARGE)
         origin, step, nodes = plan(sides, variance, size)
+        logp[k] = -np.inf
+        if nodes == 0:  # the sides then have no windows, and the table must not be touched
+            continue
         log_tilts = tabulate(table, sides, size, origin, step)
         total, log_scales = sweep_up(table, sides, size, nodes)
         if not 0 < total < np.inf:
-            logp[k] = -np.inf
             continue
         logp[k] = log_tilts + log_scales + math.log(total)
         sweep_down(table, sides, size, origin, step, nodes, total)

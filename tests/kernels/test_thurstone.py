@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from bayesrank.errors import LimitError
-from bayesrank.kernels.thurstone import thurstone
+from bayesrank.kernels.thurstone import _orders, thurstone
+from bayesrank.kernels.thurstone_chain import new_table
+from bayesrank.kernels.thurstone_grid import SIDE
 
 SEEDS = st.integers(0, 2**32 - 1)
 BLOCKS = st.lists(st.integers(1, 3), min_size=2, max_size=4).filter(lambda b: 2 < sum(b) < 8)
@@ -179,3 +181,12 @@ def test_contests_do_not_affect_each_other():
 def test_a_contest_past_the_limit_is_refused(blocks):
     with pytest.raises(LimitError, match="up to 2,000 sides, of which 200"):
         one(np.zeros(sum(blocks)), np.ones(sum(blocks)), places(blocks))
+
+
+def test_a_contest_with_no_grid_ignores_what_was_in_the_working_space():
+    sides = np.zeros(4, SIDE)
+    sides["begin"], sides["end"] = 2**40, 2**41  # followed, these would end the process
+    results = np.zeros(1), np.zeros(4), np.zeros(4), np.zeros(1)
+    contest = np.array([0, 4]), np.arange(4, dtype=np.int32)
+    _orders(np.zeros(4), np.full(4, np.inf), *contest, sides, new_table(4), results)
+    assert results[0][0] == -np.inf
