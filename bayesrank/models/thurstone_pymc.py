@@ -1,31 +1,68 @@
 """Thurstone's model as a PyMC model."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+import xarray as xr
 
+from bayesrank.data.connectivity import leagues
 from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.distributions.thurstone import ThurstoneContests
 from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.predictor import Predictor, lay_out
 from bayesrank.kernels.thurstone_outcomes import TYPICAL_NOISE, members
-from bayesrank.models import sampling
+from bayesrank.models import hierarchy, sampling
 from bayesrank.models.hierarchy import coefficients, pooled
 from bayesrank.models.specification import Settings
 from bayesrank.models.thurstone import Thurstone
+from bayesrank.models.thurstone_transform import GAIN, Guide, Softened, guided
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import linear_scores
 from bayesrank.results.notes import composite_notes
+from bayesrank.results.population import adjusted_means
 from bayesrank.results.thurstone import ThurstonePosterior
 
-_GUMBEL_EQUIVALENT = 1.1  # the SD of Normal noise under which a contest tells as much of a score
+_TRIAL_STEPS = 80  # of tuning, and as many draws
 
 
-def build(spec: Thurstone, data: Rankings, design: Design, merge: bool = False) -> pm.Model:
-    """The model; `merge` samples faster, but its likelihood is no longer contest by contest."""
+def build(spec: Thurstone, data: Rankings, design: Design) -> pm.Model:
+    """The model, with a likelihood contest by contest."""
+    laid_out = lay_out(data, design, spec.likelihood)
+    return _model(spec, data, design, *laid_out, Guide.blind(data.n_items))
+
+
+def sample(
+    spec: Thurstone, data: Rankings, design: Design, settings: Settings
+) -> ThurstonePosterior:
+    """Where noise differs, one short trial chain first finds the variables to sample in."""
     contests, predictor = lay_out(data, design, spec.likelihood)
-    contests = contests.merged() if merge else contests
+    contests = contests.merged()
+    model = partial(_model, spec, data, design, contests, predictor)
+    guide, seconds = Guide.blind(data.n_items), 0.0
+    start = {"noise_sd": np.log(min(0.5 / spec.prior.noise_sd, 1.0))}  # near 0.2 at most
+    if spec.heterogeneous:
+        short = replace(settings, chains=1, cores=1, draws=_TRIAL_STEPS, tune=_TRIAL_STEPS)
+        trial = sampling.sample(model(guide), short, start)["posterior"]
+        guide = _guide(trial, data, design, contests, predictor)
+        seconds = trial.attrs["sampling_time"]
+    trace = sampling.sample(model(guide), settings, start)
+    trace["posterior"].attrs["sampling_time"] += seconds
+    notes = composite_notes(data, spec.likelihood)
+    return ThurstonePosterior(model=spec, data=data, design=design, trace=trace, notes=notes)
+
+
+def _model(
+    spec: Thurstone,
+    data: Rankings,
+    design: Design,
+    contests: Contests,
+    predictor: Predictor,
+    guide: Guide,
+) -> pm.Model:
     teams = members(predictor, data.n_items)
     with pm.Model() as model:
         if spec.heterogeneous:
@@ -33,28 +70,44 @@ def build(spec: Thurstone, data: Rankings, design: Design, merge: bool = False) 
             noise = _noise(data, spec.prior.noise_sd, information)
             usual = _usual_noise(noise, information)
             variances = linear_scores(noise**2, teams, "members")
+            pool = partial(guided, guide, noise, usual)
         else:
-            usual = TYPICAL_NOISE
+            usual, pool = TYPICAL_NOISE, None
             variances = shared(teams.scores(np.full(data.n_items, TYPICAL_NOISE**2)), "variances")
-        gain = (_GUMBEL_EQUIVALENT / usual) ** 2
-        values = coefficients(data, design, contests, predictor, spec.prior, spec.adjust, gain)
+        gain = GAIN / usual**2
+        values = coefficients(
+            data, design, contests, predictor, spec.prior, spec.adjust, gain, pool
+        )
         margin = pm.LogNormal("margin", 0, spec.prior.draw) if contests.has_draws else 0.0
         ThurstoneContests.observe(contests, linear_scores(values, predictor), variances, margin)
     return model
 
 
-def sample(
-    spec: Thurstone, data: Rankings, design: Design, settings: Settings
-) -> ThurstonePosterior:
-    model = build(spec, data, design, merge=True)
-    trace = sampling.sample(model, settings, start={"noise_sd": np.log(0.2)})
-    notes = composite_notes(data, spec.likelihood)
-    return ThurstonePosterior(model=spec, data=data, design=design, trace=trace, notes=notes)
+def _guide(
+    trial: xr.DataTree, data: Rankings, design: Design, contests: Contests, predictor: Predictor
+) -> Guide:
+    draws = {name: variable.values[0] for name, variable in trial.data_vars.items()}
+    information = _noise_information(contests, members(predictor, data.n_items))
+    usual = np.exp(np.log(draws["noise"]) @ (information / information.sum()))
+    scaled = {name: (values.T / usual).T for name, values in draws.items()}
+    prior_mean = np.full(data.n_items, np.mean(scaled.get("strength_mean", 0.0)))
+    if "adjustment" in scaled:
+        means, centre = adjusted_means(data, design)
+        slopes = scaled["adjustment"].mean(axis=0)
+        prior_mean += means @ slopes - centre @ slopes
+    return Guide.of_draws(
+        scaled["strength"],
+        scaled["noise"],
+        scaled["strength_sd"].mean(),
+        prior_mean,
+        hierarchy.information(contests, predictor)[: data.n_items],
+        leagues(data),
+    )
 
 
 def _noise(data: Rankings, prior_scale: float, information: np.ndarray) -> Tensor:
     """Each item's SD of noise: pooled on the log scale, with a fixed geometric mean."""
-    sd = pm.HalfNormal("noise_sd", prior_scale)
+    sd = pm.HalfNormal("noise_sd", prior_scale, default_transform=Softened())
     log_noise = pooled("log_noise", "item", data.items, 0.0, sd, information)
     noise = TYPICAL_NOISE * pt.exp(log_noise - log_noise.mean())
     return pm.Deterministic("noise", noise, dims="item")
