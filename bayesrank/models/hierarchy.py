@@ -50,12 +50,8 @@ def coefficients(
     mean = 0.0 if free_level else pm.Normal("strength_mean", 0, priors.strength_sd)
     sd = pm.HalfNormal("strength_sd", priors.strength_sd)
     geometry = known[0], free_level, gain, leagues(data)
-    if pool_strengths is None:
-        parts = [
-            pooled("strength", "item", data.items, mean + regression, sd, *geometry, offsets[0])
-        ]
-    else:
-        parts = [pool_strengths("strength", "item", data.items, mean + regression, sd, *geometry)]
+    pool = pool_strengths or pooled
+    parts = [pool("strength", "item", data.items, mean + regression, sd, *geometry, offsets[0])]
 
     for position, group in enumerate(design.groups):
         names = GroupNames.of(design, position)

@@ -116,6 +116,22 @@ class Pooled(Transform):
         return per_item.sum() + pt.log(_stretch(sd, typical)).sum()
 
 
+class ShiftedNormal(PooledNormal):
+    """Its last parameter is the offset of `Shifted`."""
+
+    signature = PooledNormal.signature.replace("->", ",(n)->")
+
+
+class Shifted(Pooled):
+    """`Pooled`, about a centre that moves with other variables."""
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return super().forward(value - inputs[-1], *inputs)
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return super().backward(value, *inputs) + inputs[-1]
+
+
 def _levels(values: Tensor, *inputs: Tensor) -> Tensor:
     """Each league's mean of some values, weighted by information."""
     share, typical, league = inputs[5], inputs[8], inputs[9]

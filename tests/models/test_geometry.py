@@ -1,0 +1,87 @@
+"""The changes of variable leave the posterior alone, and make hard designs easy to sample."""
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pymc.model.transform.conditioning import remove_value_transforms
+
+import bayesrank as br
+from bayesrank.kernels.predictor import lay_out
+from bayesrank.models.sketch import GUESSED_SD, Sketch
+from tests.oracles import central_difference
+
+PYTHON = pytensor.compile.Mode("py", None)
+pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")
+
+
+def with_attributes(seed=1, players=8, games=30, **settings):
+    """`height` is fixed for a player, `age` nearly so, and `budget` is fixed for a car."""
+    settings = {"matchmaking": "random", "strength_sd": 1} | settings
+    data, _ = br.simulate.racing(players=players, games=games, seed=seed, **settings)
+    rng = np.random.default_rng(seed)
+    car = rng.integers(3, size=data.n_entries)
+    frame = data.to_frame().assign(
+        height=rng.normal(180, 8, players)[data.item],
+        age=rng.uniform(18, 35, players)[data.item] + rng.uniform(0, 1, data.n_entries),
+        car=car,
+        budget=np.array([1.0, 2.0, 4.0])[car],
+    )
+    return br.Rankings.from_long(frame)
+
+
+@given(st.integers(0, 999))
+def test_the_sketch_is_the_dense_normal_posterior(seed):
+    data = with_attributes(seed, size=(2, 5))
+    design = br.BradleyTerry("x1 + height + budget", groups=["car"]).design(data)
+    contests, predictor = lay_out(data, design)
+    per_side, sd = contests.information(), np.array([1.0, 0.3, 2.0])
+    sketch = Sketch.of(contests, predictor, per_side, sd, np.empty((data.n_items, 0)))
+
+    matrix = predictor.matrix().toarray()[contests.row]
+    sums = np.add.reduceat(matrix, contests.starts[:-1]) / contests.sizes[:, None]
+    leads = matrix - np.repeat(sums, contests.sizes, axis=0)
+    prior = np.append(np.full(matrix.shape[1] - 3, GUESSED_SD), sd)
+    covariance = np.linalg.inv(leads.T * per_side @ leads + np.diag(prior**-2))[-3:, -3:]
+    scale = np.sqrt(covariance.diagonal())
+    error = (sketch.covariance * np.outer(sd, sd) - covariance) / np.outer(scale, scale)
+    assert np.abs(error).max() < 0.1
+    assert sketch.tangled.tolist() == [1, 2]
+
+
+def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian():
+    model = br.BradleyTerry("x1 + height + age + budget", groups=["car"]).build(with_attributes())
+    start = model.initial_point()
+    ends = np.cumsum([start[variable.name].size for variable in model.value_vars])
+    values = model.replace_rvs_by_values(model.free_RVs)
+    outputs = [model.logp(), pt.concatenate([value.ravel() for value in values])]
+    compiled = pytensor.function(model.value_vars, outputs, mode=PYTHON)
+
+    def shaped(flat):
+        parts = zip(np.split(flat, ends[:-1]), model.value_vars, strict=True)
+        return [part.reshape(start[variable.name].shape) for part, variable in parts]
+
+    point = np.random.default_rng(1).normal(0, 0.5, ends[-1])
+    logp, natural = compiled(*shaped(point))
+    jacobian = central_difference(lambda at: compiled(*shaped(at))[1], point)
+    plain = remove_value_transforms(model)
+    named = dict(zip((rv.name for rv in model.free_RVs), shaped(natural), strict=True))
+    expected = plain.compile_logp(mode=PYTHON)(named) + np.linalg.slogdet(jacobian)[1]
+    assert logp == pytest.approx(expected, abs=1e-5)
+
+
+def test_attributes_of_well_known_players_mix_as_well_as_any_other_term():
+    data = with_attributes(players=40, games=100)
+    fit = br.BradleyTerry("x1 + height + age + I(age**2)").fit(data, seed=1, draws=500, tune=400)
+    assert fit.convergence.ess > 400
+
+
+def test_leagues_that_never_meet_take_no_longer_paths():
+    def steps(matchmaking):
+        data, _ = br.simulate.racing(players=120, games=40, matchmaking=matchmaking, seed=1)
+        fit = br.BradleyTerry("x1").fit(data, seed=1, chains=2, draws=100, tune=400)
+        return float(fit.idata.sample_stats["n_steps"].mean())
+
+    assert steps("fixed") < 2.5 * steps("random")
