@@ -1,33 +1,18 @@
 """The conditional fit beside R's `clogit`, and its memory on five million contests."""
 
 import json
-import shutil
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import bayesrank as br
 from bayesrank.estimators.conditional_problem import pair_strata
-from tests.benchmarks.harness import Result, Unavailable, public, timed
-
-FORMULA = "x1 + x2 + x3 + x4 + x5"
-
-CLOGIT = """
-suppressMessages(library(survival))
-given <- commandArgs(TRUE)
-meetings <- read.csv(given[1])
-formula <- as.formula(paste("won ~", given[2], "+ strata(pair)"))
-seconds <- Inf
-for (run in 1:3) {
-  taken <- system.time(fit <- clogit(formula, meetings, method = "exact"))[["elapsed"]]
-  seconds <- min(seconds, taken)
-}
-cat(sprintf("%.15g", c(seconds, fit$loglik[2], coef(fit), sqrt(diag(fit$var)))))
-"""
+from tests.benchmarks import shapes
+from tests.benchmarks.harness import Result, public, timed
+from tests.benchmarks.rlang import numbered, survival
+from tests.benchmarks.shapes import FORMULA
 
 AT_SCALE = """
 import json, resource, sys
@@ -39,33 +24,26 @@ print(data.n_contests, peak, fit.seconds, *fit.effects().loc["x1", ["estimate", 
 """
 
 
-def ready_strata(data, terms):
+def beside_clogit(work, data, formula, target=15):
     """R gets only the informative pairs, sorted, with their differences taken."""
-    strata, _ = pair_strata(data)
-    matrix = data.covariates[terms].to_numpy(float)
-    return pd.DataFrame(matrix[strata.first] - matrix[strata.second], columns=terms).assign(
+    model = br.ConditionalPairwise(formula)
+    ours, table = timed(lambda: model.fit(data, method="mle").effects(), repeats=4)
+    fit, (strata, _) = model.fit(data, method="mle"), pair_strata(data)
+    columns, terms = numbered(fit.design.matrix[strata.first] - fit.design.matrix[strata.second])
+    rows = pd.DataFrame(columns).assign(
         won=(data.place[strata.first] < data.place[strata.second]).astype(int),
         pair=np.repeat(np.arange(len(strata.wins)), np.diff(strata.starts)),
     )
+    theirs, *answers = survival(f'clogit(won ~ {terms} + strata(pair), rows, method="exact")', rows)
+    found = fit.log_likelihood, table["estimate"], fit.standard_errors()["inverse_information"]
+    np.testing.assert_allclose(np.hstack(found), np.hstack(answers), atol=1e-6)
+    return Result(f"Conditional mle, {work}", "R clogit, ready strata", ours, theirs, target=target)
 
 
-def beside_clogit(work, data, formula):
-    if shutil.which("Rscript") is None:
-        raise Unavailable("R is not installed")
-    model = br.ConditionalPairwise(formula)
-    ours, table = timed(lambda: model.fit(data, method="mle").effects(), repeats=4)
-    with tempfile.TemporaryDirectory() as folder:
-        script, meetings = Path(folder) / "clogit.R", Path(folder) / "meetings.csv"
-        script.write_text(CLOGIT)
-        ready_strata(data, list(table.index)).to_csv(meetings, index=False)
-        printed = subprocess.check_output(["Rscript", script, meetings, formula], text=True)
-    theirs, *answers = map(float, printed.split())
-    fit = model.fit(data, method="mle")
-    errors = fit.standard_errors()["inverse_information"]
-    np.testing.assert_allclose(
-        [fit.log_likelihood, *table["estimate"], *errors], answers, atol=1e-6
-    )
-    return Result(f"Conditional mle, {work}", "R clogit, ready strata", ours, theirs, target=15)
+def of_shape(shape):
+    """Few players in many games, or they would seldom meet again."""
+    data, formula = shape(1000) if shape is shapes.many_games else shape(100, games=100)
+    return beside_clogit(shape.__name__.replace("_", " "), data, formula, target=5)
 
 
 def conditional_20_000_players():
@@ -108,6 +86,14 @@ CASES = [
     conditional_20_000_players,
     conditional_200_000_players,
     conditional_f1,
+    *shapes.each(
+        of_shape,
+        shapes.unequal_sizes,
+        shapes.pairs,
+        shapes.ties,
+        shapes.many_levels,
+        shapes.many_games,
+    ),
     conditional_memory_fixed_groups,
     conditional_memory_few_rematches,
     conditional_memory_many_rematches,

@@ -1,13 +1,14 @@
-"""Point fits beside choix and evalica, and as the players grow tenfold."""
+"""Point fits beside choix, evalica, and R's `coxph`."""
 
 import importlib
-import tracemalloc
 
 import numpy as np
 import pandas as pd
 
 import bayesrank as br
+from tests.benchmarks import shapes
 from tests.benchmarks.harness import Result, Unavailable, public, timed
+from tests.benchmarks.rlang import numbered, survival
 
 
 def peer(name):
@@ -61,25 +62,40 @@ def labelled_pairs():
         )
 
 
-def cost(players, matchmaking, method):
-    """The seconds and the peak megabytes of a pairwise fit on the thesis's design."""
-    data, _ = br.simulate.racing(players=players, matchmaking=matchmaking, seed=1)
-    model = br.BradleyTerry("x1 + x2 + x3 + x4 + x5", likelihood="pairwise")
-    seconds, _ = timed(lambda: model.fit(data, method=method))
-    tracemalloc.start()
-    model.fit(data, method=method)
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
-    return seconds, peak
+def unequal_rankings():
+    data = shapes.racing(1000, 30, size=(2, 12), effects=())
+    return beside_choix("mle, 1,000 items in contests of 2 to 12", data)
 
 
-def ten_times_the_players():
-    for matchmaking in ("fixed", "random"):
-        for method in ("mle", "map"):
-            small, large = (cost(players, matchmaking, method) for players in (2000, 20000))
-            work = f"{method}, 20,000 players, {matchmaking} groups"
-            for unit, ours, base in zip(("s", "MB"), large, small, strict=True):
-                yield Result(work, "15 times that of 2,000 players", ours, 15 * base, unit, 1)
+def few_items():
+    data = shapes.racing(12, 5000, effects=())
+    return beside_choix("mle, 12 items in 10,000 contests of 6", data)
 
 
-CASES = [sushi, many_items, labelled_pairs, ten_times_the_players]
+def beside_coxph(shape):
+    """Plackett-Luce with covariates is Cox's model, with a stratum for each contest."""
+    data, formula = shape(100, games=100)
+    model = br.BradleyTerry(formula)
+    ours, fit = timed(lambda: model.fit(data, method="mle"))
+    columns, terms = numbered(fit.design.matrix)
+    last = np.repeat(data.place[data.starts[1:] - 1], np.diff(data.starts))
+    rows = pd.DataFrame(columns).assign(
+        time=data.place + 1, picked=(data.place < last) * 1, item=data.item, contest=data.contest
+    )
+    call = f"coxph(Surv(time, picked) ~ {terms} + factor(item) + strata(contest), rows)"
+    theirs, maximum, *answers = survival(call, rows)
+    expected = np.column_stack(answers)[: len(columns)]
+    np.testing.assert_allclose(fit.effects()[["estimate", "sd"]], expected, atol=1e-5)
+    np.testing.assert_allclose(fit.log_likelihood, maximum)
+    work = f"mle with covariates, {shape.__name__.replace('_', ' ')}"
+    return Result(work, "R coxph", ours, theirs, target=5)
+
+
+CASES = [
+    sushi,
+    many_items,
+    unequal_rankings,
+    few_items,
+    labelled_pairs,
+    *shapes.each(beside_coxph, shapes.unequal_sizes, shapes.pairs, shapes.many_levels),
+]

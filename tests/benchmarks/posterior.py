@@ -4,6 +4,7 @@ import sys
 import time
 
 import bayesrank as br
+from tests.benchmarks import shapes
 from tests.benchmarks.harness import (
     Result,
     assert_same_posterior,
@@ -13,7 +14,6 @@ from tests.benchmarks.harness import (
     timed_command,
 )
 
-FORMULA = "x1 + x2 + x3 + x4 + x5"
 MEASURED = ["effect", "strength_sd", "constructor_group_sd", "log_draw"]
 PEER = "PyMC, the better of centred and non-centred"
 
@@ -58,18 +58,20 @@ def league(players, **options):
 
 
 def players_2004():
-    return side_by_side("2,004 players, 8 games of 6", league(2004), br.BradleyTerry(FORMULA))
+    return side_by_side(
+        "2,004 players, 8 games of 6", league(2004), br.BradleyTerry(shapes.FORMULA)
+    )
 
 
 def players_20000():
     return side_by_side(
-        "20,000 players, 8 games of 6", league(20000), br.BradleyTerry(FORMULA), 500
+        "20,000 players, 8 games of 6", league(20000), br.BradleyTerry(shapes.FORMULA), 500
     )
 
 
-def unequal_sizes():
-    data = league(1000, size=(2, 12), top=8)
-    return side_by_side("1,000 players, games of 2 to 12", data, br.BradleyTerry(FORMULA))
+def of_shape(shape):
+    data, formula = shape(600)
+    return side_by_side(shape.__name__.replace("_", " "), data, br.BradleyTerry(formula))
 
 
 def f1():
@@ -126,9 +128,13 @@ def small_second_fit():
 CASES = [
     players_2004,
     players_20000,
-    unequal_sizes,
     f1,
     football,
     small_from_process_start,
     small_second_fit,
+    *shapes.each(
+        of_shape,
+        *(shapes.unequal_sizes, shapes.pairs, shapes.draws, shapes.ties, shapes.many_levels),
+        *(shapes.few_games, shapes.many_games, shapes.attributes),
+    ),
 ]

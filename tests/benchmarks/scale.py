@@ -5,18 +5,18 @@ import tracemalloc
 from pathlib import Path
 
 import bayesrank as br
+from tests.benchmarks import shapes
 from tests.benchmarks.harness import Result, peak_memory, timed
-
-FORMULA = "x1 + x2 + x3 + x4 + x5"
+from tests.benchmarks.shapes import FORMULA
 
 
 def league(players, games):
     return br.simulate.racing(players=players, games=games, matchmaking="random", seed=5)
 
 
-def cost(work):
+def cost(work, repeats=1):
     """Seconds, and the peak of traced memory in MB; tracing slows a call, so it is made twice."""
-    seconds, _ = timed(work, 1)
+    seconds, _ = timed(work, repeats)
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]
@@ -24,7 +24,14 @@ def cost(work):
     return seconds, peak / 1e6
 
 
-def costs(players, folder):
+def tenfold(work, small, large):
+    """Set each cost of the large data against 15 times that of the small."""
+    for name in small:
+        for unit, few, many in zip(("s", "MB"), small[name], large[name], strict=True):
+            yield Result(f"{name}: {work}", "15 times that of a tenth", many, 15 * few, unit, 1)
+
+
+def posterior_costs(players, folder):
     data, _ = league(players, 6)
     frame, path = data.to_frame(), folder / "league.csv"
     frame.to_csv(path, index=False)
@@ -39,18 +46,33 @@ def costs(players, folder):
         "strengths": fit.strengths,
         "predict": lambda: fit.predict(frame, top=3),
         "compare, refit=False": lambda: br.compare(fits, refit=False),
+        "compare": lambda: br.compare(fits),
         "report": fit.report,
+        "save": lambda: fit.save(folder / "fit.nc"),
+        "load": lambda: br.load(folder / "fit.nc"),
     }
     return {name: cost(work) for name, work in calls.items()}
 
 
-def tenfold():
+def posterior_calls():
     with tempfile.TemporaryDirectory() as folder:
-        _, small, large = (costs(players, Path(folder)) for players in (60, 500, 5000))
-    for name in small:
-        for unit, few, many in zip(("s", "MB"), small[name], large[name], strict=True):
-            work = f"{name}: 5,000 players"
-            yield Result(work, "15 times its cost at 500", many, 15 * few, unit, target=1)
+        _, small, large = (posterior_costs(players, Path(folder)) for players in (60, 300, 3000))
+    return tenfold("3,000 players", small, large)
+
+
+def point_costs(data, formula):
+    ranking, pairwise = br.BradleyTerry(formula), br.BradleyTerry(formula, likelihood="pairwise")
+    calls = {
+        "mle and strengths": lambda: ranking.fit(data, "mle").strengths(),
+        "pairwise mle": lambda: pairwise.fit(data, "mle"),
+        "pairwise map": lambda: pairwise.fit(data, "map"),
+    }
+    return {name: cost(work, 3) for name, work in calls.items()}
+
+
+def point_calls(shape):
+    small, large = (point_costs(*shape(players)) for players in (3000, 30_000))
+    return tenfold(f"30,000 players, {shape.__name__.replace('_', ' ')}", small, large)
 
 
 def posterior_of_100000():
@@ -60,8 +82,14 @@ def posterior_of_100000():
     true = (truth.strengths - truth.strengths.mean())[table.index]
     assert fit.diagnose().ok, fit.diagnose()
     assert 0.93 < true.between(table["lower"], table["upper"]).mean() < 0.97
-    work = "Default fit and strengths, 100,000 players"
+    with tempfile.TemporaryDirectory() as folder:
+        fit.save(Path(folder, "fit.nc"))
+    work = "Default fit, strengths and save, 100,000 players"
     return Result(work, "the limit", peak_memory(), 8, "GB", target=1)
 
 
-CASES = [tenfold, posterior_of_100000]
+CASES = [
+    posterior_calls,
+    *shapes.each(point_calls, shapes.equal_sizes, shapes.ties, shapes.few_games, shapes.ladder),
+    posterior_of_100000,
+]

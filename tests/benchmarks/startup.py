@@ -15,6 +15,9 @@ from tests.benchmarks.harness import Result, timed
 
 PEER = 'python -c "import pymc"'
 ROUNDS = 7
+# What a point fit cannot do without, at its fastest: no garbage is collected, even at the end.
+NEEDED = ["pandas", "numba", "scipy.sparse.csgraph", "typer, pydantic.fields"]
+IMPORTS = "import gc, os; gc.disable(); import {}; os._exit(0)"
 
 
 def least_times(commands, folder):
@@ -43,14 +46,18 @@ def start_up():
         fit = ["-m", "bayesrank", "fit", str(path), "--formula", "x1 + x2", "--method", "mle"]
         commands = [["-c", "import pymc"], ["-m", "bayesrank", "--help"]]
         commands += [[*fit, "--format", "csv", "--model", name] for name in models]
-        (theirs, helping, *fitting), (_, usage, *tables) = least_times(commands, folder)
+        libraries = [", ".join(NEEDED[: n + 1]) for n in range(len(NEEDED))]
+        commands += [["-c", IMPORTS.format(names)] for names in libraries]
+        (theirs, helping, *rest), (_, usage, *tables) = least_times(commands, folder)
 
     assert "simulate" in usage
     yield Result("bayesrank --help", PEER, helping, theirs, target=5)
-    for (name, model), seconds, table in zip(models.items(), fitting, tables, strict=True):
+    for (name, model), seconds, table in zip(models.items(), rest, tables, strict=False):
         expected = model.fit(data, "mle").effects()["estimate"]
         assert np.allclose(pd.read_csv(io.StringIO(table))["estimate"], expected)
         yield Result(f"bayesrank fit, {name} mle, 600 rows", PEER, seconds, theirs, target=1.5)
+    for names, seconds in zip(libraries, rest[len(models) :], strict=True):
+        yield Result(f"import {names}", PEER, seconds, theirs)
 
 
 CASES = [start_up]

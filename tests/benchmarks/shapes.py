@@ -1,0 +1,81 @@
+"""Simulated leagues of unlike shapes, each with its formula, for every benchmark to draw on."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import bayesrank as br
+
+FORMULA = "x1 + x2 + x3 + x4 + x5"
+
+
+def racing(players, games=8, **settings):
+    settings = {"matchmaking": "random", "strength_sd": 1.0, "seed": 23} | settings
+    return br.simulate.racing(players=players, games=games, **settings)[0]
+
+
+def equal_sizes(players):
+    return racing(players), FORMULA
+
+
+def unequal_sizes(players, games=8):
+    return racing(players, games, size=(2, 12), top=8), FORMULA
+
+
+def pairs(players, games=20):
+    return racing(players, games, size=2), FORMULA
+
+
+def draws(players):
+    return racing(players, 20, size=2, ties=0.25), FORMULA
+
+
+def ties(players, games=8):
+    """One neighbour in seven is tied with the next."""
+    return racing(players, games, ties=1 / 7), FORMULA
+
+
+def many_levels(players, games=8):
+    """A categorical term of 100 levels, none of which has an effect."""
+    frame = racing(players, games).to_frame()
+    kit = np.random.default_rng(23).integers(100, size=len(frame))
+    return br.Rankings.from_long(frame.assign(kit=kit)), "x1 + C(kit)"
+
+
+def few_games(players):
+    """The thesis's design: fixed groups of six play three times."""
+    return racing(players, 3, matchmaking="fixed", strength_sd=2.0), FORMULA
+
+
+def many_games(players):
+    """A twentieth of the players, with twenty times the games."""
+    return racing(players // 20, 160), FORMULA
+
+
+def attributes(players):
+    """Many games, with a term that is fixed for a player and one that nearly is."""
+    data, rng = many_games(players)[0], np.random.default_rng(23)
+    height, born = rng.normal(180, 8, data.n_items), rng.uniform(18, 35, data.n_items)
+    age = born[data.item] + rng.uniform(0, 1, data.n_entries)
+    frame = data.to_frame().assign(height=height[data.item], age=age)
+    return br.Rankings.from_long(frame), "x1 + height + age"
+
+
+def ladder(players):
+    """Pairs, in which each player meets only the next three."""
+    rng = np.random.default_rng(23)
+    a = np.repeat(np.arange(players - 3), 24)
+    b, x = a + rng.integers(1, 4, len(a)), rng.normal(size=len(a))
+    strength = rng.normal(0, 0.5, players)
+    won = strength[a] - strength[b] + x > rng.logistic(size=len(a))
+    frame = pd.DataFrame({"a": a, "b": b, "a_x1": x, "outcome": np.where(won, "a", "b")})
+    return br.Rankings.from_pairs(frame), "x1"
+
+
+def each(run, *shapes):
+    """A case for each shape, named after it."""
+    cases = [partial(run, shape) for shape in shapes]
+    for case, shape in zip(cases, shapes, strict=True):
+        case.__name__ = shape.__name__
+    return cases
