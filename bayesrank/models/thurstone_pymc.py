@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import xarray as xr
+from pytensor.compile import Mode
 
 from bayesrank.data.connectivity import leagues
 from bayesrank.data.design import Design
@@ -23,7 +25,6 @@ from bayesrank.models.thurstone_transform import GAIN, Guide, Softened, guided
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import linear_scores
 from bayesrank.results.notes import composite_notes
-from bayesrank.results.population import adjusted_means
 from bayesrank.results.thurstone import ThurstonePosterior
 
 _TRIAL_STEPS = 80  # of tuning, and as many draws
@@ -46,8 +47,9 @@ def sample(
     start = {"noise_sd": np.log(min(0.5 / spec.prior.noise_sd, 1.0))}  # near 0.2 at most
     if spec.heterogeneous:
         short = replace(settings, chains=1, cores=1, draws=_TRIAL_STEPS, tune=_TRIAL_STEPS)
-        trial = sampling.sample(model(guide), short, start)["posterior"]
-        guide = _guide(trial, data, design, contests, predictor)
+        blind = model(guide)
+        trial = sampling.sample(blind, short, start)["posterior"]
+        guide = _guide(blind, trial, contests, predictor, data)
         seconds = trial.attrs["sampling_time"]
     trace = sampling.sample(model(guide), settings, start)
     trace["posterior"].attrs["sampling_time"] += seconds
@@ -84,25 +86,30 @@ def _model(
 
 
 def _guide(
-    trial: xr.DataTree, data: Rankings, design: Design, contests: Contests, predictor: Predictor
+    blind: pm.Model, trial: xr.DataTree, contests: Contests, predictor: Predictor, data: Rankings
 ) -> Guide:
+    """Learn from the draws of a model that had no guide."""
     draws = {name: variable.values[0] for name, variable in trial.data_vars.items()}
     information = _noise_information(contests, members(predictor, data.n_items))
-    usual = np.exp(np.log(draws["noise"]) @ (information / information.sum()))
-    scaled = {name: (values.T / usual).T for name, values in draws.items()}
-    prior_mean = np.full(data.n_items, np.mean(scaled.get("strength_mean", 0.0)))
-    if "adjustment" in scaled:
-        means, centre = adjusted_means(data, design)
-        slopes = scaled["adjustment"].mean(axis=0)
-        prior_mean += means @ slopes - centre @ slopes
+    usual = np.exp(np.log(draws["noise"]) @ (information / information.sum()))[:, None]
     return Guide.of_draws(
-        scaled["strength"],
-        scaled["noise"],
-        scaled["strength_sd"].mean(),
-        prior_mean,
+        (draws["strength"] - _centre(blind, draws)) / usual,
+        draws["noise"] / usual,
+        np.mean(draws["strength_sd"] / usual[:, 0]),
         hierarchy.information(contests, predictor)[: data.n_items],
         leagues(data),
     )
+
+
+def _centre(model: pm.Model, draws: dict[str, np.ndarray]) -> Any:
+    """The strengths for which the sampler holds zeros, with all else at its mean."""
+    if "effect" not in draws and "strength_mean" not in draws:
+        return 0.0
+    strength = model["strength"]
+    zeros = np.zeros(draws["strength"].shape[1])
+    centre = model.rvs_to_transforms[strength].backward(zeros, *strength.owner.inputs)
+    means = {rv: draws[rv.name].mean(axis=0) for rv in model.free_RVs}
+    return centre.eval(means, mode=Mode("py", None), on_unused_input="ignore")
 
 
 def _noise(data: Rankings, prior_scale: float, information: np.ndarray) -> Tensor:

@@ -14,7 +14,8 @@ import pytensor.tensor as pt
 from pymc.logprob.transforms import Transform
 
 from bayesrank.distributions.registering import register
-from bayesrank.models.transforms import Pooled, PooledNormal
+from bayesrank.models.hierarchy import following
+from bayesrank.models.transforms import Pooled, Shifted, ShiftedNormal
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import LeagueTotals, LeagueValues
 
@@ -50,7 +51,7 @@ class Guide:
 
     noise: np.ndarray
     strength: np.ndarray
-    """The part of it that the data pull away from the prior mean."""
+    """How far the data pull it from where it is centred with no guide."""
     slope: np.ndarray
     """Of strength, on the SD of the lead over a usual rival."""
     strength_sd: float
@@ -68,35 +69,19 @@ class Guide:
         strength: np.ndarray,
         noise: np.ndarray,
         strength_sd: float,
-        prior_mean: np.ndarray,
         information: np.ndarray,
         league: np.ndarray,
     ) -> Self:
-        """From a few draws by items of `strength` and `noise`, and the means of the rest."""
+        """From a few draws by items; `strength` is measured from its centre with no guide."""
         typical = np.exp(np.log(noise).mean(axis=0))
         known = _at_noise(information, typical)
-        pulled = strength.mean(axis=0) - prior_mean / (1 + GAIN * known * strength_sd**2 / 2)
         share = known / np.bincount(league, known)[league]
         levels = np.array([np.bincount(league, share * draw) for draw in strength])
         spread = np.hypot(1, noise)
         spread -= spread.mean(axis=0)
         slope = (spread * (strength - levels[:, league])).mean(axis=0)
         slope /= spread.var(axis=0) + _LEAST_SPREAD**2
-        return cls(typical, pulled, _SLOPE_SHARE * slope, strength_sd, 1.0)
-
-
-class _GuidedNormal(PooledNormal):
-    """Its last parameter is the offset of `_Guided`."""
-
-    signature = PooledNormal.signature.replace("->", ",(n)->")
-
-
-class _Guided(Pooled):
-    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return super().forward(value - inputs[-1], *inputs)
-
-    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return super().backward(value, *inputs) + inputs[-1]
+        return cls(typical, strength.mean(axis=0), _SLOPE_SHARE * slope, strength_sd, 1.0)
 
 
 def guided(
@@ -112,6 +97,7 @@ def guided(
     free_level: bool,
     gain: Tensor,
     league: np.ndarray,
+    absorbed: Tensor = None,
 ) -> Tensor:
     """Normal strengths, as `pooled` gives them from the arguments after `usual`."""
 
@@ -134,10 +120,12 @@ def guided(
     offset = usual * pull * (1 - 1 / (1 + usually * sd**2))
     evenly = held(free_level / np.bincount(league)[league], "shares")
     offset -= LeagueValues()(LeagueTotals()(evenly * offset, typical, leagues), leagues)
+    if absorbed is not None:
+        offset += following(absorbed, sd, usually)
 
     geometry = now, share, now, held(np.ones(len(items)), "counts"), typical, leagues, offset
     parameters = pt.atleast_1d(pt.cast(mean, "float64")), sd, *geometry
-    return register(name, _GuidedNormal(), parameters, dims=(dim,), default_transform=_Guided())
+    return register(name, ShiftedNormal(), parameters, dims=(dim,), default_transform=Shifted())
 
 
 def _at_noise(information: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -73,6 +73,6 @@ def test_a_guide_finds_the_centre_and_the_slope_through_any_level():
         centre + rise * (spread - spread.mean(axis=0)) + rng.normal(size=(4000, 2))[:, LEAGUE]
     )
     information = np.array([1.0, 1e3, 1e3, 1e3, 1e3, 1.0])
-    guide = Guide.of_draws(strength, noise, 1.0, np.zeros(6), information, LEAGUE)
+    guide = Guide.of_draws(strength, noise, 1.0, information, LEAGUE)
     np.testing.assert_allclose(guide.strength, centre, atol=0.1)
     np.testing.assert_allclose(guide.slope, 0.6 * rise, atol=0.05)
