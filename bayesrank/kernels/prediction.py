@@ -5,10 +5,12 @@ import math
 import numpy as np
 
 from bayesrank.kernels.compiling import inlined, kernel
-from bayesrank.kernels.elementary import exp
+from bayesrank.kernels.elementary import exp, log
 from bayesrank.kernels.normal import PEAK_DENSITY, mills_ratio
 
 _REACH = 5.5  # SDs either side of the leaders within which the winning performance lies
+_LEAST_NODES = 4.0
+_SMALL_FIELD = 30
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -60,6 +62,37 @@ def normal_cdf(t: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def gumbel_tail(t: np.ndarray) -> np.ndarray:
+    """The chance that standard Gumbel noise is above each value of a vector."""
+    result = np.empty(len(t))
+    for k in range(len(t)):
+        rate = exp(min(-t[k], 5.0))
+        result[k] = rate * (1 - rate / 2) if rate < 1e-5 else 1 - exp(-rate)
+    return result
+
+
+@kernel
+def bars(performance: np.ndarray, top: int) -> np.ndarray:
+    """What each side must beat for one of the first places: its rivals' `top`-th best."""
+    n_contests, size, n_draws = performance.shape
+    bar, best, passed = np.empty(performance.shape), np.empty((top + 1, n_draws)), np.empty(n_draws)
+    for contest in range(n_contests):
+        best[:] = -np.inf
+        for i in range(size):
+            for d in range(n_draws):
+                passed[d] = performance[contest, i, d]
+            for place in range(min(i, top) + 1):
+                for d in range(n_draws):
+                    held, new = best[place, d], passed[d]
+                    best[place, d], passed[d] = max(held, new), min(held, new)
+        for i in range(size):
+            for d in range(n_draws):
+                last_in, first_out = best[top - 1, d], best[top, d]
+                bar[contest, i, d] = first_out if performance[contest, i, d] >= last_in else last_in
+    return bar
+
+
+@kernel
 def gumbel_beats(mean: np.ndarray, draw_weight: np.ndarray) -> np.ndarray:
     """Per contest, the mean chance that each side beats each other, with Davidson's draws."""
     n_contests, size, n_draws = mean.shape
@@ -105,38 +138,52 @@ def normal_beats(mean: np.ndarray, sd: np.ndarray, margin: np.ndarray) -> np.nda
 
 @kernel
 def normal_wins(
-    mean: np.ndarray, sd: np.ndarray, numbers: np.ndarray, step: float, most_nodes: int
+    mean: np.ndarray,
+    sd: np.ndarray,
+    numbers: np.ndarray,
+    step: float,
+    breadth: float,
+    most_nodes: int,
 ) -> np.ndarray:
     """Per contest, each side's mean chance of the best performance, by the trapezoid rule.
 
-    Nodes lie about `step` times the least SD apart. Each draw shifts them by its own fraction of
-    that, so the rule's error averages to nothing, and many draws can do with few nodes.
+    Where the best performance is likeliest, nodes lie about `step` times the least SD apart; past
+    `breadth` times its spread, they thin out. Each draw shifts them by its own fraction of a step,
+    so the rule's error averages to nothing, and many draws can do with few nodes.
     """
     n_contests, size, n_draws = mean.shape
     wins = np.zeros((n_contests, size))
-    low, high, least = np.empty(n_draws), np.empty(n_draws), np.empty(n_draws)
-    t, gap, all_below = np.empty(n_draws), np.empty(n_draws), np.empty(n_draws)
+    t, width, all_below = np.empty(n_draws), np.empty(n_draws), np.empty(n_draws)
+    x, gap, least = np.empty(n_draws), np.empty(n_draws), np.empty(n_draws)
     hazard, inverse = np.empty((size, n_draws)), np.empty((size, n_draws))
     for contest in range(n_contests):
         centre, spread = mean[contest], sd[contest]
         for d in range(n_draws):
-            low[d], high[d], least[d] = -np.inf, -np.inf, np.inf
+            least[d] = np.inf
         for i in range(size):
             for d in range(n_draws):
-                low[d] = max(low[d], centre[i, d] - _REACH * spread[i, d])
-                high[d] = max(high[d], centre[i, d] + _REACH * spread[i, d])
                 least[d] = min(least[d], spread[i, d])
                 inverse[i, d] = 1 / spread[i, d]
-        widths = 0.0
+        peak, scale = _best_performance(centre, spread, inverse)
+        low, high = _highest(centre, spread, -_REACH), _highest(centre, spread, _REACH)
+        # Nodes are even in x, within (-1, 1); the performance is peak + scale * x / sqrt(1 - x²).
+        needed = 0.0
         for d in range(n_draws):
-            widths += (high[d] - low[d]) / least[d]
-        n_nodes = int(min(widths / (n_draws * step), most_nodes)) + 1
+            scale[d] *= breadth
+            x[d] = _squashed((high[d] - peak[d]) / scale[d])
+            gap[d] = x[d] - _squashed((low[d] - peak[d]) / scale[d])
+            needed += gap[d] * scale[d] / least[d]
+        n_nodes = int(min(max(needed / (n_draws * step) + 1, _LEAST_NODES), most_nodes))
         for d in range(n_draws):
-            gap[d] = (high[d] - low[d]) / n_nodes
-            t[d] = high[d] - gap[d] * ((numbers[d] * _GOLDEN + 0.5) % 1)
+            turns = numbers[d] * _GOLDEN + 0.5
+            gap[d] /= n_nodes
+            x[d] -= gap[d] * (turns - np.floor(turns))
         for _ in range(n_nodes):
             for d in range(n_draws):
-                all_below[d] = gap[d]
+                stretch = 1 / math.sqrt(max(1 - x[d] * x[d], 1e-16))
+                t[d] = peak[d] + scale[d] * x[d] * stretch
+                width[d], all_below[d] = gap[d] * scale[d] * stretch * stretch * stretch, 1.0
+                x[d] -= gap[d]
             for i in range(size):
                 for d in range(n_draws):
                     below, slope = _cdf((t[d] - centre[i, d]) * inverse[i, d])
@@ -145,12 +192,47 @@ def normal_wins(
             for i in range(size):
                 total = 0.0
                 for d in range(n_draws):
-                    total += hazard[i, d] * all_below[d]
+                    total += hazard[i, d] * all_below[d] * width[d]
                 wins[contest, i] += total / n_draws
             left = 0.0
             for d in range(n_draws):
-                t[d] -= gap[d]
-                left += all_below[d] / gap[d]
+                left += all_below[d]
             if left < 1e-12:
                 break
     return wins
+
+
+@inlined
+def _squashed(distance: float) -> float:
+    return distance / math.sqrt(1 + distance * distance)
+
+
+@kernel
+def _highest(mean: np.ndarray, sd: np.ndarray, reach: float) -> np.ndarray:
+    """Per draw, the best of the performances that are `reach` SDs above their means."""
+    highest = np.full(mean.shape[1], -np.inf)
+    for i in range(len(mean)):
+        for d in range(len(highest)):
+            highest[d] = max(highest[d], mean[i, d] + reach * sd[i, d])
+    return highest
+
+
+@kernel
+def _best_performance(
+    mean: np.ndarray, sd: np.ndarray, inverse: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Per draw, roughly the best performance's median and spread, as if it were Gumbel."""
+    size, n_draws = mean.shape
+    peak, scale, beyond = _highest(mean, sd, 1.0), np.empty(n_draws), np.empty(n_draws)
+    for _ in range(1 if size <= _SMALL_FIELD else 2):  # Newton's steps
+        for d in range(n_draws):
+            beyond[d] = scale[d] = 1e-300
+        for i in range(size):
+            for d in range(n_draws):
+                tail, slope = _cdf((mean[i, d] - peak[d]) * inverse[i, d])
+                beyond[d] += tail
+                scale[d] += tail * slope * inverse[i, d]
+        for d in range(n_draws):
+            scale[d] = beyond[d] / scale[d]
+            peak[d] += scale[d] * (log(beyond[d]) + 0.2)
+    return peak, scale

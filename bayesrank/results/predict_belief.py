@@ -103,7 +103,7 @@ class Gumbel:
 
     def exceeds(self, t: np.ndarray) -> np.ndarray:
         """The chance that noise of scale 1 is above each value."""
-        return -np.expm1(-np.exp(np.minimum(-t, 5.0)))
+        return prediction.gumbel_tail(t.ravel()).reshape(t.shape)
 
     def wins(self, block: Block) -> np.ndarray:
         """Contests by sides: the mean chance of the best performance."""
@@ -158,8 +158,10 @@ class Normal:
 
     def wins(self, block: Block) -> np.ndarray:
         step = np.clip(np.sqrt(block.n_cases) / 50, 0.15, 1.25)
-        most_nodes = int(np.clip(100_000 // block.n_cases, 32, 2000))
-        return prediction.normal_wins(block.mean, block.sd, block.cases.number, step, most_nodes)
+        breadth = np.clip(100 / np.sqrt(block.n_cases), 2.0, 100.0)
+        most_nodes = int(np.clip(50_000 // block.n_cases, 12, 2000))
+        rule = step, breadth, most_nodes
+        return prediction.normal_wins(block.mean, block.sd, block.cases.number, *rule)
 
     def beats(self, block: Block, can_draw: bool) -> np.ndarray:
         margin = np.zeros(len(block.cases.draw))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from bayesrank.kernels.prediction import keyed_values
+from bayesrank.kernels.prediction import bars, keyed_values
 from bayesrank.results.predict_belief import (
     FIRST_POOL,
     PERFORMANCE,
@@ -28,6 +28,7 @@ LEAST_CASES = 4000
 CASES_FOR_PLACES = 16_000
 MOST_PAIRED = 50
 """In larger contests, expected ranks are simulated, since pairs would cost the size squared."""
+_MOST_PLACES_KEPT = 32  # for more, sorting is quicker than keeping the best so far
 _VALUES_AT_ONCE = 2**19
 _LEAST_CASES_AT_ONCE = 16
 
@@ -126,12 +127,10 @@ def top_chances(belief: Belief, lineups: Lineups, top: int, win: np.ndarray) -> 
         return win
     chance = np.zeros(lineups.n_sides)
     for block in blocks(belief, lineups, lineups.sizes > top, LEAST_CASES):
-        performance = _performances(belief.noise, lineups, block)
-        ranked = np.ascontiguousarray(performance.transpose(0, 2, 1))
-        ranked.sort(axis=2)
-        last_in, first_out = (ranked[:, None, :, -at].copy() for at in (top, top + 1))
-        bar = np.where(performance >= last_in, first_out, last_in)
-        clears = belief.noise.exceeds((bar - block.mean) / block.sd)
+        bar = _bars(_performances(belief.noise, lineups, block), top)
+        bar -= block.mean
+        bar /= block.sd
+        clears = belief.noise.exceeds(bar)
         chance[block.sides] += block.share * clears.mean(axis=2)
     # Take out the simulation's error in the sum, where there is room between the bounds.
     chance = np.clip(chance, win, 1.0)
@@ -166,7 +165,20 @@ def pair_chances(belief: Belief, lineups: Lineups) -> np.ndarray:
 def _performances(noise: Noise, lineups: Lineups, block: Block) -> np.ndarray:
     keys = lineups.keys[block.sides.ravel()]
     values = keyed_values(keys, PERFORMANCE, block.cases.number, noise.quantiles())
-    return block.mean + block.sd * values.reshape(block.mean.shape)
+    values = values.reshape(block.mean.shape)
+    values *= block.sd
+    values += block.mean
+    return values
+
+
+def _bars(performance: np.ndarray, top: int) -> np.ndarray:
+    """What each side must beat to take one of the first places."""
+    if top <= _MOST_PLACES_KEPT:
+        return bars(performance, int(top))
+    ranked = np.ascontiguousarray(performance.transpose(0, 2, 1))
+    ranked.sort(axis=2)
+    last_in, first_out = (ranked[:, None, :, -at].copy() for at in (top, top + 1))
+    return np.where(performance >= last_in, first_out, last_in)
 
 
 def _orders(noise: Noise, lineups: Lineups, block: Block) -> np.ndarray:

@@ -86,6 +86,29 @@ def test_the_coarse_rule_for_many_draws_is_accurate_on_average(size):
     np.testing.assert_allclose(win, exact, atol=0.002)
 
 
+@pytest.mark.parametrize("n_draws", [30, 400, 4000])
+@pytest.mark.parametrize("size", [3, 12, 300])
+def test_the_rule_follows_a_lone_leader_and_a_level_that_moves(size, n_draws):
+    rng = np.random.default_rng(size)
+    mean, sd = np.append(3.0, rng.normal(0, 0.5, size - 1)), rng.lognormal(0, 0.4, size)
+    belief = belief_of(mean + rng.normal(0, 9, (n_draws, 1)), Normal(pool([sd] * n_draws)))
+    win, _, _ = engine.outcomes(belief, lineup(size))
+    np.testing.assert_allclose(win, normal_wins(mean, sd), atol=1e-3)
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(2, 50), st.data())
+def test_a_side_must_beat_the_last_of_its_rivals_to_be_placed(seed, size, data):
+    top = data.draw(st.integers(1, size - 1))
+    performance = np.random.default_rng(seed).normal(size=(2, size, 9))
+    rivals = [np.sort(np.delete(performance, side, 1), 1)[:, -top] for side in range(size)]
+    np.testing.assert_array_equal(engine._bars(performance, top), np.stack(rivals, 1))
+
+
+def test_the_tail_of_gumbel_noise_is_precise_far_out():
+    t = np.linspace(-8, 300, 2000)
+    np.testing.assert_allclose(Gumbel().exceeds(t), stats.gumbel_r.sf(t), rtol=1e-9)
+
+
 def test_normal_top_places_match_plain_simulation():
     mean, sd = np.array([1.0, 0.5, 0, 0, -1]), np.array([0.3, 1.5, 0.7, 0.2, 2])
     ranks = (-np.random.default_rng(1).normal(mean, sd, (200_000, 5))).argsort().argsort()
