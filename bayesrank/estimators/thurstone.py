@@ -1,6 +1,5 @@
 """Thurstone's product over pairs, as a function of strengths, effects, margin and noise."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -10,6 +9,7 @@ from scipy.sparse import block_array, csr_array, diags_array, hstack, vstack
 
 from bayesrank.data.design import Design
 from bayesrank.estimators.information import Information
+from bayesrank.estimators.layers import layers_of
 from bayesrank.estimators.mle import sandwich_middle
 from bayesrank.estimators.variances import Uncertainty
 from bayesrank.kernels.contests import Contests
@@ -77,21 +77,27 @@ class PairwiseProbit:
     def information(self, point: np.ndarray) -> Information:
         """With equal noise the observed one, for Newton's steps; else the expected one."""
         root = self._expected_root(point) if len(self.varied) else self._observed_root(point)
-        return Information.of_root(root)
+        return self._information(root)
 
     def uncertainty(self, point: np.ndarray, held: np.ndarray) -> Uncertainty:
         """The errors at a maximum, given the noise's geometric mean and that of `held` items."""
         moves = np.append(np.ones(self.n_shared), ~held[self.varied])
-        root = self._expected_root(point) @ diags_array(moves)
+        information = self._information(self._expected_root(point) @ diags_array(moves))
         if len(self.varied):
-            moves_noise = moves * (np.arange(len(moves)) >= self.n_shared)
-            typical = root[:, self.n_shared :].power(2).sum() / len(self.varied)
-            constraint = np.sqrt(_FIRMNESS * typical / len(self.varied)) * moves_noise
-            root = vstack([root, csr_array(constraint[None])], format="csr")
+            information = _with_fixed_sum(
+                information, moves * (np.arange(len(moves)) >= self.n_shared)
+            )
         if not self.is_composite:
-            return Uncertainty(Information.of_root(root))
+            return Uncertainty(information)
         gradients = self._gradients(self.pairs, point)[1] @ diags_array(moves)
-        return Uncertainty(Information.of_root(root), sandwich_middle(self.pairs, gradients))
+        return Uncertainty(information, sandwich_middle(self.pairs, gradients))
+
+    def _information(self, root: csr_array) -> Information:
+        return Information.of_root(root, lambda: self._layers)
+
+    @cached_property
+    def _layers(self) -> np.ndarray:
+        return layers_of(self._merged, self.predictor, self.n_items)
 
     @cached_property
     def _merged(self) -> Contests:
@@ -154,20 +160,35 @@ class PairwiseProbit:
 
     def _expected_root(self, point: np.ndarray) -> csr_array:
         """The covariance of each pair's gradient over its possible outcomes."""
-        parts = []
-        for outcome in _outcomes(self._merged):
-            logp, gradients = self._gradients(outcome, point)
-            gradients.data *= np.sqrt(outcome.weight * np.exp(logp)).repeat(
-                np.diff(gradients.indptr)
-            )
-            parts.append(gradients)
-        return vstack(parts, format="csr")
+        pairs = self._merged
+        won, lost, drawn = _outcomes(pairs)
+        if not pairs.has_draws:  # a loss's gradient is then a multiple of a win's
+            logp, gradients = self._gradients(won, point)
+            log_odds = np.minimum(logp - self._kernel(lost, point)[0], 600.0)
+            return _weighted(gradients, pairs.weight * np.exp(log_odds))
+        each = (self._gradients(outcome, point) for outcome in (won, lost, drawn))
+        return vstack([_weighted(rows, pairs.weight * np.exp(logp)) for logp, rows in each], "csr")
 
 
-def _outcomes(pairs: Contests) -> Iterator[Contests]:
+def _weighted(root: csr_array, weight: np.ndarray) -> csr_array:
+    root.data *= np.sqrt(weight).repeat(np.diff(root.indptr))
+    return root
+
+
+def _with_fixed_sum(information: Information, summed: np.ndarray) -> Information:
+    """Hold the sum of some parameters, by a stiff spring.
+
+    The spring is kept out of the diagonal, which scales the solves, and adds no noise.
+    """
+    stiffness = _FIRMNESS * (information.diagonal @ summed) / max(summed.sum(), 1) ** 2
+    return replace(
+        information,
+        times=lambda vector: information.times(vector) + stiffness * (summed @ vector) * summed,
+    )
+
+
+def _outcomes(pairs: Contests) -> tuple[Contests, Contests, Contests]:
     """The pairs as if the first side had won, as if the second had, and as if they had drawn."""
     won = replace(pairs, place=np.tile(np.array([0, 1], np.int32), len(pairs)))
-    yield won
-    yield replace(won, row=pairs.row.reshape(-1, 2)[:, ::-1].ravel())
-    if pairs.has_draws:
-        yield replace(pairs, place=np.zeros_like(pairs.place))
+    lost = replace(won, row=pairs.row.reshape(-1, 2)[:, ::-1].ravel())
+    return won, lost, replace(pairs, place=np.zeros_like(pairs.place))

@@ -57,7 +57,7 @@ class ThurstoneEstimate(PointFit):
             return np.zeros(self.data.n_items)
         sd, inside = np.full(self.data.n_items, np.nan), self.at_bound[self.varied] == 0
         columns = len(self.point) - len(self.varied) + np.flatnonzero(inside)
-        sd[self.varied[inside]] = self.uncertainty().sd(columns)
+        sd[self.varied[inside]] = self.uncertainty().sd(columns, are_items=True)
         return sd
 
 

@@ -124,7 +124,7 @@ def test_names_items_with_no_finite_strength_or_no_noise_of_their_own():
     extra = [
         {"contest": 1000 + k, "item": item, "rank": rank}
         for k, order in enumerate(results)
-        for rank, item in enumerate(order)
+        for rank, item in enumerate(order, 1)
     ]
     with pytest.warns(br.BayesRankWarning) as caught:
         table = mle(br.Rankings.from_long(pd.concat([frame, pd.DataFrame(extra)]))).strengths()
