@@ -33,6 +33,7 @@ from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache
 
 from bayesrank.kernels.compiling import kernel, source_digest
+from bayesrank.models.linking import SelfContained
 
 _TABLE_WIDTH = 5  # an address or an offset, and up to four lengths
 _POINTER = numba.types.CPointer(numba.float64)
@@ -186,7 +187,8 @@ def _c_function(
     if key is not None:
         key = f"{key[:48]}{source_digest(__name__)[:16]}{zlib.crc32(source.encode()):x}"
     call = compile_numba_function_src(source, "call", scope, cache_key=key)
-    return numba.cfunc(signature, cache=key is not None, error_model="numpy")(call)
+    options = {"pipeline_class": SelfContained, "error_model": "numpy"}
+    return numba.cfunc(signature, cache=key is not None, **options)(call)
 
 
 def _view(position: int, value: Variable, in_point: bool) -> str:
