@@ -12,7 +12,7 @@ from pytensor.tensor.random.op import RandomVariable
 from scipy import special
 
 from bayesrank.distributions.registering import register
-from bayesrank.models.transforms import PooledNormal
+from bayesrank.models.transforms import ShiftedNormal
 from bayesrank.ops.base import Tensor, shared
 
 
@@ -111,11 +111,11 @@ class SoftPositive(Transform):
         return pt.log(inputs[-1] / 5) - pt.softplus(-value)
 
 
-class StartedNormal(PooledNormal):
-    """A `PooledNormal` whose last parameter is where PyMC's samplers start."""
+class StartedNormal(ShiftedNormal):
+    """A `ShiftedNormal` whose last parameter is where PyMC's samplers start."""
 
     name = "started_normal"
-    signature = PooledNormal.signature.replace("->", ",(n)->")
+    signature = ShiftedNormal.signature.replace("->", ",(n)->")
 
 
 @_support_point.register(StartedNormal)

@@ -14,6 +14,7 @@ from bayesrank.distributions.registering import register
 from bayesrank.kernels.panel import Panel, sharpness_nodes
 from bayesrank.kernels.predictor import Predictor, lay_out
 from bayesrank.models import hierarchy, sampling
+from bayesrank.models.effects import Effects
 from bayesrank.models.mixture import PlackettLuceMixture
 from bayesrank.models.mixture_labels import relabel
 from bayesrank.models.mixture_priors import (
@@ -25,7 +26,7 @@ from bayesrank.models.mixture_priors import (
 )
 from bayesrank.models.mixture_start import STRENGTH_SD, Start, find_start
 from bayesrank.models.specification import Settings
-from bayesrank.models.transforms import Pooled
+from bayesrank.models.transforms import Pooled, Shifted
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import linear_scores
 from bayesrank.results.mixture import MixturePosterior, strength_names
@@ -61,9 +62,10 @@ def _build(
     information = np.outer(start.taste_share, information)
 
     with pm.Model(coords={"item": data.items.tolist()}) as model:
+        effects = Effects.add(data, design, panel.weighted(), predictor, effect_sd, adjust=False)
         MixtureContests.observe(
             panel.contests,
-            _scores(spec, design, predictor, information, leagues(data), start),
+            _scores(spec, effects, predictor, information, leagues(data), start),
             _shares(spec, referees, fast),
             _taste_shares(spec),
             _sharpness_sd(spec),
@@ -72,29 +74,30 @@ def _build(
             shared(panel.referee, "contests_referee"),
             shared(panel.count, "referees_count"),
         )
-    return model, _unconstrained(start, information, effect_sd, referees)
+    return model, _unconstrained(start, information, effects, referees)
 
 
 def _scores(
     spec: PlackettLuceMixture,
-    design: Design,
+    effects: Effects,
     predictor: Predictor,
     information: np.ndarray,
     league: np.ndarray,
     start: Start,
 ) -> Tensor:
     """Tastes by rows: each camp has its own strengths, and all share the effects."""
-    effect_sd = spec.prior.effect_sd(design)
-    effect = [hierarchy.effects("effect", "term", design.terms, effect_sd)] if design.terms else []
+    absorbed = effects.absorbed("strength", slice(None))
     sd, scores = pm.HalfNormal("strength_sd", spec.prior.strength_sd), []
     for camp, name in enumerate(strength_names(spec.tastes)):
         geometry = Pooled.parameters(name, information[camp], free_level=True, league=league)
         first = shared(start.strengths[camp], f"{name}_start")
-        parameters = [pt.zeros(1), sd, *geometry, first]
+        offset = pt.zeros(1) if absorbed is None else hierarchy.following(absorbed, sd, geometry[0])
+        parameters = [pt.zeros(1), sd, *geometry, offset, first]
         strength = register(
-            name, StartedNormal(), parameters, dims=("item",), default_transform=Pooled()
+            name, StartedNormal(), parameters, dims=("item",), default_transform=Shifted()
         )
-        scores.append(linear_scores(pt.concatenate([strength, *effect]), predictor, f"{name}_rows"))
+        coefficients = pt.concatenate([strength, *effects.variables])
+        scores.append(linear_scores(coefficients, predictor, f"{name}_rows"))
     return pt.stack(scores)
 
 
@@ -125,15 +128,17 @@ def _sharpness_sd(spec: PlackettLuceMixture) -> Tensor:
 
 
 def _unconstrained(
-    start: Start, information: np.ndarray, effect_sd: np.ndarray, referees: float
+    start: Start, information: np.ndarray, effects: Effects, referees: float
 ) -> dict[str, np.ndarray]:
     """The start in the units that the sampler moves in, near enough."""
-    level = np.average(start.strengths, axis=1, weights=information, keepdims=True)
-    strengths = (start.strengths - level) * np.sqrt(STRENGTH_SD**-2 + information / 2)
+    effect, absorbed = effects.starting_at(start.effects)
+    strengths = start.strengths - hierarchy.following(absorbed, STRENGTH_SD, information)
+    level = np.average(strengths, axis=1, weights=information, keepdims=True)
+    strengths = (strengths - level) * np.sqrt(STRENGTH_SD**-2 + information / 2)
     log_share = np.log(start.taste_share)
     return dict(zip(strength_names(len(strengths)), strengths, strict=True)) | {
         "strength_sd": np.log(STRENGTH_SD),
-        "effect": start.effects / effect_sd,
+        "effect": effect,
         "semi_share": np.asarray(0.3 / angle_unit(referees)),
         "reversed_fraction": np.asarray(0.1 / angle_unit(referees)),
         "taste_share": (log_share - log_share.mean())[:-1],

@@ -16,6 +16,7 @@ from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.predictor import Predictor
 
 GUESSED_SD = 1.5  # of strengths and of group effects
+_TYPICAL_INFORMATION = 0.35  # sides are seldom evenly matched, and a lopsided contest tells less
 _MOST_TERMS = 200
 _MOST_VALUES = 20_000_000  # terms times coefficients
 _WORTH_ABSORBING = 3.0  # the factor by which unknown strengths raise an effect's variance
@@ -37,18 +38,18 @@ class Sketch:
         cls,
         contests: Contests,
         predictor: Predictor,
-        per_side: np.ndarray,
         prior_sd: np.ndarray,
         item_means: Matrix,
     ) -> Self | None:
         """Integrate out the random effects; None where that would cost more than it saves.
 
-        `per_side` is each side's information, and `item_means` has a column per slope.
+        `item_means` has a column per slope.
         """
         n_items, n_slopes = item_means.shape
         n_terms, size = len(prior_sd) - n_slopes, predictor.n_coefficients
         if not 0 < n_terms <= _MOST_TERMS or n_terms * size > _MOST_VALUES:
             return None
+        per_side = side_information(contests)
         times, n_random = _information(contests, predictor, per_side), size - n_terms
         per_row = np.bincount(contests.row, per_side, predictor.n_rows)
         among_random = Information(
@@ -82,6 +83,11 @@ class Sketch:
         effects, cross = self.covariance[:n_terms, :n_terms], self.covariance[:n_terms, n_terms:]
         regression = np.linalg.lstsq(effects, cross)[0].T
         return regression, self.covariance[n_terms:, n_terms:] - regression @ cross
+
+
+def side_information(contests: Contests) -> np.ndarray:
+    """Roughly what its contest tells of each side's score."""
+    return _TYPICAL_INFORMATION * contests.information()
 
 
 def _information(

@@ -117,19 +117,19 @@ class Pooled(Transform):
 
 
 class ShiftedNormal(PooledNormal):
-    """Its last parameter is the offset of `Shifted`."""
+    """It has one more parameter, the offset of `Shifted`."""
 
-    signature = PooledNormal.signature.replace("->", ",(n)->")
+    signature = PooledNormal.signature.replace("->", ",(o)->")
 
 
 class Shifted(Pooled):
     """`Pooled`, about a centre that moves with other variables."""
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return super().forward(value - inputs[-1], *inputs)
+        return super().forward(value - inputs[10], *inputs)
 
     def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return super().backward(value, *inputs) + inputs[-1]
+        return super().backward(value, *inputs) + inputs[10]
 
 
 def _levels(values: Tensor, *inputs: Tensor) -> Tensor:

@@ -16,19 +16,19 @@ from bayesrank.ops.base import Tensor, shared
 _LEAST_VARIANCE = 1e-12  # relative; rounding may leave less
 
 
-def whitened_normal(
-    name: str, dim: str, sd: np.ndarray, covariance: np.ndarray, shift: Tensor = None
-) -> Tensor:
-    """Add independent zero-mean normals to the current model.
-
-    They are sampled as `shift` plus a part whose `covariance`, in units of `sd`, is about known.
-    """
+def axes_of(sd: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """A root of a covariance in units of `sd`, which leaves uncorrelated terms as they are."""
     spread = np.sqrt(np.maximum(covariance.diagonal(), _LEAST_VARIANCE))
-    # The symmetric root leaves terms that are uncorrelated as they are.
     values, vectors = np.linalg.eigh(covariance / np.outer(spread, spread))
     root = np.sqrt(np.maximum(values, _LEAST_VARIANCE))
-    axes = (sd * spread)[:, None] * ((vectors * root) @ vectors.T)
-    held = {"sd": sd, "axes": axes, "volume": np.log(sd * spread * root).sum()}
+    return (sd * spread)[:, None] * ((vectors * root) @ vectors.T)
+
+
+def whitened_normal(
+    name: str, dim: str, sd: np.ndarray, axes: np.ndarray, shift: Tensor = None
+) -> Tensor:
+    """Add independent zero-mean normals to the current model, sampled along `axes` from `shift`."""
+    held = {"sd": sd, "axes": axes, "volume": np.linalg.slogdet(axes)[1]}
     parameters = [shared(value, f"{name}_{part}") for part, value in held.items()]
     parameters.append(pt.zeros(1) if shift is None else shift)
     return register(name, WhitenedNormal(), parameters, dims=(dim,), default_transform=Whitened())

@@ -1,10 +1,10 @@
 """`build` gives an ordinary PyMC model, equal to the plain one in models/."""
 
-import arviz as az
 import os
 import subprocess
 import sys
 
+import arviz as az
 import numpy as np
 import pymc as pm
 import pytensor

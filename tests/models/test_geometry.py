@@ -1,5 +1,6 @@
 """The changes of variable leave the posterior alone, and make hard designs easy to sample."""
 
+import arviz as az
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
@@ -10,7 +11,7 @@ from pymc.model.transform.conditioning import remove_value_transforms
 
 import bayesrank as br
 from bayesrank.kernels.predictor import lay_out
-from bayesrank.models.sketch import GUESSED_SD, Sketch
+from bayesrank.models.sketch import GUESSED_SD, Sketch, side_information
 from tests.oracles import central_difference
 
 PYTHON = pytensor.compile.Mode("py", None)
@@ -37,8 +38,8 @@ def test_the_sketch_is_the_dense_normal_posterior(seed):
     data = with_attributes(seed, size=(2, 5))
     design = br.BradleyTerry("x1 + height + budget", groups=["car"]).design(data)
     contests, predictor = lay_out(data, design)
-    per_side, sd = contests.information(), np.array([1.0, 0.3, 2.0])
-    sketch = Sketch.of(contests, predictor, per_side, sd, np.empty((data.n_items, 0)))
+    per_side, sd = side_information(contests), np.array([1.0, 0.3, 2.0])
+    sketch = Sketch.of(contests, predictor, sd, np.empty((data.n_items, 0)))
 
     matrix = predictor.matrix().toarray()[contests.row]
     sums = np.add.reduceat(matrix, contests.starts[:-1]) / contests.sizes[:, None]
@@ -76,6 +77,14 @@ def test_attributes_of_well_known_players_mix_as_well_as_any_other_term():
     data = with_attributes(players=40, games=100)
     fit = br.BradleyTerry("x1 + height + age + I(age**2)").fit(data, seed=1, draws=500, tune=400)
     assert fit.convergence.ess > 400
+
+
+def test_so_does_an_attribute_of_items_that_many_referees_rank():
+    data, _ = br.simulate.referees(items=20, referees=600, strength_sd=1.5, seed=1)
+    pages = np.random.default_rng(7).normal(20, 5, data.n_items)[data.item]
+    data = br.Rankings.from_long(data.to_frame().assign(pages=pages))
+    fit = br.PlackettLuceMixture("pages").fit(data, seed=1, draws=500, tune=400)
+    assert az.ess(fit.idata)["effect"].min() > 400
 
 
 def test_leagues_that_never_meet_take_no_longer_paths():
