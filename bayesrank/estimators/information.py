@@ -28,6 +28,8 @@ class Information:
     """About how many numbers one product reads."""
     layers: Callable[[], np.ndarray] | None = None
     """Gives the items' layers, which only a slow solve needs; see `layers_of`."""
+    matrix: Callable[[], np.ndarray] | None = None
+    """Forms the matrix after all, where that is much quicker than a product for each column."""
 
     @classmethod
     def of_root(cls, root: csr_array, layers: Callable[[], np.ndarray] | None = None) -> Self:
@@ -39,6 +41,7 @@ class Information:
             np.asarray(root.multiply(root).sum(axis=0)),
             root.nnz,
             layers,
+            lambda: (back @ root).toarray(),
         )
 
     def __len__(self) -> int:

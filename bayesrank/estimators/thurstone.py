@@ -181,8 +181,10 @@ def _with_fixed_sum(information: Information, summed: np.ndarray) -> Information
     The spring is kept out of the diagonal, which scales the solves, and adds no noise.
     """
     stiffness = _FIRMNESS * (information.diagonal @ summed) / max(summed.sum(), 1) ** 2
+    formed = information.matrix
     return replace(
         information,
+        matrix=formed and (lambda: formed() + np.outer(stiffness * summed, summed)),
         times=lambda vector: information.times(vector) + stiffness * (summed @ vector) * summed,
     )
 

@@ -34,10 +34,10 @@ class Uncertainty:
         if len(columns) == 0:
             return np.zeros(0)
         targets, size = _Targets(columns, pools, len(self.information)), len(self.information)
-        affordable = size <= _MOST_DENSE and size * self.information.cost <= _MOST_DENSE_WORK
+        work = 0 if self.information.matrix else size * self.information.cost
+        affordable = size <= _MOST_DENSE and work <= _MOST_DENSE_WORK
         if (affordable or size <= _ALWAYS_DENSE) and size <= _PRODUCTS_PER_SOLVE * len(columns):
-            rows = targets.rows()
-            variances = list(map(self._variance, rows, self._dense_solve(rows)))
+            variances = self._dense_variances(targets.rows())
         elif len(columns) <= _MOST_SOLVES:
             each = map(targets.row, range(len(columns)))
             variances = [self._variance(row, self.information.solve(row)) for row in each]
@@ -50,9 +50,19 @@ class Uncertainty:
     def _variance(self, target: np.ndarray, solved: np.ndarray) -> float:
         return max(target @ solved, solved @ self.middle.times(solved) if self.middle else 0.0)
 
+    def _dense_variances(self, rows: np.ndarray) -> list[float]:
+        solved = self._dense_solve(rows)
+        if not (self.information.matrix and self.middle and self.middle.matrix):
+            return list(map(self._variance, rows, solved))
+        sandwich = (solved @ self.middle.matrix() * solved).sum(axis=1)
+        return np.maximum((rows * solved).sum(axis=1), sandwich).tolist()
+
     def _dense_solve(self, rows: np.ndarray) -> np.ndarray:
         unit = self.information.unit
-        matrix = np.array([self.information.times(axis) for axis in np.diag(unit)]) * unit
+        if self.information.matrix:
+            matrix = unit[:, None] * self.information.matrix() * unit
+        else:
+            matrix = np.array([self.information.times(axis) for axis in np.diag(unit)]) * unit
         matrix[np.diag_indices_from(matrix)] += 1e-12  # the level of the strengths is free
         return np.ascontiguousarray(np.linalg.solve(matrix, (rows * unit).T).T) * unit
 

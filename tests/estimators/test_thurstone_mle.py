@@ -10,6 +10,7 @@ from scipy import optimize, stats
 
 import bayesrank as br
 from bayesrank.errors import DataError, ModelError
+from bayesrank.estimators import variances
 from bayesrank.estimators.mle import lay_out_finite
 from bayesrank.estimators.thurstone import PairwiseProbit
 from models.thurstone.study import beside_the_thesis, pairwise_replicate
@@ -200,3 +201,17 @@ def test_needs_no_pymc():
         "sys.exit(bool({'pymc', 'pytensor', 'arviz', 'xarray'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("size", [2, 4])
+def test_errors_are_the_same_from_the_matrix_its_products_and_simulation(size, monkeypatch):
+    data = league(3, size=size, contests=4000, effects=())[0]
+    fit = br.Thurstone(likelihood="pairwise").fit(data, method="mle")
+    formed, columns = fit.uncertainty(), len(fit.point) - 1 - np.arange(len(fit.varied))
+    unformed = replace(formed, information=replace(formed.information, matrix=None))
+    exact = unformed.sd(columns)
+    np.testing.assert_allclose(formed.sd(columns), exact, rtol=1e-6)
+    for limit in "_ALWAYS_DENSE", "_MOST_DENSE", "_MOST_SOLVES":
+        monkeypatch.setattr(variances, limit, 0)
+    # 200 draws give an SD to a twentieth, at worst.
+    np.testing.assert_allclose(formed.sd(columns, are_items=True), exact, rtol=0.25)
