@@ -11,6 +11,15 @@ import pytensor.tensor as pt
 import bayesrank as br
 
 
+def observe_pairs(pairs, strength, noise):
+    """A contest of two has a closed form, and needs no latent scores."""
+    winner, loser = pairs.T
+    sd = pt.sqrt(noise[winner] ** 2 + noise[loser] ** 2)
+    pm.Potential(
+        "pairs", pm.logcdf(pm.Normal.dist(0, sd), strength[winner] - strength[loser]).sum()
+    )
+
+
 def observe(data, strength, noise):
     """Give each ranked entry a score that keeps the order; the unranked all score below those."""
     ranked = np.bincount(data.contest, ~data.unranked).astype(int)
@@ -18,8 +27,11 @@ def observe(data, strength, noise):
         raise ValueError("The plain model takes no ties or teams.")
     if (data.weight != 1).any():
         raise ValueError("The plain model takes no weights.")
-    for size in np.unique(ranked):
-        contests = np.flatnonzero(ranked == size)
+    is_pair = (np.diff(data.starts) == 2) & (ranked > 0)
+    if is_pair.any():
+        observe_pairs(data.item[data.starts[:-1][is_pair, None] + [0, 1]], strength, noise)
+    for size in np.unique(ranked[~is_pair]):
+        contests = np.flatnonzero((ranked == size) & ~is_pair)
         worst_first = data.item[data.starts[contests, None] + np.arange(size)[::-1]]
         scores = pm.Normal(
             f"scores_of_{size}",
@@ -28,7 +40,7 @@ def observe(data, strength, noise):
             transform=pm.distributions.transforms.ordered,
             initval=np.tile(np.linspace(-1, 1, size), (len(contests), 1)),
         )
-        behind = np.flatnonzero(data.unranked & (ranked[data.contest] == size))
+        behind = np.flatnonzero(data.unranked & np.isin(data.contest, contests))
         if len(behind):
             item, ceiling = (
                 data.item[behind],
