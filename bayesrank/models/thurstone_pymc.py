@@ -48,7 +48,7 @@ def sample(
     if spec.heterogeneous:
         short = replace(settings, chains=1, cores=1, draws=_TRIAL_STEPS, tune=_TRIAL_STEPS)
         blind = model(guide)
-        trial = sampling.sample(blind, short, start)["posterior"]
+        trial = sampling.sample(blind, short, start)["posterior"].to_dataset()
         guide = _guide(blind, trial, contests, predictor, data)
         seconds = trial.attrs["sampling_time"]
     trace = sampling.sample(model(guide), settings, start)
@@ -86,10 +86,10 @@ def _model(
 
 
 def _guide(
-    blind: pm.Model, trial: xr.DataTree, contests: Contests, predictor: Predictor, data: Rankings
+    blind: pm.Model, trial: xr.Dataset, contests: Contests, predictor: Predictor, data: Rankings
 ) -> Guide:
     """Learn from the draws of a model that had no guide."""
-    draws = {name: variable.values[0] for name, variable in trial.data_vars.items()}
+    draws = {str(name): variable.values[0] for name, variable in trial.data_vars.items()}
     information = _noise_information(contests, members(predictor, data.n_items))
     usual = np.exp(np.log(draws["noise"]) @ (information / information.sum()))[:, None]
     return Guide.of_draws(
