@@ -185,7 +185,8 @@ def _c_function(
     scope = {"np": np, "carray": numba.carray, "pointer": address_as_void_pointer}
     scope |= {"function": function, "copy": _copy, "all_finite": _all_finite, "__name__": __name__}
     if key is not None:
-        key = f"{key[:48]}{source_digest(__name__)[:16]}{zlib.crc32(source.encode()):x}"
+        own = source_digest(__name__)[:16] + source_digest(SelfContained.__module__)[:8]
+        key = f"{key[:48]}{own}{zlib.crc32(source.encode()):x}"
     call = compile_numba_function_src(source, "call", scope, cache_key=key)
     options = {"pipeline_class": SelfContained, "error_model": "numpy"}
     return numba.cfunc(signature, cache=key is not None, **options)(call)

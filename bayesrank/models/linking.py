@@ -24,5 +24,6 @@ class _Library(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
-                function.linkage = "internal"
+                # Not "internal": the loader would lend it, by name, to code that calls otherwise.
+                function.linkage = "private"
         super()._optimize_final_module()
