@@ -5,9 +5,8 @@ from typing import Self
 
 import numpy as np
 import pymc as pm
-from scipy.sparse import csr_array, issparse
 
-from bayesrank.data.design import Design, Matrix
+from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.predictor import Predictor
@@ -15,7 +14,7 @@ from bayesrank.models.sketch import Sketch
 from bayesrank.models.transforms import Standardised
 from bayesrank.models.whitening import axes_of, product, whitened_normal
 from bayesrank.ops.base import Tensor, shared
-from bayesrank.ops.linear import linear_scores
+from bayesrank.ops.linear import matrix_product
 from bayesrank.results.population import adjusted_means
 
 
@@ -49,7 +48,7 @@ class Effects:
         if adjusted.any():
             means, centre = adjusted_means(data, design)
         sketch = Sketch.of(contests, predictor, np.append(sd, sd[adjusted]), means)
-        covariance = sketch and sketch.covariance[:n_terms, :n_terms]
+        covariance = None if sketch is None else sketch.covariance[:n_terms, :n_terms]
         effect = _normals("effect", "term", design.terms, sd, covariance)
         if not adjusted.any():
             return cls(sd, (effect,), 0.0, sketch)
@@ -61,14 +60,14 @@ class Effects:
         terms = tuple(np.array(design.terms, object)[adjusted])
         slopes = _normals("adjustment", "adjusted_term", terms, sd[adjusted], covariance, shift)
         offset = (shared(centre, "mean_of_item_means") * slopes).sum()
-        return cls(sd, (effect,), _times(means, slopes, "item_means") - offset, sketch)
+        return cls(sd, (effect,), matrix_product(means, slopes, "item_means") - offset, sketch)
 
     def absorbed(self, name: str, block: slice) -> Tensor:
         """The part of the scores that a block of random effects could take over; None if little."""
         if self.sketch is None or not len(self.sketch.tangled):
             return None
         tangled = self.variables[0][shared(self.sketch.tangled, f"{name}_tangled")]
-        return _times(self.sketch.absorbed[:, block].T, tangled, f"{name}_absorbed")
+        return matrix_product(self.sketch.absorbed[:, block].T, tangled, f"{name}_absorbed")
 
     def starting_at(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
         """The sampler's coordinates for these effects, and what the random effects absorb there."""
@@ -91,11 +90,3 @@ def _normals(
     if covariance is not None:
         return whitened_normal(name, dim, sd, axes_of(sd, covariance), shift)
     return pm.Normal(name, 0, shared(sd, f"{name}_sd"), dims=dim, default_transform=Standardised())
-
-
-def _times(matrix: Matrix, vector: Tensor, name: str) -> Tensor:
-    if issparse(matrix):
-        predictor = Predictor(csr_array(matrix), np.empty((0, matrix.shape[0])))
-    else:
-        predictor = Predictor(csr_array((len(matrix), 0)), np.array(matrix.T, order="C"))
-    return linear_scores(vector, predictor, name)

@@ -1,7 +1,8 @@
 """The priors on strengths and group effects, as PyMC variables."""
 
-import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from graphlib import TopologicalSorter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,12 @@ from bayesrank.distributions.registering import register
 from bayesrank.kernels.contests import Contests
 from bayesrank.kernels.predictor import Predictor
 from bayesrank.models.effects import Effects
+from bayesrank.models.nesting import Nest, nests
 from bayesrank.models.priors import Priors
 from bayesrank.models.sketch import GUESSED_SD, side_information
 from bayesrank.models.transforms import Pooled, PooledNormal, Shifted, ShiftedNormal
-from bayesrank.ops.base import Tensor
+from bayesrank.ops.base import Tensor, shared
+from bayesrank.ops.linear import matrix_product
 from bayesrank.results.population import GroupNames
 
 
@@ -38,22 +41,80 @@ def coefficients(
     So does `pool_strengths`, which stands in for `pooled`.
     """
     ends = np.cumsum([0, data.n_items, *(len(group.levels) for group in design.groups)])
-    items, *groups = itertools.starmap(slice, itertools.pairwise(ends))
-    known, free_level = information(contests, predictor), not has_unequal_sides(data)
+    known = np.split(information(contests, predictor), ends[1:])
+    free_level, league = not has_unequal_sides(data), leagues(data)
     effects = Effects.add(data, design, contests, predictor, priors.effect_sd(design), adjust)
+    blocks = _blocks(data, design, priors, effects.regression, free_level)
+    within = nests(data, design, league)
+    gains = _gains(within, known, [block.sd for block in blocks], gain)
 
-    mean = 0.0 if free_level else pm.Normal("strength_mean", 0, priors.strength_sd)
-    prior = mean + effects.regression, pm.HalfNormal("strength_sd", priors.strength_sd)
-    geometry = known[items], free_level, gain, leagues(data), effects.absorbed("strength", items)
-    parts = [(pool_strengths or pooled)("strength", "item", data.items, *prior, *geometry)]
+    values: dict[int, Tensor] = {}
+    totals: dict[int, Tensor] = {}  # with those that a block lies in, and what it has absorbed
+    for at in _outer_first(within, len(blocks)):
+        name = blocks[at].name
+        absorbed = by_effects = effects.absorbed(name, slice(*ends[at : at + 2]))
+        inherited = 0.0
+        if nest := within.get(at):
+            inherited = matrix_product(nest.shares, totals[nest.outer], f"{name}_within")
+            absorbed = _plus(_taken_over(name, inherited, nest, known[at], gain), by_effects)
+        pool, among = (pool_strengths or pooled, league) if at == 0 else (pooled, None)
+        values[at] = pool(*blocks[at], known[at], free_level, gains[at], among, absorbed)
+        totals[at] = _plus(values[at] + inherited, by_effects)
+    return pt.concatenate([*(values[at] for at in range(len(blocks))), *effects.variables])
 
-    for position, (group, levels) in enumerate(zip(design.groups, groups, strict=True)):
+
+class _Block(NamedTuple):
+    """The prior of the strengths, or of one group's effects."""
+
+    name: str
+    dim: str
+    levels: pd.Index
+    mean: Tensor
+    sd: Tensor
+
+
+def _blocks(
+    data: Rankings, design: Design, priors: Priors, regression: Tensor, free_level: bool
+) -> list[_Block]:
+    mean = regression + (0.0 if free_level else pm.Normal("strength_mean", 0, priors.strength_sd))
+    sd = pm.HalfNormal("strength_sd", priors.strength_sd)
+    blocks = [_Block("strength", "item", data.items, mean, sd)]
+    for position, group in enumerate(design.groups):
         names = GroupNames.of(design, position)
-        prior = 0.0, pm.HalfNormal(names.sd, priors.group_sd)
-        absorbed = effects.absorbed(names.effect, levels)
-        among = known[levels], free_level, gain, None, absorbed
-        parts.append(pooled(names.effect, names.dim, group.levels, *prior, *among))
-    return pt.concatenate([*parts, *effects.variables])
+        sd = pm.HalfNormal(names.sd, priors.group_sd)
+        blocks.append(_Block(names.effect, names.dim, group.levels, 0.0, sd))
+    return blocks
+
+
+def _taken_over(
+    name: str, inherited: Tensor, nest: Nest, information: np.ndarray, gain: Tensor
+) -> Tensor:
+    """What an inner block would give up, at the guessed SD, if it inherited more than its total."""
+    total = shared(nest.total, f"{name}_total") / (1.0 if gain is None else pt.sqrt(gain))
+    share = shared(information / (information + GUESSED_SD**-2), f"{name}_taken")
+    return share * (inherited - inherited.mean() - total)
+
+
+def _plus(value: Tensor, other: Tensor) -> Tensor:
+    return value if other is None else value + other
+
+
+def _outer_first(within: dict[int, Nest], n_blocks: int) -> Iterable[int]:
+    before = {b: [within[b].outer] if b in within else [] for b in range(n_blocks)}
+    return TopologicalSorter(before).static_order()
+
+
+def _gains(
+    within: dict[int, Nest], known: list[np.ndarray], sds: list[Tensor], gain: Tensor
+) -> list[Tensor]:
+    """Per block, the factor on its information: less, where inner effects can stand in for it."""
+    gains = [gain] * len(sds)
+    for inner in reversed(list(_outer_first(within, len(sds)))):
+        if nest := within.get(inner):
+            typical = shared(np.median(known[inner]), f"typical_information_{inner}")
+            own = 1.0 if gains[inner] is None else gains[inner]
+            gains[nest.outer] = own / (1 + own * typical * sds[inner] ** 2)
+    return gains
 
 
 def pooled(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array
 
 from bayesrank.data.design import Matrix
 from bayesrank.estimators.information import Information
@@ -61,7 +61,7 @@ class Sketch:
 
         moves = np.zeros((len(prior_sd), size))
         moves[:n_terms, n_random:] = np.eye(n_terms)
-        moves[n_terms:, :n_items] = (item_means.toarray() if issparse(item_means) else item_means).T
+        moves[n_terms:, :n_items] = csr_array(item_means).toarray().T
         absorbed, alone = np.empty((len(moves), n_random)), np.empty(len(moves))
         for at, move in enumerate(moves):
             force = times(move)

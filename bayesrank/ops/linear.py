@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pytensor.tensor as pt
+from scipy.sparse import csr_array, issparse
 
+from bayesrank.data.design import Matrix
 from bayesrank.kernels import linear
 from bayesrank.kernels.predictor import Predictor
 from bayesrank.ops.base import KernelOp, Tensor, shared
@@ -71,3 +74,12 @@ def linear_scores(coefficients: Tensor, predictor: Predictor, name: str = "predi
     """Apply a predictor to a vector of coefficients. `name` must be unique in the model."""
     arrays = (shared(array, f"{name}_{n}") for n, array in enumerate(predictor.arrays))
     return LinearScores()(coefficients, *arrays)
+
+
+def matrix_product(matrix: Matrix, vector: Tensor, name: str) -> Tensor:
+    """Multiply a vector by a fixed matrix, dense or sparse."""
+    if issparse(matrix):
+        predictor = Predictor(csr_array(matrix), np.empty((0, matrix.shape[0])))
+    else:
+        predictor = Predictor(csr_array((len(matrix), 0)), np.array(matrix.T, order="C"))
+    return linear_scores(vector, predictor, name)

@@ -11,6 +11,7 @@ from pymc.model.transform.conditioning import remove_value_transforms
 
 import bayesrank as br
 from bayesrank.kernels.predictor import lay_out
+from bayesrank.models.nesting import nests
 from bayesrank.models.sketch import GUESSED_SD, Sketch, side_information
 from tests.oracles import central_difference
 
@@ -28,6 +29,8 @@ def with_attributes(seed=1, players=8, games=30, **settings):
         height=rng.normal(180, 8, players)[data.item],
         age=rng.uniform(18, 35, players)[data.item] + rng.uniform(0, 1, data.n_entries),
         car=car,
+        club=data.item % 4,
+        season=data.contest % 2,
         budget=np.array([1.0, 2.0, 4.0])[car],
     )
     return br.Rankings.from_long(frame)
@@ -53,7 +56,8 @@ def test_the_sketch_is_the_dense_normal_posterior(seed):
 
 
 def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian():
-    model = br.BradleyTerry("x1 + height + age + budget", groups=["car"]).build(with_attributes())
+    groups = ["item:season", "car", "club"]
+    model = br.BradleyTerry("x1 + height + age + budget", groups=groups).build(with_attributes())
     start = model.initial_point()
     ends = np.cumsum([start[variable.name].size for variable in model.value_vars])
     values = model.replace_rvs_by_values(model.free_RVs)
@@ -85,6 +89,19 @@ def test_so_does_an_attribute_of_items_that_many_referees_rank():
     data = br.Rankings.from_long(data.to_frame().assign(pages=pages))
     fit = br.PlackettLuceMixture("pages").fit(data, seed=1, draws=500, tune=400)
     assert az.ess(fit.idata)["effect"].min() > 400
+
+
+def test_groups_within_groups_are_found_and_crossed_ones_are_not():
+    data = with_attributes()
+    design = br.BradleyTerry(groups=["item:season", "car", "club"]).design(data)
+    found = nests(data, design, np.zeros(data.n_items))
+    assert {inner: nest.outer for inner, nest in found.items()} == {0: 3, 1: 0}
+
+
+def test_players_within_clubs_mix_well():
+    data, spec = with_attributes(players=24, games=100), br.BradleyTerry(groups=["club"])
+    fit = spec.fit(data, seed=1, draws=500, tune=400)
+    assert az.ess(fit.idata)["club_group_effect"].min() > 400
 
 
 def test_leagues_that_never_meet_take_no_longer_paths():
