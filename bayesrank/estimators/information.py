@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
-from bayesrank.estimators.layers import Product, level_solver
+from bayesrank.estimators.layers import Layers, Product, level_solver
 
 _PATIENCE = 60  # steps; a well-mixed league needs far fewer
 _DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free from dividing by 0
@@ -26,13 +26,12 @@ class Information:
     """Exact for the items; elsewhere it only sets the scale."""
     cost: int
     """About how many numbers one product reads."""
-    layers: Callable[[], np.ndarray] | None = None
-    """Gives the items' layers, which only a slow solve needs; see `layers_of`."""
+    layers: Layers | None = None
     matrix: Callable[[], np.ndarray] | None = None
     """Forms the matrix after all, where that is much quicker than a product for each column."""
 
     @classmethod
-    def of_root(cls, root: csr_array, layers: Callable[[], np.ndarray] | None = None) -> Self:
+    def of_root(cls, root: csr_array, layers: Layers | None = None) -> Self:
         """The matrix `root.T @ root`."""
         back = root.T
         return cls(
@@ -71,10 +70,13 @@ class Information:
         unit, found = self.unit, None
         scaled = self._operator(lambda vector: unit * self.times(unit * vector) + _DAMPING * vector)
         attempt = partial(cg, scaled, unit * right, rtol=tolerance, atol=noise)
-        if "_by_layers" not in vars(self):  # no solve has been slow yet
-            found, unfinished = attempt(maxiter=_PATIENCE if self.layers else None)
-            if not (unfinished and self.layers):
+        if self.layers is None:
+            return unit * attempt()[0]
+        if not self.layers.are_needed:
+            found, unfinished = attempt(maxiter=_PATIENCE)
+            if not unfinished:
                 return unit * found
+            self.layers.are_needed = True
         return unit * attempt(x0=found, M=self._by_layers)[0]
 
     def free_direction(self, unit: np.ndarray) -> np.ndarray:
@@ -86,10 +88,8 @@ class Information:
     @cached_property
     def _by_layers(self) -> LinearOperator:
         assert self.layers is not None
-        levels, root = (
-            level_solver(self.times, self.diagonal, self.layers()),
-            np.sqrt(self.diagonal),
-        )
+        levels = level_solver(self.times, self.diagonal, self.layers.of_items)
+        root = np.sqrt(self.diagonal)
         return self._operator(lambda vector: vector + root * levels(root * vector))
 
     def _operator(self, product: Product) -> LinearOperator:

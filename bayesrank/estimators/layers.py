@@ -5,6 +5,8 @@ layers by their distance from one end, and the layers' levels are solved for dir
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
@@ -18,8 +20,22 @@ type Product = Callable[[np.ndarray], np.ndarray]
 _DAMPING = 1e-11  # of a layer's diagonal: each league's level is free
 
 
-def layers_of(contests: Contests, predictor: Predictor, n_items: int) -> np.ndarray:
-    """Number the items so that two who meet differ by at most one."""
+@dataclass(eq=False)
+class Layers:
+    """The layers of one likelihood's items, found when a solve first turns out slow."""
+
+    contests: Contests
+    predictor: Predictor
+    n_items: int
+    are_needed: bool = False
+
+    @cached_property
+    def of_items(self) -> np.ndarray:
+        """Numbers such that two items who meet differ by at most one."""
+        return _numbered(self.contests, self.predictor, self.n_items)
+
+
+def _numbered(contests: Contests, predictor: Predictor, n_items: int) -> np.ndarray:
     shape = len(contests), predictor.n_rows
     sides = csr_array((np.ones(len(contests.row)), contests.row, contests.starts), shape)
     entered = sides @ predictor.sparse[:, :n_items]

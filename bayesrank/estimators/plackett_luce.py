@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, hstack
 
 from bayesrank.data.design import Design
 from bayesrank.estimators.information import Information
-from bayesrank.estimators.layers import layers_of
+from bayesrank.estimators.layers import Layers
 from bayesrank.estimators.mle import sandwich_middle
 from bayesrank.estimators.plackett_luce_curvature import Curvature, Shape
 from bayesrank.estimators.variances import Uncertainty
@@ -86,7 +86,7 @@ class PlackettLuceLikelihood:
             lambda rng: self._gather(*at.noise(rng)),
             at.diagonal(),
             cost,
-            lambda: self._layers,
+            self._layers,
         )
 
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
@@ -111,8 +111,8 @@ class PlackettLuceLikelihood:
         return Shape(self.contests, self.predictor)
 
     @cached_property
-    def _layers(self) -> np.ndarray:
-        return layers_of(self.contests, self.predictor, self.n_items)
+    def _layers(self) -> Layers:
+        return Layers(self.contests, self.predictor, self.n_items)
 
     def _gradients(self, contests: Contests, point: np.ndarray) -> csr_array:
         """Contests by parameters: the gradient of one copy of each."""

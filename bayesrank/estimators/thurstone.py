@@ -9,7 +9,7 @@ from scipy.sparse import block_array, csr_array, diags_array, hstack, vstack
 
 from bayesrank.data.design import Design
 from bayesrank.estimators.information import Information
-from bayesrank.estimators.layers import layers_of
+from bayesrank.estimators.layers import Layers
 from bayesrank.estimators.mle import sandwich_middle
 from bayesrank.estimators.variances import Uncertainty
 from bayesrank.kernels.contests import Contests
@@ -93,11 +93,11 @@ class PairwiseProbit:
         return Uncertainty(information, sandwich_middle(self.pairs, gradients))
 
     def _information(self, root: csr_array) -> Information:
-        return Information.of_root(root, lambda: self._layers)
+        return Information.of_root(root, self._layers)
 
     @cached_property
-    def _layers(self) -> np.ndarray:
-        return layers_of(self._merged, self.predictor, self.n_items)
+    def _layers(self) -> Layers:
+        return Layers(self._merged, self.predictor, self.n_items)
 
     @cached_property
     def _merged(self) -> Contests:

@@ -53,7 +53,7 @@ def load_tile(
         for at in range(size):
             score[np.uint64(at * width + lane)] = scores[np.uint32(row[np.uint64(first + at)])]
         if place[np.uint64(first + size - 1)] < size - 1:
-            run = 1
+            run = np.int64(1)
             for at in range(1, size):  # with no branch, since ties fall at random
                 ends = place[np.uint64(first + at)] != place[np.uint64(first + at - 1)]
                 gain[np.uint64((at - 1) * width + lane)] = ends & (run == 1)

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import bayesrank as br
 from bayesrank.estimators.information import Information
-from bayesrank.estimators.layers import layers_of
+from bayesrank.estimators.layers import Layers
 from bayesrank.kernels.predictor import lay_out
 from bayesrank.results.point_bradley_terry import pooled_likelihood
 
@@ -30,7 +30,7 @@ def test_items_that_meet_are_in_neighbouring_layers(seed, matchmaking, team_size
     data, _ = br.simulate.racing(
         players=60, games=2, size=2, team_size=team_size, matchmaking=matchmaking, seed=seed
     )
-    layer = layers_of(*lay_out(data, br.BradleyTerry("x1").design(data)), data.n_items)
+    layer = Layers(*lay_out(data, br.BradleyTerry("x1").design(data)), data.n_items).of_items
     entered = pd.Series(layer[data.item]).groupby(data.contest)
     assert (entered.max() - entered.min()).max() == 1
     assert set(layer) == set(range(layer.max() + 1))
