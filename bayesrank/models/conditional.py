@@ -19,7 +19,7 @@ from bayesrank.estimators.conditional_problem import (
     local_problem,
     term_columns,
 )
-from bayesrank.models.specification import Settings, Specification, _rankings
+from bayesrank.models.specification import Settings, Specification, checked_rankings
 from bayesrank.results.conditional import (
     ClusterEstimate,
     ConditionalEstimate,
@@ -146,7 +146,7 @@ class ConditionalPairwise(Specification):
             return _cluster_problem(data, self.formula, reading)[0]
         if reading:
             raise ModelError(f"{next(iter(reading))}= is an option only with a Dask DataFrame.")
-        return local_problem(data, self.design(_rankings(data)))
+        return local_problem(data, self.design(checked_rankings(data)))
 
     def _estimated(self, problem: Problem) -> dict[str, Any]:
         found = estimate(problem, self.nonnegative)

@@ -75,7 +75,7 @@ class Specification:
 
     def build(self, data: Rankings) -> "pm.Model":
         """Give the model of these data as an ordinary PyMC model, with named dimensions."""
-        model = self._pymc().build(self, data, self.design(_rankings(data)))
+        model = self._pymc().build(self, data, self.design(checked_rankings(data)))
         return importlib.import_module("bayesrank.distributions.registering").register_data(model)
 
     def simulate(self, data: Rankings, seed: int | None = None) -> Rankings:
@@ -95,7 +95,7 @@ class Specification:
             raise ModelError(
                 f"{type(self).__name__} has no strengths to simulate from. Use BradleyTerry."
             )
-        copies, _ = unweighted(_rankings(data))
+        copies, _ = unweighted(checked_rankings(data))
         # Whole orders are drawn, whichever likelihood is to be fitted to them.
         is_pairwise = getattr(self, "likelihood", None) == "pairwise"
         whole = replace(self, likelihood="ranking") if is_pairwise else self  # type: ignore[call-arg]
@@ -137,7 +137,7 @@ class Specification:
         method = self.methods[0] if method is None else method
         check_choice("method", method, self.methods)
         settings = Settings(seed, draws, tune, chains, cores, progress)
-        fit = self.fit_design(data, self.design(_rankings(data)), method, settings)
+        fit = self.fit_design(data, self.design(checked_rankings(data)), method, settings)
         for note in fit.notes:
             warn(note)
         if problems := fit.diagnose().problems:
@@ -199,7 +199,7 @@ def _check_apart_from_items(group: Group, data: Rankings) -> None:
         )
 
 
-def _rankings(data: Any) -> Rankings:
+def checked_rankings(data: Any) -> Rankings:
     if not isinstance(data, Rankings):
         raise ModelError(
             f"data is a {type(data).__name__}, not Rankings. Make them with br.read(path), or "

@@ -10,7 +10,10 @@ from bayesrank.errors import listing, warn
 
 def league_notes(data: Rankings) -> tuple[str, ...]:
     """Say so if some items are linked to the rest by no chain of contests."""
-    league = connectivity.leagues(data)
+    return _league_notes(data, connectivity.leagues(data))
+
+
+def _league_notes(data: Rankings, league: np.ndarray) -> tuple[str, ...]:
     if not league.any():
         return ()
     return (
@@ -22,9 +25,10 @@ def league_notes(data: Rankings) -> tuple[str, ...]:
 
 def with_leagues(table: pd.DataFrame, data: Rankings) -> pd.DataFrame:
     """Mark the leagues in a table of the data's items, and warn of them, if there are several."""
-    for note in league_notes(data):
+    league = connectivity.leagues(data)
+    for note in _league_notes(data, league):
         warn(note)
-        table = table.assign(league=connectivity.leagues(data) + 1)
+        table = table.assign(league=league + 1)
     return table
 
 
