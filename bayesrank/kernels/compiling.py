@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+import uuid
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,11 +10,16 @@ from types import ModuleType
 from typing import Any
 
 import numba
+from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 # Enough for sums to vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+# Numba numbers functions from 1 in each process, so code cached by two could share a name and
+# crash a third. PyTensor guards against that in the same way, but point fits do not load it.
+FunctionIdentity._unique_ids = iter(lambda: uuid.uuid4().int, None)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -21,9 +27,17 @@ def kernel(function: Callable[..., Any]) -> Any:
     return _compile(function, fastmath=_FAST_MATH)
 
 
+def borrowing(function: Callable[..., Any]) -> Any:
+    """A kernel that neither makes nor returns an array, and so need not count references.
+
+    Numba counts them with atomic instructions, which can cost more than a short loop's arithmetic.
+    """
+    return _compile(function, fastmath=_FAST_MATH, _nrt=False)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
-    """Compile a scalar step into its callers' loops, with its arithmetic in the order written."""
-    return _compile(function, fastmath={"contract"}, forceinline=True)
+    """Compile a borrowing step into its callers' loops, with arithmetic in the order written."""
+    return _compile(function, fastmath={"contract"}, forceinline=True, _nrt=False)
 
 
 @cache

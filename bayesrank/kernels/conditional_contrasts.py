@@ -7,7 +7,7 @@ Only the lower triangle of a symmetric sum is written.
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import borrowing, kernel
 from bayesrank.kernels.conditional_long import MOST_NODES
 from bayesrank.kernels.strata import Strata
 
@@ -29,7 +29,7 @@ def empty_sums(n_terms: int, widest_row: int) -> Sums:
     return *sums, np.zeros((n_terms, BATCH)), np.empty(4 * widest_row + 1, np.int64)
 
 
-@kernel
+@borrowing
 def add_dense_contrasts(
     values: np.ndarray, entries: np.ndarray, weight: np.ndarray, swing: np.ndarray, sums: Sums
 ) -> None:
@@ -137,7 +137,7 @@ def add_scores(
     return pair_squares, meeting_squares
 
 
-@kernel
+@borrowing
 def _add_gram(rows: np.ndarray, weight: np.ndarray, gram: np.ndarray) -> None:
     for term in range(len(rows)):
         for earlier in range(term + 1):

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from bayesrank.kernels.compiling import inlined, kernel
+from bayesrank.kernels.compiling import borrowing, inlined, kernel
 from bayesrank.kernels.elementary import exp, log
 
 type Pair = tuple[float, float]
@@ -23,7 +23,7 @@ _NEGLIGIBLE = 36.0  # minus the log of a probability that is below rounding
 _VERSINE, _SINE, _REAL, _IMAGINARY = range(4)
 
 
-@kernel
+@borrowing
 def long_stratum(
     score: np.ndarray, count: np.ndarray, wins: int, p: np.ndarray, nodes: np.ndarray
 ) -> tuple[float, int]:
@@ -61,7 +61,7 @@ def long_workspace() -> np.ndarray:
     return np.empty((4, MOST_NODES))
 
 
-@kernel
+@borrowing
 def long_probabilities(
     p: np.ndarray, length: int, nodes: np.ndarray, n_nodes: int, probability: np.ndarray
 ) -> None:
@@ -100,7 +100,7 @@ def _plus(one: Pair, other: Pair) -> Pair:
     return one[0] * other[1] + other[0] * one[1], one[1] * other[1]
 
 
-@kernel
+@borrowing
 def long_swings(
     p: np.ndarray,
     probability: np.ndarray,
@@ -155,7 +155,7 @@ def add_node_covariance(
             sums[column, node] = 0.0
 
 
-@kernel
+@borrowing
 def _tilt(
     score: np.ndarray, count: np.ndarray, won: float, total: float, p: np.ndarray
 ) -> tuple[float, float, float]:
@@ -182,7 +182,7 @@ def _tilt(
     return shift, np.nan, np.nan  # scores so large that floats cannot hold the shift
 
 
-@kernel
+@borrowing
 def _place_nodes(points: int, won: float, variance: float, nodes: np.ndarray) -> int:
     """Set out the points that matter in the upper half circle, each weighing 2·z^-won.
 
@@ -209,7 +209,7 @@ def _place_nodes(points: int, won: float, variance: float, nodes: np.ndarray) ->
     return n_nodes
 
 
-@kernel
+@borrowing
 def _multiply(p: np.ndarray, count: np.ndarray, n_nodes: int, nodes: np.ndarray) -> None:
     """Multiply each node's weight by ∏(q + p·z)^count."""
     versine, sine, real, imaginary = nodes[_VERSINE], nodes[_SINE], nodes[_REAL], nodes[_IMAGINARY]
@@ -231,7 +231,7 @@ def _multiply(p: np.ndarray, count: np.ndarray, n_nodes: int, nodes: np.ndarray)
         _multiply_powers(p, count, n_nodes, nodes)
 
 
-@kernel
+@borrowing
 def _multiply_powers(p: np.ndarray, count: np.ndarray, n_nodes: int, nodes: np.ndarray) -> None:
     """The factors of the meetings that count more than once, in polar form."""
     for node in range(n_nodes):

@@ -7,7 +7,7 @@ lost. The two steps weigh `win` and `lose`, of which the larger is 1, so nothing
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import borrowing, kernel
 from bayesrank.kernels.elementary import exp, log
 from bayesrank.kernels.strata import LONGEST_SHORT
 
@@ -31,7 +31,7 @@ def short_workspace() -> tuple[np.ndarray, ...]:
     )
 
 
-@kernel
+@borrowing
 def short_block(work: tuple[np.ndarray, ...], length: int, wins: int, lanes: int) -> float:
     """From the scores in `work`, fill in its win probabilities and return the log-likelihood."""
     score, win, lose, probability, onward, so_far, _, seen = work
@@ -65,7 +65,7 @@ def short_couplings(
     return both
 
 
-@kernel
+@borrowing
 def _weigh(
     score: np.ndarray,
     length: int,
@@ -96,7 +96,7 @@ def _weigh(
             return
 
 
-@kernel
+@borrowing
 def _tilt(score: np.ndarray, length: int, wins: int, lane: int) -> None:
     """Shift a stratum's scores, which changes nothing, so that its likeliest path weighs 1."""
     cut = np.inf
@@ -110,7 +110,7 @@ def _tilt(score: np.ndarray, length: int, wins: int, lane: int) -> None:
         score[meeting, lane] -= cut
 
 
-@kernel
+@borrowing
 def _sum_onward(
     win: np.ndarray, lose: np.ndarray, wins: int, losses: int, lanes: int, onward: np.ndarray
 ) -> None:
@@ -125,7 +125,7 @@ def _sum_onward(
                 onward[i, j, lane] += lose[i + j, lane] * onward[i, j + 1, lane]
 
 
-@kernel
+@borrowing
 def _sweep(
     win: np.ndarray,
     lose: np.ndarray,

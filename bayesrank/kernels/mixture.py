@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import borrowing, kernel
 from bayesrank.kernels.elementary import exp, log
 from bayesrank.kernels.scaled_contests import mixed_slopes, scaled_logp
 
@@ -122,7 +122,7 @@ def mixture_gradient(
     return in_scores, in_share, in_taste_share, in_spread, in_draw
 
 
-@kernel
+@borrowing
 def _sum_by_referee(
     total: np.ndarray, start: float, value: np.ndarray, weight: np.ndarray, referee: np.ndarray
 ) -> None:
@@ -171,13 +171,13 @@ def _dot_scores(
     return total
 
 
-@kernel
+@borrowing
 def _add(total: np.ndarray, values: np.ndarray) -> None:
     for at in range(len(total)):
         total[at] += values[at]
 
 
-@kernel
+@borrowing
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for at in range(len(left)):

@@ -5,7 +5,7 @@ Worths are held relative to the best score still in the running, so no score is 
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import borrowing, kernel
 from bayesrank.kernels.elementary import exp, log
 from bayesrank.kernels.tile_ties import add_ties
 from bayesrank.kernels.tiles import (
@@ -62,7 +62,7 @@ def plackett_luce(
     return logp, slope, draw_slope
 
 
-@kernel
+@borrowing
 def score_pairs(
     scores: np.ndarray,
     factor: float,
@@ -109,7 +109,7 @@ def score_tile(
     _share_from_first(tile, lanes[1], size, width)
 
 
-@kernel
+@borrowing
 def _sum_from_last(tile: np.ndarray, lanes: np.ndarray, size: int, width: int) -> None:
     """Total the worth at and behind each place, and score the places that are held alone.
 
@@ -146,7 +146,7 @@ def _sum_from_last(tile: np.ndarray, lanes: np.ndarray, size: int, width: int) -
                 product[lane] = 1.0
 
 
-@kernel
+@borrowing
 def _share_from_first(tile: np.ndarray, owed: np.ndarray, size: int, width: int) -> None:
     """Turn each side's gain into its slope, by taking off its share of every pick it was in."""
     for lane in range(width):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import borrowing, kernel
 from bayesrank.kernels.plackett_luce import score_pairs, score_tile
 from bayesrank.kernels.tiles import GAIN, SCORE, empty_tile, load_tile, next_batch, unload_tile
 
@@ -86,7 +86,7 @@ def mixed_slopes(
         done, filled = done + width, filled + size * width
 
 
-@kernel
+@borrowing
 def _scale(out: np.ndarray, values: np.ndarray, factor: float, length: int) -> None:
     for at in range(length):
         out[at] = factor * values[at]

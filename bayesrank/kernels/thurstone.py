@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from bayesrank.errors import LimitError
-from bayesrank.kernels import compiling
 from bayesrank.kernels import thurstone_pairs as pairs
+from bayesrank.kernels.compiling import borrowing, kernel
 from bayesrank.kernels.thurstone_chain import new_table, sweep_down, sweep_up, tabulate
-from bayesrank.kernels.thurstone_compiling import kernel
 from bayesrank.kernels.thurstone_grid import MAX_RANKED_SIDES, MAX_SIDES, SIDE, load, plan
 
 _BATCH = 264
@@ -18,7 +17,7 @@ _TOO_LARGE = (
 )
 
 
-@compiling.kernel
+@kernel
 def thurstone(
     means: np.ndarray,
     variances: np.ndarray,
@@ -50,7 +49,7 @@ def thurstone(
     return results
 
 
-@compiling.kernel
+@kernel
 def _pairs(
     means: np.ndarray,
     variances: np.ndarray,
@@ -93,7 +92,7 @@ def _pairs(
                 d_margin[k] = batches[batch, pairs.D_MARGIN, slot] * can_draw[k]
 
 
-@kernel
+@borrowing
 def _orders(
     mean: np.ndarray,
     variance: np.ndarray,

@@ -8,11 +8,10 @@ from the same steps, transposed, from the first place down.
 
 import numpy as np
 
-from bayesrank.kernels import compiling
 from bayesrank.kernels import thurstone_lanes as lanes
+from bayesrank.kernels.compiling import borrowing, inlined, kernel
 from bayesrank.kernels.elementary import log
 from bayesrank.kernels.normal import PEAK_DENSITY, mills_ratio
-from bayesrank.kernels.thurstone_compiling import inlined, kernel
 from bayesrank.kernels.thurstone_grid import is_inner_tie, most_nodes
 from bayesrank.kernels.thurstone_rule import (
     PAD,
@@ -36,7 +35,7 @@ from bayesrank.kernels.thurstone_ties import (
 )
 
 
-@compiling.kernel
+@kernel
 def new_table(size: int) -> np.ndarray:
     """Working space for contests of up to `size` sides, with each stride in one cache line."""
     rows, columns = DENSITY + ROWS_PER_SIDE * size, most_nodes(size) + 2 * PAD + STRIDE
@@ -45,7 +44,7 @@ def new_table(size: int) -> np.ndarray:
     return cells[first : first + rows * columns].reshape(rows, columns)
 
 
-@kernel
+@borrowing
 def tabulate(table: np.ndarray, sides: np.ndarray, size: int, origin: float, step: float) -> float:
     """Fill in each side's tilted density and tail; give the log of the factors taken out."""
     log_factor, per_unit = 0.0, 1 / step
@@ -76,7 +75,7 @@ def tabulate(table: np.ndarray, sides: np.ndarray, size: int, origin: float, ste
     return log_factor
 
 
-@kernel
+@borrowing
 def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tuple[float, float]:
     """Give the total mass, and the log of the factors taken out to keep it in range."""
     for node in range(sides[size - 1].begin, sides[size - 1].end, STRIDE):
@@ -96,7 +95,7 @@ def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tup
     return total, log_factor
 
 
-@kernel
+@borrowing
 def sweep_down(
     table: np.ndarray,
     sides: np.ndarray,

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from bayesrank.kernels.thurstone_compiling import inlined, kernel
+from bayesrank.kernels.compiling import borrowing, inlined
 from bayesrank.kernels.thurstone_rule import MAX_TILT, STRIDE, TILT_STEPS
 
 MAX_SIDES = 2000
@@ -53,7 +53,7 @@ def most_nodes(size: int) -> int:
     return 2048 + 32 * min(size, MAX_RANKED_SIDES)
 
 
-@kernel
+@borrowing
 def load(sides: np.ndarray, mean: np.ndarray, place: np.ndarray, start: int, size: int) -> None:
     """Mark the tied blocks and sort each by mean. Means are taken relative to the first."""
     first = 0
@@ -76,7 +76,7 @@ def load(sides: np.ndarray, mean: np.ndarray, place: np.ndarray, start: int, siz
         first = stop
 
 
-@kernel
+@borrowing
 def plan(sides: np.ndarray, variance: np.ndarray, size: int) -> tuple[float, float, int]:
     """Set each side's mode and tilt; give the grid's first node, spacing and length.
 
@@ -173,7 +173,7 @@ def _span(sides: np.ndarray, size: int) -> tuple[float, float]:
     return sides[below].edge[0], sides[above - 1].edge[1]
 
 
-@kernel
+@borrowing
 def _find_edges(sides: np.ndarray, size: int, sign: int, count: int) -> None:
     """A score is past a point only if all further out are too, and each that must move costs."""
     outermost = 0 if sign > 0 else size - 1

@@ -7,7 +7,7 @@ A function is a `Stretch`: it is zero outside its nodes, whatever the table hold
 
 import numpy as np
 
-from bayesrank.kernels.thurstone_compiling import inlined, kernel
+from bayesrank.kernels.compiling import borrowing, inlined
 from bayesrank.kernels.thurstone_lanes import WIDTH, Lanes, filtered, load, spread, store
 
 REACH = 6  # the polynomial passes through this many nodes on either side of a cell
@@ -100,7 +100,7 @@ def integrate_down(table: np.ndarray, source: Stretch, target: int, tilt: int, b
         farther, ahead, here, node = ahead, here, behind, node - STRIDE
 
 
-@kernel
+@borrowing
 def differentiate(
     table: np.ndarray, source: Stretch, target: int, tilt: int, direction: float
 ) -> None:

@@ -8,7 +8,7 @@ what depends on their distance, the lag, is read from a row.
 import numpy as np
 
 from bayesrank.kernels import thurstone_lanes as lanes
-from bayesrank.kernels.thurstone_compiling import inlined, kernel
+from bayesrank.kernels.compiling import borrowing, inlined
 from bayesrank.kernels.thurstone_lanes import Lanes
 from bayesrank.kernels.thurstone_rule import PAD, REACH, STRIDE, TILT_STEPS, get, integrate_up, put
 
@@ -27,7 +27,7 @@ def row(kind: int, side: int) -> int:
     return kind + ROWS_PER_SIDE * side
 
 
-@kernel
+@borrowing
 def tie_up(table: np.ndarray, sides: np.ndarray, first: int, nodes: int) -> float:
     """From the mass at each lower node, to the RUNNING mass with the block below each upper one.
 
@@ -46,7 +46,7 @@ def tie_up(table: np.ndarray, sides: np.ndarray, first: int, nodes: int) -> floa
     return total
 
 
-@kernel
+@borrowing
 def tie_down(
     table: np.ndarray, sides: np.ndarray, first: int, origin: float, step: float, nodes: int
 ) -> None:
@@ -129,7 +129,7 @@ def _tabulate_decays(table: np.ndarray, sides: np.ndarray, first: int, nodes: in
             put(table, row(_DECAY, i), lag, sides[i].direction * decay)
 
 
-@kernel
+@borrowing
 def _tabulate_weights(table: np.ndarray, sides: np.ndarray, first: int, nodes: int) -> None:
     """The rule's weight at each lag, at the tilt that passes through the whole block."""
     tilt = sides[first - 1].tilt

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from bayesrank.kernels.compiling import inlined, kernel
+from bayesrank.kernels.compiling import borrowing, inlined
 from bayesrank.kernels.elementary import exp, log
 
 LANES = 32  # blocks, or nodes, taken at a time
@@ -20,7 +20,7 @@ _NEGLIGIBLE = 27.0  # the integrand's fall from its peak, in logs, at which to s
 _SERIES = tuple((-1) ** power / math.factorial(power + 1) for power in range(6, -1, -1))
 
 
-@kernel
+@borrowing
 def small_blocks(
     ratio: np.ndarray, size: int, n: int, work: np.ndarray, logp: np.ndarray, slope: np.ndarray
 ) -> None:
@@ -59,7 +59,7 @@ def small_blocks(
                 slope[member, k] -= passed * onward[subset, k] * ratio[member, k]
 
 
-@kernel
+@borrowing
 def large_block(ratio: np.ndarray, work: np.ndarray, slope: np.ndarray) -> float:
     """Give one block's log-probability, and fill in its slopes in each log ratio.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesrank.kernels.compiling import kernel
+from bayesrank.kernels.compiling import borrowing, kernel
 from bayesrank.kernels.tied_blocks import LARGEST_SMALL
 
 _CELLS = 1024  # a tile's arrays then stay in the first-level cache
@@ -61,7 +61,7 @@ def load_tile(
                 found[2, n_found] = at * width + lane
                 n_found += np.uint64(ends & (run > 1))
                 run = run * np.int64(not ends) + 1
-    return _by_size(found, np.int64(n_found))
+    return _by_size(found, np.int64(n_found)) if n_found else np.empty((3, 0), np.uint32)
 
 
 @kernel
@@ -80,7 +80,7 @@ def _by_size(found: np.ndarray, n_found: int) -> np.ndarray:
     return ties
 
 
-@kernel
+@borrowing
 def unload_tile(
     cells: np.ndarray, starts: np.ndarray, batch: np.ndarray, size: int, per_side: np.ndarray
 ) -> None:
