@@ -84,9 +84,8 @@ class PairwiseProbit:
         moves = np.append(np.ones(self.n_shared), ~held[self.varied])
         information = self._information(self._expected_root(point) @ diags_array(moves))
         if len(self.varied):
-            information = _with_fixed_sum(
-                information, moves * (np.arange(len(moves)) >= self.n_shared)
-            )
+            noises = moves * (np.arange(len(moves)) >= self.n_shared)
+            information = _with_fixed_sum(information, noises, len(self.varied))
         if not self.is_composite:
             return Uncertainty(information)
         gradients = self._gradients(self.pairs, point)[1] @ diags_array(moves)
@@ -175,12 +174,12 @@ def _weighted(root: csr_array, weight: np.ndarray) -> csr_array:
     return root
 
 
-def _with_fixed_sum(information: Information, summed: np.ndarray) -> Information:
-    """Hold the sum of some parameters, by a stiff spring.
+def _with_fixed_sum(information: Information, summed: np.ndarray, count: int) -> Information:
+    """Hold the sum of some of `count` parameters, by a stiff spring.
 
     The spring is kept out of the diagonal, which scales the solves, and adds no noise.
     """
-    stiffness = _FIRMNESS * (information.diagonal @ summed) / max(summed.sum(), 1) ** 2
+    stiffness = _FIRMNESS * (information.diagonal @ summed) / count**2
     formed = information.matrix
     return replace(
         information,
