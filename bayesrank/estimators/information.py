@@ -46,6 +46,11 @@ class Information:
     def __len__(self) -> int:
         return len(self.diagonal)
 
+    @property
+    def is_long(self) -> bool:
+        """Whether a slow solve has shown the items to form a long league."""
+        return self.layers is not None and self.layers.are_needed
+
     def plus(self, precision: np.ndarray) -> Self:
         """With independent normal priors added."""
         return type(self)(
@@ -72,12 +77,12 @@ class Information:
         attempt = partial(cg, scaled, unit * right, rtol=tolerance, atol=noise)
         if self.layers is None:
             return unit * attempt()[0]
-        if not self.layers.are_needed:
+        if not self.is_long:
             found, unfinished = attempt(maxiter=_PATIENCE)
             if not unfinished:
                 return unit * found
-            self.layers.are_needed = True
-        return unit * attempt(x0=found, M=self._by_layers)[0]
+            self.layers.consider()
+        return unit * attempt(x0=found, M=self._by_layers if self.is_long else None)[0]
 
     def free_direction(self, unit: np.ndarray) -> np.ndarray:
         """A random direction that the data say nothing about, in multiples of `unit`."""

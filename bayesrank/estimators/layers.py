@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve_banded, cholesky_banded
+from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.sparse import block_array, csgraph, csr_array
 
 from bayesrank.kernels.contests import Contests
@@ -17,7 +17,8 @@ from bayesrank.kernels.predictor import Predictor
 
 type Product = Callable[[np.ndarray], np.ndarray]
 
-_DAMPING = 1e-11  # of a layer's diagonal: each league's level is free
+_LEAST_LENGTH = 15
+_DAMPING = 1e-8  # of a layer's diagonal: a league's level is free, and rounding must not move it
 
 
 @dataclass(eq=False)
@@ -29,13 +30,22 @@ class Layers:
     n_items: int
     are_needed: bool = False
 
-    @cached_property
+    def consider(self) -> None:
+        """Take up the layers, if some league is long enough for them to help."""
+        self.are_needed = self._numbering[1] >= _LEAST_LENGTH
+
+    @property
     def of_items(self) -> np.ndarray:
         """Numbers such that two items who meet differ by at most one."""
+        return self._numbering[0]
+
+    @cached_property
+    def _numbering(self) -> tuple[np.ndarray, int]:
         return _numbered(self.contests, self.predictor, self.n_items)
 
 
-def _numbered(contests: Contests, predictor: Predictor, n_items: int) -> np.ndarray:
+def _numbered(contests: Contests, predictor: Predictor, n_items: int) -> tuple[np.ndarray, int]:
+    """Each item's layer, and the number of layers in the longest league."""
     shape = len(contests), predictor.n_rows
     sides = csr_array((np.ones(len(contests.row)), contests.row, contests.starts), shape)
     entered = sides @ predictor.sparse[:, :n_items]
@@ -46,7 +56,8 @@ def _numbered(contests: Contests, predictor: Predictor, n_items: int) -> np.ndar
         ends = _deepest(league, depth)
         depth = csgraph.dijkstra(graph, indices=ends, unweighted=True, min_only=True)[:n_items] // 2
     lengths = depth[_deepest(league, depth)] + 1
-    return (depth + (np.cumsum(lengths) - lengths)[np.unique(league, False, True)[1]]).astype(int)
+    firsts = (np.cumsum(lengths) - lengths)[np.unique(league, return_inverse=True)[1]]
+    return (firsts + depth).astype(int), int(lengths.max())
 
 
 def level_solver(times: Product, diagonal: np.ndarray, layer: np.ndarray) -> Product:
@@ -63,10 +74,9 @@ def level_solver(times: Product, diagonal: np.ndarray, layer: np.ndarray) -> Pro
         return np.bincount(layer, values[: len(layer)])
 
     probes = np.array([gather(times(spread(number % 3 == turn))) for turn in range(3)])
-    bands = np.array([probes[(number - 1) % 3, number], probes[number % 3, number]])
-    bands[1] += np.where(own > 0, _DAMPING * own, 1.0)
-    factor = cholesky_banded(bands)
-    return lambda right: spread(cho_solve_banded((factor, False), gather(right)))
+    within = probes[number % 3, number] + np.where(own > 0, _DAMPING * own, 1.0)
+    *factor, _ = dpttrf(within, probes[number[:-1] % 3, number[1:]])
+    return lambda right: spread(dpttrs(*factor, gather(right))[0])
 
 
 def _deepest(league: np.ndarray, depth: np.ndarray) -> np.ndarray:

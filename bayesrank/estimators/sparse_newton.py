@@ -55,8 +55,7 @@ def climb(
         if size <= _SMALL_STEP and size**2 <= _SMALL_ERROR * last_size:
             return Summit(point + step, value + gain / 2, converged=True)
         stalls = may_escape and size > 1e-4 and last_gain / 10 < gain < negligible
-        # A step that only makes up for a rough solve before it ends on the level.
-        if stalls and objective.evaluate(point + step)[1] @ step > gain / 10:
+        if stalls and not (information.is_long and _levels_off(objective, point, step, gain)):
             stride = _stride_beyond(objective, point, step, value + 100 * negligible)
             if stride is None:
                 return Summit(point, value, converged=False, escape=step)
@@ -83,14 +82,31 @@ def _step(
 
     It can miss a direction of little curvature, so a step that looks like the last is checked.
     """
-    rounding = 1e-13 * np.sqrt(information.diagonal @ unit**2)
     rough, careful = min(max(last_size, 1e-3), 0.1), 1e-8 if may_escape else 1e-3
     for tolerance in sorted({rough, careful}, reverse=True):
-        step = information.solve(gradient, tolerance, rounding)
+        step = information.solve(gradient, tolerance, _rounding(information, unit))
         size = float(np.max(np.abs(step) / (unit + np.abs(point))))
         if size > _SMALL_STEP:
             break
     return step, size
+
+
+def _rounding(information: Information, unit: np.ndarray) -> float:
+    return 1e-13 * np.sqrt(information.diagonal @ unit**2)
+
+
+def _levels_off(objective: Objective, point: np.ndarray, step: np.ndarray, gain: float) -> bool:
+    """Whether a summit lies just ahead; in a long league, rough solves leave a long last step."""
+    length = np.max(np.abs(step) / objective.unit)
+    for _ in range(3):
+        point = point + step
+        gradient, information = objective.evaluate(point)[1], objective.information(point)
+        step = information.solve(gradient, 1e-8, _rounding(information, objective.unit))
+        if not 0 < (remaining := np.max(np.abs(step) / objective.unit)) < 2 * length:
+            return remaining == 0 and length < 0.01  # so short a step was itself only rounding
+        if remaining < length / 10 and gradient @ step < gain / 1000:
+            return True
+    return False
 
 
 def _stride_beyond(

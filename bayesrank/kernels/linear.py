@@ -104,6 +104,7 @@ def league_totals(values: np.ndarray, like: np.ndarray, league: np.ndarray) -> n
 def league_values(per_league: np.ndarray, league: np.ndarray) -> np.ndarray:
     """Give each item its league's value: the transpose of `league_totals`."""
     values = np.full(len(league), per_league[0])
-    for item in range(len(league) if len(per_league) > 1 else 0):
-        values[item] = per_league[np.uint32(league[item])]
+    if len(per_league) > 1:
+        for item in range(len(league)):
+            values[item] = per_league[np.uint32(league[item])]
     return values

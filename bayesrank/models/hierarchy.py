@@ -19,7 +19,7 @@ from bayesrank.models.effects import Effects
 from bayesrank.models.nesting import Nest, nests
 from bayesrank.models.priors import Priors
 from bayesrank.models.sketch import GUESSED_SD, side_information
-from bayesrank.models.transforms import Pooled, PooledNormal, Shifted, ShiftedNormal
+from bayesrank.models.transforms import Pooled, PooledNormal, ShiftedNormal
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import matrix_product
 from bayesrank.results.population import GroupNames
@@ -138,7 +138,7 @@ def pooled(
     if absorbed is None:
         return register(name, PooledNormal(), parameters, dims=(dim,), default_transform=Pooled())
     parameters = *parameters, following(absorbed, sd, parameters[2])
-    return register(name, ShiftedNormal(), parameters, dims=(dim,), default_transform=Shifted())
+    return register(name, ShiftedNormal(), parameters, dims=(dim,), default_transform=Pooled())
 
 
 def following(absorbed: Tensor, sd: Tensor, information: Tensor) -> Tensor:

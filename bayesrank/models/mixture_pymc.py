@@ -26,7 +26,7 @@ from bayesrank.models.mixture_priors import (
 )
 from bayesrank.models.mixture_start import STRENGTH_SD, Start, find_start
 from bayesrank.models.specification import Settings
-from bayesrank.models.transforms import Pooled, Shifted
+from bayesrank.models.transforms import Pooled
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import linear_scores
 from bayesrank.results.mixture import MixturePosterior, strength_names
@@ -94,7 +94,7 @@ def _scores(
         offset = pt.zeros(1) if absorbed is None else hierarchy.following(absorbed, sd, geometry[0])
         parameters = [pt.zeros(1), sd, *geometry, offset, first]
         strength = register(
-            name, StartedNormal(), parameters, dims=("item",), default_transform=Shifted()
+            name, StartedNormal(), parameters, dims=("item",), default_transform=Pooled()
         )
         coefficients = pt.concatenate([strength, *effects.variables])
         scores.append(linear_scores(coefficients, predictor, f"{name}_rows"))

@@ -15,7 +15,7 @@ from pymc.logprob.transforms import Transform
 
 from bayesrank.distributions.registering import register
 from bayesrank.models.hierarchy import following
-from bayesrank.models.transforms import Pooled, Shifted, ShiftedNormal
+from bayesrank.models.transforms import Pooled, ShiftedNormal
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import LeagueTotals, LeagueValues
 
@@ -125,7 +125,7 @@ def guided(
 
     geometry = now, share, now, held(np.ones(len(items)), "counts"), typical, leagues, offset
     parameters = pt.atleast_1d(pt.cast(mean, "float64")), sd, *geometry
-    return register(name, ShiftedNormal(), parameters, dims=(dim,), default_transform=Shifted())
+    return register(name, ShiftedNormal(), parameters, dims=(dim,), default_transform=Pooled())
 
 
 def _at_noise(information: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Changes of variable that make normal priors quick to sample. None changes the posterior."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymc as pm
@@ -27,6 +27,34 @@ class Standardised(Transform):
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
         return pt.zeros_like(value) + pt.log(inputs[-1])
+
+
+class _Pool(NamedTuple):
+    """The inputs of a `PooledNormal`; those after `sd` come from `Pooled.parameters`."""
+
+    rng: Tensor
+    size: Tensor
+    mean: Tensor
+    sd: Tensor
+    information: Tensor
+    share: Tensor
+    """Of its league's information."""
+    distinct: Tensor
+    counts: Tensor
+    """How many effects have each `distinct` information."""
+    typical: Tensor
+    """Per league, the mean information."""
+    league: Tensor
+    offset: Tensor = 0.0
+    """Only a `ShiftedNormal` has one."""
+    start: Tensor = None
+
+    def levels(self, values: Tensor) -> Tensor:
+        """Each league's mean of some values, weighted by information."""
+        return LeagueTotals()(self.share * values, self.typical, self.league)
+
+    def spread(self, per_league: Tensor) -> Tensor:
+        return LeagueValues()(per_league, self.league)
 
 
 class PooledNormal(RandomVariable):
@@ -90,52 +118,38 @@ class Pooled(Transform):
             totals / np.bincount(league) * free_level,
             league.astype(np.int32),
         )
-        held = [shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values)]
+        held = (shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values))
+        each, share, kinds, counted, typical, leagues = held
         if gain is not None:
-            held[::2] = [gain * amount for amount in held[::2]]
-        return held
+            each, kinds, typical = gain * each, gain * kinds, gain * typical
+        return [each, share, kinds, counted, typical, leagues]
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        mean, sd, information, _, _, _, typical, league = inputs[2:10]
-        unit = _unit(sd, information)
-        value -= mean * unit**2 + LeagueValues()(_levels(mean * (1 - unit**2), *inputs), league)
-        value += LeagueValues()((1 / _stretch(sd, typical) - 1) * _levels(value, *inputs), league)
-        return value / (sd * unit)
+        pool = _Pool(*inputs)
+        unit = _unit(pool.sd, pool.information)
+        value -= pool.offset + pool.mean * unit**2
+        value -= pool.spread(pool.levels(pool.mean * (1 - unit**2)))
+        value += pool.spread((1 / _stretch(pool.sd, pool.typical) - 1) * pool.levels(value))
+        return value / (pool.sd * unit)
 
     def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        mean, sd, information, _, _, _, typical, league = inputs[2:10]
-        unit = _unit(sd, information)
-        value = sd * unit * value
-        shift = (_stretch(sd, typical) - 1) * _levels(value, *inputs)
-        shift += _levels(mean * (1 - unit**2), *inputs)
-        return mean * unit**2 + value + LeagueValues()(shift, league)
+        pool = _Pool(*inputs)
+        unit = _unit(pool.sd, pool.information)
+        value = pool.sd * unit * value
+        shift = (_stretch(pool.sd, pool.typical) - 1) * pool.levels(value)
+        shift += pool.levels(pool.mean * (1 - unit**2))
+        return pool.offset + pool.mean * unit**2 + value + pool.spread(shift)
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        _, sd, _, _, distinct, counts, typical = inputs[2:9]
-        per_item = counts * pt.log(sd * _unit(sd, distinct))
-        return per_item.sum() + pt.log(_stretch(sd, typical)).sum()
+        pool = _Pool(*inputs)
+        per_item = pool.counts * pt.log(pool.sd * _unit(pool.sd, pool.distinct))
+        return per_item.sum() + pt.log(_stretch(pool.sd, pool.typical)).sum()
 
 
 class ShiftedNormal(PooledNormal):
-    """It has one more parameter, the offset of `Shifted`."""
+    """It has one more parameter: an offset, by which `Pooled` moves with other variables."""
 
     signature = PooledNormal.signature.replace("->", ",(o)->")
-
-
-class Shifted(Pooled):
-    """`Pooled`, about a centre that moves with other variables."""
-
-    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return super().forward(value - inputs[10], *inputs)
-
-    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return super().backward(value, *inputs) + inputs[10]
-
-
-def _levels(values: Tensor, *inputs: Tensor) -> Tensor:
-    """Each league's mean of some values, weighted by information."""
-    share, typical, league = inputs[5], inputs[8], inputs[9]
-    return LeagueTotals()(share * values, typical, league)
 
 
 def _unit(sd: Tensor, information: Tensor) -> Tensor:

@@ -69,10 +69,13 @@ class Whitened(Transform):
     name = "whitened"
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return pt.linalg.solve(inputs[3], value - inputs[5], b_ndim=1)
+        *_, axes, _, shift = inputs
+        return pt.linalg.solve(axes, value - shift, b_ndim=1)
 
     def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return product(inputs[3], value) + inputs[5]
+        *_, axes, _, shift = inputs
+        return product(axes, value) + shift
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return inputs[4]
+        *_, log_volume, _ = inputs
+        return log_volume

@@ -63,3 +63,27 @@ def test_the_maximum_of_a_long_ladder_is_found_and_not_taken_for_an_asymptote(se
     score = pd.Series(np.append(residual, -residual)).groupby(np.append(a, b)).sum()
     assert fit.diagnose().ok
     assert max(score.abs().max(), abs(residual @ x)) < 1e-6
+
+
+@pytest.mark.parametrize("orders", [2, 4])
+def test_nor_is_that_of_a_steep_ladder_with_ties_and_unlike_weights(orders):
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        rung = np.repeat(np.arange(194), 10)[:, None]
+        item = rung + np.argsort(rng.random((len(rung), 7)))[:, :6]
+        x = rng.normal(size=item.shape)
+        score = np.round(item + x + rng.gumbel(size=item.shape))
+        frame = pd.DataFrame({"item": item.ravel(), "x": x.ravel(), "score": score.ravel()})
+        frame["contest"] = frame.index // 6
+        frame["count"] = np.repeat(10 ** rng.uniform(-orders, orders, len(rung)), 6)
+        data = br.Rankings.from_long(frame, score="score", weight="count")
+        effect = br.BradleyTerry("x").fit(data, "mle").effects().loc["x", "estimate"]
+        assert 0.8 < effect < 1.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_term_that_separates_is_still_refused_on_a_long_ladder(seed):
+    frame = ladder(1000, seed)
+    frame["a_rare"] = (frame["outcome"] == 1) & (np.arange(len(frame)) < 20)
+    with pytest.raises(br.BayesRankError, match="No finite estimate exists for 'rare"):
+        br.BradleyTerry("x + rare").fit(br.Rankings.from_pairs(frame.astype(float)), "mle")
