@@ -89,22 +89,15 @@ def row_gradient(
 def league_totals(values: np.ndarray, like: np.ndarray, league: np.ndarray) -> np.ndarray:
     """Sum the items' values by league; `like` gives only the number of leagues."""
     totals = np.zeros(len(like))
-    if len(like) == 1:  # the usual case, whose sum vectorises
-        total = 0.0
-        for item in range(len(values)):
-            total += values[item]
-        totals[0] = total
-    else:
-        for item in range(len(values)):
-            totals[np.uint32(league[item])] += values[item]
+    for item in range(len(values)):
+        totals[np.uint32(league[item])] += values[item]
     return totals
 
 
 @kernel
 def league_values(per_league: np.ndarray, league: np.ndarray) -> np.ndarray:
     """Give each item its league's value: the transpose of `league_totals`."""
-    values = np.full(len(league), per_league[0])
-    if len(per_league) > 1:
-        for item in range(len(league)):
-            values[item] = per_league[np.uint32(league[item])]
+    values = np.empty(len(league))
+    for item in range(len(league)):
+        values[item] = per_league[np.uint32(league[item])]
     return values

@@ -49,12 +49,23 @@ class _Pool(NamedTuple):
     """Only a `ShiftedNormal` has one."""
     start: Tensor = None
 
+    @property
+    def is_one_league(self) -> bool:
+        """Then plain sums serve, which fuse with the loops around them."""
+        return self.typical.type.shape == (1,)
+
     def levels(self, values: Tensor) -> Tensor:
         """Each league's mean of some values, weighted by information."""
+        if self.is_one_league:
+            return (self.share * values).sum(keepdims=True)
         return LeagueTotals()(self.share * values, self.typical, self.league)
 
     def spread(self, per_league: Tensor) -> Tensor:
-        return LeagueValues()(per_league, self.league)
+        return per_league if self.is_one_league else LeagueValues()(per_league, self.league)
+
+    def prior_levels(self, unit: Tensor) -> Tensor:
+        """What makes each level follow the prior mean in full; a single one's never moves."""
+        return pt.zeros(1) if self.is_one_league else self.levels(self.mean * (1 - unit**2))
 
 
 class PooledNormal(RandomVariable):
@@ -120,6 +131,8 @@ class Pooled(Transform):
         )
         held = (shared(value, f"{name}_geometry_{n}") for n, value in enumerate(values))
         each, share, kinds, counted, typical, leagues = held
+        if len(totals) == 1:
+            typical = pt.specify_shape(typical, 1)
         if gain is not None:
             each, kinds, typical = gain * each, gain * kinds, gain * typical
         return [each, share, kinds, counted, typical, leagues]
@@ -128,7 +141,7 @@ class Pooled(Transform):
         pool = _Pool(*inputs)
         unit = _unit(pool.sd, pool.information)
         value -= pool.offset + pool.mean * unit**2
-        value -= pool.spread(pool.levels(pool.mean * (1 - unit**2)))
+        value -= pool.spread(pool.prior_levels(unit))
         value += pool.spread((1 / _stretch(pool.sd, pool.typical) - 1) * pool.levels(value))
         return value / (pool.sd * unit)
 
@@ -137,7 +150,7 @@ class Pooled(Transform):
         unit = _unit(pool.sd, pool.information)
         value = pool.sd * unit * value
         shift = (_stretch(pool.sd, pool.typical) - 1) * pool.levels(value)
-        shift += pool.levels(pool.mean * (1 - unit**2))
+        shift += pool.prior_levels(unit)
         return pool.offset + pool.mean * unit**2 + value + pool.spread(shift)
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:

@@ -52,6 +52,8 @@ def log_likelihood(data, scores, log_draw=None):
         table = scores.reshape(entries.shape) if len(contests) == len(sizes) else scores[entries]
         if size == 2 and log_draw is not None:
             logp = pair_logp(table[:, 0] - table[:, 1], place[:, 1] == 0, log_draw)
+        elif size == 2:  # quicker; and PyTensor 3.4 miscompiles `ranking_logp` on two columns
+            logp = -pt.softplus(table[:, 1] - table[:, 0]) * place[:, 1]
         else:
             logp = ranking_logp(table, place)
         total += (weight * logp).sum()

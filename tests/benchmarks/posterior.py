@@ -2,6 +2,9 @@
 
 import sys
 import time
+from functools import partial
+
+import numpy as np
 
 import bayesrank as br
 from tests.benchmarks import shapes
@@ -18,39 +21,42 @@ MEASURED = ["effect", "strength_sd", "constructor_group_sd", "log_draw"]
 PEER = "PyMC, the better of centred and non-centred"
 
 
-def side_by_side(work, data, spec, draws=1000):
+def side_by_side(work, data, spec, draws=1000, runs=1):
+    """Each side's rate is its total ESS over its total seconds, in some runs of two chains."""
     import arviz as az
     import nutpie
 
     from models.bradley_terry.plain import plain_model
 
-    options = {"chains": 2, "draws": draws, "tune": 400, "seed": 1}
-    spec.fit(data, chains=1, draws=4, tune=10)
-    fit = spec.fit(data, **options)
-    ours = fit.idata.posterior
-    ess = least_ess(ours, MEASURED)
-    sampling, whole = [], []
-    for centred in (True, False):
-        compiled = nutpie.compile_pymc_model(plain_model(data, spec, centred))
+    def ours(**options):
+        fit = spec.fit(data, **options)
+        return fit.idata.posterior, fit.idata.posterior.sampling_time, fit.seconds
+
+    def by_hand(compiled, **options):
         started = time.perf_counter()
-        theirs = nutpie.sample(compiled, progress_bar=False, save_warmup=False, **options).posterior
-        seconds = time.perf_counter() - started
-        checked = theirs.to_dataset()[[name for name in theirs if not name.endswith("_z")]]
-        checks, _ = timed(lambda checked=checked: (az.rhat(checked), az.ess(checked)), 1)
-        sampling.append(least_ess(theirs, MEASURED) / seconds)
-        whole.append(least_ess(theirs, MEASURED) / (seconds + checks))
-        if sampling[-1] == max(sampling):
-            better = theirs
-    assert_same_posterior(ours, better, [name for name in MEASURED if name in ours], 0.5)
-    yield Result(f"Sampling: {work}", PEER, ess / ours.sampling_time, max(sampling), "ESS/s", 4)
-    yield Result(
-        f"Whole fit: {work}",
-        "the same, with R-hat and ESS",
-        ess / fit.seconds,
-        max(whole),
-        "ESS/s",
-        2,
-    )
+        draws = nutpie.sample(compiled, progress_bar=False, save_warmup=False, **options).posterior
+        sampled = time.perf_counter()
+        checked = draws.to_dataset()[[name for name in draws if not name.endswith("_z")]]
+        az.rhat(checked), az.ess(checked)
+        return draws, sampled - started, time.perf_counter() - started
+
+    def rates(sample):
+        ess, seconds = 0.0, np.zeros(2)
+        for seed in range(1, runs + 1):
+            posterior, *taken = sample(chains=2, draws=draws, tune=400, seed=seed)
+            ess, seconds = ess + least_ess(posterior, MEASURED), seconds + taken
+        return *(ess / seconds), posterior
+
+    spec.fit(data, chains=1, draws=4, tune=10)
+    sampling, whole, mine = rates(ours)
+    forms = (nutpie.compile_pymc_model(plain_model(data, spec, form)) for form in (True, False))
+    peers = [rates(partial(by_hand, compiled)) for compiled in forms]
+    their_sampling, _, theirs = max(peers, key=lambda peer: peer[0])
+    tolerance = max(0.5, 5 / least_ess(theirs, MEASURED) ** 0.5)  # the peer may mix slowly
+    assert_same_posterior(mine, theirs, [name for name in MEASURED if name in mine], tolerance)
+    yield Result(f"Sampling: {work}", PEER, sampling, their_sampling, "ESS/s", 4)
+    their_whole = max(peer[1] for peer in peers)
+    yield Result(f"Whole fit: {work}", "the same, with its checks", whole, their_whole, "ESS/s", 2)
 
 
 def league(players, **options):
@@ -59,7 +65,7 @@ def league(players, **options):
 
 def players_2004():
     return side_by_side(
-        "2,004 players, 8 games of 6", league(2004), br.BradleyTerry(shapes.FORMULA)
+        "2,004 players, 8 games of 6", league(2004), br.BradleyTerry(shapes.FORMULA), runs=3
     )
 
 
@@ -76,7 +82,7 @@ def of_shape(shape):
 
 def f1():
     spec = br.BradleyTerry("grid", groups=["constructor"])
-    return side_by_side("F1", br.read(public("f1_2014_2025.csv")), spec)
+    return side_by_side("F1", br.read(public("f1_2014_2025.csv")), spec, runs=6)
 
 
 def football():

@@ -1,5 +1,7 @@
 """The changes of variable leave the posterior alone, and make hard designs easy to sample."""
 
+from ctypes import POINTER, c_double
+
 import arviz as az
 import numpy as np
 import pytensor
@@ -7,10 +9,12 @@ import pytensor.tensor as pt
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pymc.blocking import DictToArrayBijection
 from pymc.model.transform.conditioning import remove_value_transforms
 
 import bayesrank as br
 from bayesrank.kernels.predictor import lay_out
+from bayesrank.models.compilation import compile_model
 from bayesrank.models.nesting import nests
 from bayesrank.models.sketch import GUESSED_SD, Sketch, side_information
 from tests.oracles import central_difference
@@ -111,3 +115,22 @@ def test_leagues_that_never_meet_take_no_longer_paths():
         return float(fit.idata.sample_stats["n_steps"].mean())
 
     assert steps("fixed") < 2.5 * steps("random")
+
+
+@pytest.mark.parametrize("formula", ["x1", "x1 + height + age + I(age**2)"])
+def test_the_compiled_density_is_that_of_the_graph(formula):
+    """PyTensor's rewrites could go wrong, and the other tests of the density skip them."""
+    model = br.BradleyTerry(formula).build(with_attributes(players=40, games=100))
+    compiled, start = (
+        compile_model(model, np.zeros),
+        DictToArrayBijection.map(model.initial_point()),
+    )
+    point = np.random.default_rng(1).normal(0, 0.5, len(start.data))
+    value, gradient = np.empty(1), np.empty(len(point))
+    arrays = (a.ctypes.data_as(POINTER(c_double)) for a in (point, gradient, value))
+    assert (
+        compiled.compiled_logp_func.ctypes(len(point), *arrays, compiled.user_data.ctypes.data) == 0
+    )
+    expected = model.logp_dlogp_function(ravel_inputs=True, mode=PYTHON)
+    expected.set_extra_values({})
+    np.testing.assert_allclose(np.append(value, gradient), np.hstack(expected(point)), 1e-9, 1e-8)
