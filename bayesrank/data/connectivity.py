@@ -90,11 +90,20 @@ def _leads(data: "Rankings") -> np.ndarray:
 def _components(
     heads: np.ndarray, tails: np.ndarray, n_nodes: int, n_items: int, connection: str
 ) -> np.ndarray:
-    if (stride := len(heads) // (30 * n_nodes)) > 3:  # a few of so many edges often link all
-        labels = _components(heads[::stride], tails[::stride], n_nodes, n_items, connection)
-        if not labels.any():
-            return labels
-    graph = scipy.sparse.csr_array((np.ones(len(heads), bool), (heads, tails)), (n_nodes, n_nodes))
-    _, labels = scipy.sparse.csgraph.connected_components(graph, connection=connection)
+    labels = _labels(heads, tails, n_nodes, connection)
     _, first, labels, sizes = np.unique(labels[:n_items], True, True, True)
     return np.argsort(np.lexsort((first, -sizes))).astype(np.int32)[labels]
+
+
+def _labels(heads: np.ndarray, tails: np.ndarray, n_nodes: int, connection: str) -> np.ndarray:
+    """Where edges are many, a sample links most nodes, and only edges between its parts matter."""
+    parts = np.arange(n_nodes, dtype=np.int32)
+    if (stride := len(heads) // (30 * n_nodes)) > 3:
+        parts = _labels(heads[::stride], tails[::stride], n_nodes, connection)
+        if not parts.any():
+            return parts
+        heads, tails = parts[heads], parts[tails]
+        between = heads != tails
+        heads, tails = heads[between], tails[between]
+    graph = scipy.sparse.csr_array((np.ones(len(heads), bool), (heads, tails)), (n_nodes, n_nodes))
+    return scipy.sparse.csgraph.connected_components(graph, connection=connection)[1][parts]

@@ -55,7 +55,7 @@ def many_games(players):
 
 def attributes(players):
     """Many games, with a term that is fixed for a player and one that nearly is."""
-    data, rng = many_games(players)[0], np.random.default_rng(23)
+    data, rng = many_games(players)[0], np.random.default_rng(24)  # 23 would repeat the strengths
     height, born = rng.normal(180, 8, data.n_items), rng.uniform(18, 35, data.n_items)
     age = born[data.item] + rng.uniform(0, 1, data.n_entries)
     frame = data.to_frame().assign(height=height[data.item], age=age)

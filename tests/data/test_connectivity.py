@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,3 +52,17 @@ def test_large_ties_need_no_edge_per_pair():
     frame = pd.DataFrame({"contest": 1, "item": np.arange(2 * n), "rank": ranks})
     both_ways = pd.concat([frame, frame.assign(contest=2, rank=1 - ranks)])
     assert not connectivity.strong_components(Rankings.from_long(both_ways)).any()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_long_log_with_rare_items_has_the_components_of_its_table_of_wins(seed):
+    rng = np.random.default_rng(seed)
+    often = 0.7 ** np.arange(30)
+    a, b = rng.choice(30, (2, 20_000), p=often / often.sum())
+    frame = pd.DataFrame({"winner": a, "loser": b})[a != b]
+    data = Rankings.from_pairs(frame, winner="winner", loser="loser")
+    wins = np.eye(data.n_items)
+    wins[data.item[::2], data.item[1::2]] = 1
+    reaches = np.linalg.matrix_power(wins, data.n_items) > 0
+    labels = connectivity.strong_components(data)
+    assert ((labels[:, None] == labels) == (reaches & reaches.T)).all()
