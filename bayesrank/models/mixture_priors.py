@@ -95,22 +95,6 @@ def _angle(value: Tensor, inputs: tuple[Tensor, ...]) -> Tensor:
     return inputs[-1] * (pt.softplus(value) - pt.softplus(value - _span(inputs)))
 
 
-class SoftPositive(Transform):
-    """Sample a half-normal that may be near zero: linear above a fifth of its scale, log below."""
-
-    name = "softplus"  # PyMC cannot parse a name with an underscore
-
-    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        steps = 5 * value / inputs[-1]
-        return steps + pt.log1mexp(-steps)
-
-    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return inputs[-1] / 5 * pt.softplus(value)
-
-    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return pt.log(inputs[-1] / 5) - pt.softplus(-value)
-
-
 class StartedNormal(ShiftedNormal):
     """A `ShiftedNormal` whose last parameter is where PyMC's samplers start."""
 

@@ -20,13 +20,12 @@ from bayesrank.models.mixture_labels import relabel
 from bayesrank.models.mixture_priors import (
     MirroredShare,
     Share,
-    SoftPositive,
     StartedNormal,
     angle_unit,
 )
 from bayesrank.models.mixture_start import STRENGTH_SD, Start, find_start
 from bayesrank.models.specification import Settings
-from bayesrank.models.transforms import Pooled
+from bayesrank.models.transforms import Pooled, SoftPositive
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import linear_scores
 from bayesrank.results.mixture import MixturePosterior, strength_names

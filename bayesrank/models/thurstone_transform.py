@@ -11,11 +11,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import pytensor.tensor as pt
-from pymc.logprob.transforms import Transform
 
 from bayesrank.distributions.registering import register
 from bayesrank.models.hierarchy import following
-from bayesrank.models.transforms import Pooled, ShiftedNormal
+from bayesrank.models.transforms import Pooled, ShiftedNormal, SoftPositive
 from bayesrank.ops.base import Tensor, shared
 from bayesrank.ops.linear import LeagueTotals, LeagueValues
 
@@ -26,23 +25,14 @@ _SLOPE_SHARE = 0.6  # of a fitted slope: in full, it is too steep far from the t
 _LEAST_SPREAD = 0.05
 
 
-class Softened(Transform):
+class Softened(SoftPositive):
     """Sample a half-normal on a log scale near zero, and as it is beyond half of its prior scale.
 
     On a log scale throughout, a value that the data say little of meets a steep wall above.
     """
 
     name = "softened"
-
-    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        elbows = value / (inputs[-1] / 2)
-        return elbows + pt.log1mexp(-elbows)
-
-    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return inputs[-1] / 2 * pt.softplus(value)
-
-    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        return pt.log(inputs[-1] / 2) - pt.softplus(-value)
+    parts = 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,23 @@ class Standardised(Transform):
         return pt.zeros_like(value) + pt.log(inputs[-1])
 
 
+class SoftPositive(Transform):
+    """Sample a half-normal that may be near zero: linear above a part of its scale, log below."""
+
+    name = "softplus"  # PyMC cannot parse a name with an underscore
+    parts = 5  # of the scale; a subclass changes it, since compiled code is found by type
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        steps = self.parts * value / inputs[-1]
+        return steps + pt.log1mexp(-steps)
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return inputs[-1] / self.parts * pt.softplus(value)
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.log(inputs[-1] / self.parts) - pt.softplus(-value)
+
+
 class _Pool(NamedTuple):
     """The inputs of a `PooledNormal`; those after `sd` come from `Pooled.parameters`."""
 

@@ -35,7 +35,7 @@ def whitened_normal(
 
 
 def product(matrix: Tensor, vector: Tensor) -> Tensor:
-    """For a small matrix, this is faster than a call to BLAS."""
+    """A small matrix times a vector, as elementwise work that needs no call to BLAS."""
     return (matrix * vector[..., None, :]).sum(axis=-1)
 
 

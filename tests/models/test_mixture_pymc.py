@@ -13,7 +13,8 @@ from scipy import stats
 
 import bayesrank as br
 from bayesrank.models.mixture_labels import relabel
-from bayesrank.models.mixture_priors import Angular, MirroredShare, Share, SoftPositive
+from bayesrank.models.mixture_priors import Angular, MirroredShare, Share
+from bayesrank.models.transforms import SoftPositive
 from models.mixture.plain import class_logp
 from tests.oracles import central_difference
 
