@@ -5,13 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesrank.data.files import grouping, matrices
-from bayesrank.data.files.roles import (
-    paired_columns,
-    score_columns,
-    usual_columns,
-    with_roles,
-)
+from bayesrank.data.files import grouping, matches, matrices
+from bayesrank.data.files.roles import usual_columns, with_roles
 from bayesrank.data.layouts.picking import pick_columns
 from bayesrank.data.layouts.strays import without_summaries
 from bayesrank.data.marks import sampled_ranks
@@ -52,10 +47,7 @@ def named_layout(names: Sequence[Hashable], options: Options) -> str | None:
 
     if "items" in options or "contests" in options:
         return None
-    sides = paired_columns(names) or (has("a") and has("b"))
-    decided = has("outcome") or has("winner") or score_columns(names) or "score" in options
-    pairs = (sides and decided) or (has("winner") and has("loser"))
-    if pairs and not {"item", "rank"} & options.keys():
+    if matches.names_matches(names, options):
         return "pairs"
     groups = has("contest") or has("referee") or "contest" in options
     return "long" if groups and has("item") and has("rank", "score") else None
@@ -73,7 +65,7 @@ def plan(table: Table, layout: str | None, options: Options) -> Plan:
         table, options = _long(table, options)
         options = _with_teams(table, options)
     elif layout == "pairs":
-        options = _pairs(table, options)
+        options = matches.match_options(table, options)
     else:
         options = _wide(table, options, layout)
     table = table.noting(f"The layout is {layout}: {_ROWS[layout]}.", *_described(table, options))
@@ -81,10 +73,8 @@ def plan(table: Table, layout: str | None, options: Options) -> Plan:
 
 
 def _layout_of(table: Table, options: Options) -> str:
-    if layout := named_layout(table.names, options):
+    if layout := matches.match_layout(table, options) or named_layout(table.names, options):
         return layout
-    if {"a", "b", "outcome", "winner", "loser"} & options.keys():
-        return "pairs"
     if {"rank", "score", "side"} & options.keys():
         return "long"
     if "contests" in options:
@@ -99,7 +89,7 @@ def _layout_of(table: Table, options: Options) -> str:
         return layout
     if sum(bool(usual_columns(table.names, role)) for role in ("contest", "item", "rank")) > 1:
         return "long"
-    if paired_columns(table.names):
+    if matches.has_sides(table):
         return "pairs"
     raise DataError(
         f"The layout is not clear from the columns {listing(table.names, 20)}. For a row per "
@@ -162,25 +152,6 @@ def _check_results_are_places(table: Table, options: Options) -> None:
             f"Column {name!r} does not hold places from 1. Pass rank={name!r} if lower is better, "
             f"or score={name!r} if higher is."
         )
-
-
-def _pairs(table: Table, options: Options) -> Options:
-    options = with_roles(table, options, "referee")
-    sides = paired_columns(table.names)
-    if "loser" in options or not (sides or {"a", "b"} & options.keys()):
-        decided = with_roles(table, options, "winner", "loser")
-        return decided if "loser" in decided else options
-    if sides:
-        options = dict(zip("ab", sides, strict=True)) | options
-    if not {"winner", "score"} & options.keys():
-        options = with_roles(table, options, "outcome")
-    scores = options.get("score")
-    if not {"winner", "score", "outcome"} & options.keys():
-        scores = score_columns(table.names)
-    if scores is None:
-        return options
-    scores = scores.split(",") if isinstance(scores, str) else scores
-    return options | {"score": [as_in_file(table.names, name) for name in scores]}
 
 
 def _wide(table: Table, options: Options, layout: str) -> Options:

@@ -30,10 +30,6 @@ USUAL_NAMES = {
     "referee": ("judge juror reviewer respondent voter rater assessor annotator ranker panelist",),
     "outcome": ("result winner",),
 }
-_SIDES = re.compile(r"(player|team|item|model|side|option|fighter|p)?([ab12])")
-_OPPOSITES = (("home", "away"), ("hometeam", "awayteam"), ("white", "black"), ("left", "right"))
-_SCORES = (("homescore", "awayscore"), ("homegoals", "awaygoals"), ("ascore", "bscore"))
-_SCORES_BY_SUFFIX = (("scorea", "scoreb"), ("score1", "score2"))
 _ID = re.compile(r"(?<=.)(?:id|name|no|number|#)$")
 
 
@@ -48,26 +44,6 @@ def usual_columns(names: Sequence[Hashable], role: str) -> list[Hashable]:
         if found:
             return [role] if role in found else found
     return []
-
-
-def paired_columns(names: Sequence[Hashable]) -> tuple[Hashable, Hashable] | None:
-    """Columns for the two sides of a match: a and b, player 1 and player 2, home and away."""
-    numbered = (_SIDES.fullmatch(name_key(name)) for name in names)
-    stems = [match[1] or "" for match in numbered if match and (match[1] or match[2] in "ab")]
-    pairs = [(stem + a, stem + b) for stem in sorted(stems) for a, b in ("ab", "12")]
-    return _first_pair(names, [*pairs, *_OPPOSITES])
-
-
-def score_columns(names: Sequence[Hashable]) -> tuple[Hashable, Hashable] | None:
-    """Columns for the two sides' scores."""
-    return _first_pair(names, [*_SCORES, *_SCORES_BY_SUFFIX])
-
-
-def _first_pair(
-    names: Sequence[Hashable], pairs: list[tuple[str, str]]
-) -> tuple[Hashable, Hashable] | None:
-    by_key = {name_key(name): name for name in names}
-    return next(((by_key[a], by_key[b]) for a, b in pairs if a in by_key and b in by_key), None)
 
 
 def with_roles(table: Table, options: dict[str, Any], *roles: str) -> dict[str, Any]:
