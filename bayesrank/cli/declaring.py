@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from bayesrank.cli import messages
-from bayesrank.errors import BayesRankError
+from bayesrank.errors import BayesRankError, message_of
 
 BAD_INPUT = 2
 CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
@@ -61,7 +61,7 @@ class _Command(TyperCommand):
             except BrokenPipeError:
                 raise typer.Exit(CLOSED_PIPE) from None
             except (BayesRankError, OSError) as error:
-                messages.error(str(error))
+                messages.error(message_of(error))
                 raise typer.Exit(BAD_INPUT) from None
             except MemoryError:
                 messages.error("There is not enough memory. Try fewer draws, or less data.")

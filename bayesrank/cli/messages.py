@@ -12,7 +12,7 @@ from typing import TextIO
 
 from bayesrank.cli import text
 from bayesrank.cli.wording import with_flags
-from bayesrank.errors import BayesRankWarning
+from bayesrank.errors import BayesRankWarning, message_of
 
 
 @dataclass
@@ -34,7 +34,7 @@ def conversation(flags: Mapping[str, str], quiet: bool) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", BayesRankWarning)
-            warnings.showwarning = lambda message, *_, **__: _warn(state, str(message))
+            warnings.showwarning = lambda message, *_, **__: _warn(state, _text_of(message))
             yield
     finally:
         _current.reset(token)
@@ -89,6 +89,10 @@ def wrapped(paragraphs: str, stream: TextIO, always: bool = False) -> str:
 def width() -> int:
     """The terminal's columns, or 80 without one."""
     return max(shutil.get_terminal_size().columns, 40)
+
+
+def _text_of(warning: Warning | str) -> str:
+    return warning if isinstance(warning, str) else message_of(warning)
 
 
 def _warn(state: _Conversation, sentence: str) -> None:

@@ -3,6 +3,9 @@
 import re
 import shlex
 from collections.abc import Mapping
+from typing import Any
+
+from bayesrank.errors import Either, Option, parts_of
 
 MODELS = {
     "bradley-terry": "BradleyTerry",
@@ -25,7 +28,32 @@ _MENTION = re.compile(
 
 def with_flags(message: str, flags: Mapping[str, str]) -> str:
     """Turn ``header=3`` into ``--header 3``, for each option that `flags` has a flag for."""
-    return _MENTION.sub(lambda found: _reworded(found, flags), message)
+    return "".join(_worded(part, flags) for part in parts_of(message))
+
+
+def _worded(part: str, flags: Mapping[str, str]) -> str:
+    if isinstance(part, Either):
+        return with_flags(part.command_line, flags)
+    if isinstance(part, Option):
+        return _as_typed(flags[part.name], part) if part.name in flags else str(part)
+    return _MENTION.sub(lambda found: _reworded(found, flags), part)
+
+
+def _as_typed(flag: str, option: Option) -> str:
+    value: Any = option.value
+    if value is None or value is True:
+        return flag
+    if value is False:
+        return flag.replace("--", "--no-")
+    if option.name == "model":
+        words = [name for name, model in MODELS.items() if model == value]
+    elif isinstance(value, dict):
+        words = [f"{key}={meaning}" for key, meaning in value.items()]
+    elif isinstance(value, list | tuple):
+        words = [",".join(map(str, value))]
+    else:
+        words = [str(value)]
+    return " ".join(f"{flag} {shlex.quote(word)}" for word in words) or str(option)
 
 
 def _reworded(found: re.Match[str], flags: Mapping[str, str]) -> str:
