@@ -12,9 +12,9 @@ import pandas as pd
 import xarray as xr
 
 import bayesrank as br
-from bayesrank.data.design import build_design
-from bayesrank.results.bradley_terry import BradleyTerryPosterior
-from bayesrank.results.convergence import Convergence
+from bayesrank.inference.convergence import Convergence
+from bayesrank.models.bradley_terry.posterior import BradleyTerryPosterior
+from bayesrank.terms.design import build_design
 
 HOSTILE = [
     "<script>document.title='run'</script>",

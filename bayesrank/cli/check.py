@@ -26,7 +26,7 @@ def check(
     summary, terms = data.summary(), {}
     if formula or groups:
         design = br.BradleyTerry(formula, groups or ()).design(data)
-        terms = {"terms": [*design.terms, *(f"sd({group.name})" for group in design.groups)]}
+        terms = {"terms": [*design.effect_names, *(f"sd({group.name})" for group in design.groups)]}
     if format == "json":
         output.write_json(summary.to_dict() | terms, sys.stdout)
     elif format == "csv":

@@ -139,7 +139,7 @@ def _print_overview(result: Any, view: View) -> None:
     shown = {
         "shares": result.method == "nuts",
         "tastes": result.model.tastes > 1,
-        "effects": bool(result.design.terms),
+        "effects": bool(result.design.effect_names),
     }
     for table in filter(shown.get, shown):
         title = f"{table.capitalize()}, with {overview.intervals(view.prob)}"

@@ -15,7 +15,7 @@ from arviz_stats.base import array_stats
 from bayesrank.comparison.replays import Replay, Schedule, player
 from bayesrank.errors import ModelError
 from bayesrank.results.fit import Fit
-from bayesrank.results.predict_rankings import generator
+from bayesrank.results.prediction.replays import generator
 from bayesrank.results.strengths import StrengthPosterior
 from bayesrank.results.tables import tails
 from bayesrank.simulate.settings import check_count

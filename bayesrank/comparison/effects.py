@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from bayesrank.data.design import Group
 from bayesrank.errors import listing
-from bayesrank.models.mixture import PlackettLuceMixture
-from bayesrank.models.thurstone import Thurstone
-from bayesrank.results.conditional import ConditionalFit
+from bayesrank.models.conditional.fit import ConditionalFit
+from bayesrank.models.mixture.model import PlackettLuceMixture
+from bayesrank.models.thurstone.model import Thurstone
 from bayesrank.results.fit import Fit
+from bayesrank.terms.design import Group
 
 PROBIT_TO_LOGIT = 1.702
 """With it, the logistic curve is within 0.01 of Φ everywhere."""
@@ -42,7 +42,7 @@ class Effects:
         tables = {name: _scaled(fit, prob) for name, fit in fits.items()}
         references, reference, untested = _references(fits), {}, {}
         for name, fit in fits.items():
-            if not references or isinstance(fit, ConditionalFit) or not fit.design.terms:
+            if not references or isinstance(fit, ConditionalFit) or not fit.design.effect_names:
                 continue
             reasons = {other: _why_untested(fit, fits[other]) for other in references}
             if matching := [other for other, reason in reasons.items() if not reason]:
@@ -72,7 +72,7 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 
 def _scaled(fit: Fit, prob: float) -> pd.DataFrame:
     table = pd.DataFrame(index=pd.Index([], dtype=str), columns=_SCALED, dtype=float)
-    if fit.design.terms or fit.design.groups:
+    if fit.design.effect_names or fit.design.groups:
         table = fit.effects(prob).reindex(columns=_SCALED)
     scale = to_log_odds(fit)
     return (table * scale).assign(scale=scale, z=np.nan, p_difference=np.nan, disagrees=False)
@@ -104,7 +104,9 @@ def _why_untested(fit: Fit, conditional: Fit) -> str:
 
 def _changing_terms(fit: Fit) -> dict[str, float]:
     """The terms that do not cancel with the strengths, and their scales."""
-    terms = zip(fit.design.terms, fit.design.scale, fit.design.varies_within_item, strict=True)
+    terms = zip(
+        fit.design.effect_names, fit.design.scale, fit.design.varies_within_item, strict=True
+    )
     return {term: scale for term, scale, varies in terms if varies}
 
 

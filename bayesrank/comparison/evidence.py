@@ -8,8 +8,8 @@ from scipy.special import stdtrit
 from bayesrank.comparison.effects import LEVEL, Effects
 from bayesrank.comparison.elpd import Elpd
 from bayesrank.comparison.held_out import HeldOut
-from bayesrank.models.mixture import PlackettLuceMixture
-from bayesrank.models.thurstone import Thurstone
+from bayesrank.models.mixture.model import PlackettLuceMixture
+from bayesrank.models.thurstone.model import Thurstone
 from bayesrank.results.fit import Fit
 
 SMALL_DIFFERENCE = 4.0
@@ -56,4 +56,4 @@ def complexity(fit: Fit) -> tuple[int, int]:
         kinds += model.heterogeneous
     if isinstance(model, PlackettLuceMixture):
         kinds += model.tastes + model.reversed + model.sharpness
-    return kinds, len(fit.design.terms)
+    return kinds, len(fit.design.effect_names)

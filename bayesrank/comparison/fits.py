@@ -7,7 +7,7 @@ import pandas as pd
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError
-from bayesrank.results.conditional import ConditionalFit
+from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
 from bayesrank.results.notes import is_composite
 from bayesrank.results.posterior import PosteriorFit

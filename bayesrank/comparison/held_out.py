@@ -14,7 +14,7 @@ from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.units import subset
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import BayesRankError, BayesRankWarning, DataError
-from bayesrank.estimators.conditional_problem import conditional_log_likelihood, pair_strata
+from bayesrank.models.conditional.problem import conditional_log_likelihood, pair_strata
 from bayesrank.progress import tracked
 from bayesrank.results.fit import Fit
 from bayesrank.results.loo import error_of_total
@@ -103,7 +103,7 @@ def _gain(fit: Fit, held_out: np.ndarray, fold: int, how: Refitting) -> float:
             table = how.refit(fit, *training, fold).effects()
     except BayesRankError:
         return math.nan
-    effects = table["estimate"].reindex(fit.design.terms).to_numpy() * to_log_odds(fit)
+    effects = table["estimate"].reindex(fit.design.effect_names).to_numpy() * to_log_odds(fit)
     if not np.isfinite(effects).all():
         return math.nan
     data, design = subset(fit.data, fit.design, np.flatnonzero(held_out))

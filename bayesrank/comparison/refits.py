@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.models.specification import Settings
 from bayesrank.results.fit import Fit
 from bayesrank.results.posterior import PosteriorFit
+from bayesrank.terms.design import Design
 
 # A fold needs one average, not the tails of an interval, and the folds' errors average out.
 _CHAINS, _TUNE, _MOST_DRAWS = 2, 300, 500

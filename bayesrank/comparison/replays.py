@@ -9,17 +9,17 @@ from scipy.special import expit, log_ndtr
 
 from bayesrank.comparison.effects import PROBIT_TO_LOGIT
 from bayesrank.comparison.units import subset
-from bayesrank.kernels.contests import Contests
-from bayesrank.kernels.mixture import components
-from bayesrank.kernels.outcomes import plackett_luce_places
-from bayesrank.kernels.panel import sharpness_nodes
-from bayesrank.kernels.predictor import Predictor, lay_out
-from bayesrank.kernels.thurstone_outcomes import members, thurstone_places
-from bayesrank.results.bradley_terry import BradleyTerryPosterior
-from bayesrank.results.mixture import MixturePosterior, strength_names
-from bayesrank.results.predict_rankings import as_observed
+from bayesrank.models.bradley_terry.kernels.outcomes import plackett_luce_places
+from bayesrank.models.bradley_terry.posterior import BradleyTerryPosterior
+from bayesrank.models.mixture.kernels.mixture import components
+from bayesrank.models.mixture.kernels.panel import sharpness_nodes
+from bayesrank.models.mixture.posterior import MixturePosterior, strength_names
+from bayesrank.models.thurstone.kernels.outcomes import members, thurstone_places
+from bayesrank.models.thurstone.posterior import ThurstonePosterior
+from bayesrank.numerics.contests import Contests
+from bayesrank.numerics.predictor import Predictor, lay_out
+from bayesrank.results.prediction.replays import as_observed
 from bayesrank.results.strengths import StrengthPosterior
-from bayesrank.results.thurstone import ThurstonePosterior
 
 MOST_PAIRS = 50_000
 """Past about this many, a random sample of the contests stands for all."""

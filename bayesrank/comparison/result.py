@@ -169,7 +169,9 @@ def _elpd(fits: Mapping[str, Any], how: Refitting | None) -> Elpd | None:
 
 
 def _held_out(fits: Mapping[str, Fit], how: Refitting | None) -> HeldOut | None:
-    scored = {n: fit for n, fit in fits.items() if fit.design.terms and not is_exact_posterior(fit)}
+    scored = {
+        n: fit for n, fit in fits.items() if fit.design.effect_names and not is_exact_posterior(fit)
+    }
     return HeldOut.of(scored, how) if scored and how is not None else None
 
 

@@ -16,7 +16,7 @@ from pytensor.compile import Mode
 from pytensor.graph import Variable, ancestors
 
 from bayesrank.errors import ModelError
-from bayesrank.results.conditional import ConditionalFit
+from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
 from bayesrank.results.posterior import PosteriorFit
 

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
-from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, listing
-from bayesrank.kernels.contests import Contests
-from bayesrank.kernels.panel import Panel
-from bayesrank.kernels.segments import positions_in, starts_of
+from bayesrank.models.mixture.kernels.panel import Panel
+from bayesrank.models.mixture.posterior import MixturePosterior
+from bayesrank.numerics.contests import Contests
+from bayesrank.numerics.segments import positions_in, starts_of
 from bayesrank.results.loo import MOST_VALUES
-from bayesrank.results.mixture import MixturePosterior
 from bayesrank.results.strengths import StrengthPosterior
+from bayesrank.terms.design import Design
 
 _NEGLIGIBLE = 1e-12
 

@@ -11,7 +11,7 @@ from bayesrank.comparison.fits import is_exact_posterior
 from bayesrank.comparison.held_out import HeldOut
 from bayesrank.data.table import counted
 from bayesrank.errors import listing
-from bayesrank.results.conditional import ConditionalFit
+from bayesrank.models.conditional.fit import ConditionalFit
 
 
 def verdict(evidence: Evidence) -> str:
@@ -85,7 +85,7 @@ def _effects(evidence: Evidence) -> Iterator[str]:
             f"For effects, quote {effects.reference[(differing or tested)[0]]!r}: it assumes "
             "nothing of how strengths are spread, or of which items get which covariates."
         )
-    elif not effects.untested and any(fit.design.terms for fit in fits.values()):
+    elif not effects.untested and any(fit.design.effect_names for fit in fits.values()):
         yield from _no_test(evidence)
     yield from _agreement(evidence, agreeing)
     yield from _disagreements(evidence, differing)

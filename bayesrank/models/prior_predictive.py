@@ -3,7 +3,7 @@
 import pymc as pm
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.results.predict_rankings import generator, with_places
+from bayesrank.results.prediction.replays import generator, with_places
 
 
 def draw_rankings(model: pm.Model, data: Rankings, seed: int | None) -> Rankings:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from bayesrank.data.design import Design, Group, build_design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ConvergenceWarning, ModelError, check_choice, warn
-from bayesrank.models.priors import Priors
 from bayesrank.results.fit import Fit
-from bayesrank.results.population import has_entries
-from bayesrank.results.predict_rankings import unweighted
+from bayesrank.results.prediction.replays import unweighted
+from bayesrank.terms.design import Design, Group, build_design
+from bayesrank.terms.population import has_entries
+from bayesrank.terms.priors import Priors
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -76,7 +76,7 @@ class Specification:
     def build(self, data: Rankings) -> "pm.Model":
         """Give the model of these data as an ordinary PyMC model, with named dimensions."""
         model = self._pymc().build(self, data, self.design(checked_rankings(data)))
-        return importlib.import_module("bayesrank.distributions.registering").register_data(model)
+        return importlib.import_module("bayesrank.backend.registering").register_data(model)
 
     def simulate(self, data: Rankings, seed: int | None = None) -> Rankings:
         """Play the data's contests under one draw from the priors, to see what those imply.

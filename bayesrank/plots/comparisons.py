@@ -8,7 +8,7 @@ from bayesrank.comparison import Comparison
 from bayesrank.errors import ModelError
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, INK, MUTED, ORANGE, ROW, short
-from bayesrank.results.predict import check_count
+from bayesrank.results.prediction.tables import check_count
 
 
 def estimators(comparison: Comparison, top: int = 6) -> Figure:

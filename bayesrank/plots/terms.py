@@ -17,7 +17,7 @@ from bayesrank.plots.canvas import (
     short,
 )
 from bayesrank.results.fit import Fit
-from bayesrank.results.predict import check_count
+from bayesrank.results.prediction.tables import check_count
 
 
 def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -> Figure:
@@ -44,9 +44,9 @@ def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -
     """
     check_choice("scale", scale, ("score", "chance"))
     check_count("top", top)
-    if not fit.design.terms:
+    if not fit.design.effect_names:
         raise ModelError("The fit has no effects to plot; give the model a formula.")
-    table = fit.effects(prob).iloc[: len(fit.design.terms)]
+    table = fit.effects(prob).iloc[: len(fit.design.effect_names)]
     shown, labels, none = _clearest(table, top), table.index.map(short), 0.0
     if scale == "chance":
         table = fit.win_chances(prob).rename(columns={"chance": "estimate"})

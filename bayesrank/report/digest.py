@@ -13,9 +13,9 @@ import pandas as pd
 from bayesrank.data import connectivity
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
+from bayesrank.models.mixture.verdicts import most_doubted_first
 from bayesrank.results.fit import Diagnosis
 from bayesrank.results.notes import is_composite
-from bayesrank.results.verdicts import most_doubted_first
 
 
 @contextlib.contextmanager
@@ -54,12 +54,12 @@ class Digest:
 
     @cached_property
     def effects(self) -> pd.DataFrame | None:
-        terms = self.fit.design.terms
+        terms = self.fit.design.effect_names
         return self.fit.effects().iloc[: len(terms)] if terms else None
 
     @cached_property
     def chances(self) -> pd.DataFrame | None:
-        return self.fit.win_chances() if self.fit.design.terms else None
+        return self.fit.win_chances() if self.fit.design.effect_names else None
 
     @cached_property
     def strengths(self) -> pd.DataFrame | None:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.table import counted
-from bayesrank.kernels.thurstone_outcomes import TYPICAL_NOISE
+from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE
 from bayesrank.report import words
 from bayesrank.report.digest import Digest
 from bayesrank.report.findings_on_referees import on_referees
@@ -96,8 +96,10 @@ def _on_leaders(digest: Digest) -> list[Statement]:
     if has_leagues:
         detail = f"Among the {len(table):,} items of league 1 alone: {headline}. {detail}"
         headline = "No overall leader can be named"
-    if design.terms or design.groups:
-        taken_out = ["the covariates"] * bool(design.terms) + [name(g.name) for g in design.groups]
+    if design.effect_names or design.groups:
+        taken_out = ["the covariates"] * bool(design.effect_names) + [
+            name(g.name) for g in design.groups
+        ]
         detail += f" Strength is what is left after allowing for {series(taken_out)}."
     if digest.referees is not None:
         headline += ", for the largest camp" * ("taste" in digest.referees)

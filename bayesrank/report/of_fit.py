@@ -125,7 +125,7 @@ def _camps(digest: Digest) -> list[Part]:
 def _groups(digest: Digest) -> list[Part]:
     if not digest.groups:
         return []
-    spreads = digest.fit.effects().iloc[len(digest.fit.design.terms) :]
+    spreads = digest.fit.effects().iloc[len(digest.fit.design.effect_names) :]
     columns = [tables.EFFECTS[0]._replace(title="Estimate"), tables.EFFECTS[1]]
     parts: list[Part] = [
         "Each level of a group adds its own amount to the score, on the scale of the strengths.",

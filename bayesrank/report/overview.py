@@ -5,12 +5,12 @@ from dataclasses import replace
 import pandas as pd
 
 from bayesrank.data.table import counted
+from bayesrank.models.conditional.fit import ClusterEstimate
 from bayesrank.report import tables, words
 from bayesrank.report.digest import Digest, quietly
 from bayesrank.report.findings import findings
 from bayesrank.report.findings_on_referees import readings
 from bayesrank.report.page import Page, Section, Statement
-from bayesrank.results.conditional import ClusterEstimate
 from bayesrank.results.fit import Fit
 from bayesrank.results.notes import composite_notes, league_notes
 
@@ -44,7 +44,7 @@ def overview(digest: Digest) -> Page:
         told += (composite := composite_notes(fit.data, fit.model.likelihood))
         cautions.append(Statement("These intervals are too narrow", " ".join(composite)))
     limits = [note for note in diagnosis.notes if note not in told]
-    if fit.design.terms:
+    if fit.design.effect_names:
         limits.append("Effects are associations in these data; they need not be causes.")
     return Page(
         title=_title(digest),

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, issparse
 
-from bayesrank.data.design import Design
 from bayesrank.data.formula.encoder import Block
 from bayesrank.data.rankings import Rankings
-from bayesrank.results.predict_belief import Noise, Normal
+from bayesrank.results.prediction.draws import Noise, Normal
+from bayesrank.terms.design import Design
 
 _ROUND_NUMBERS = np.array([1.0, 2.0, 5.0, 10.0])
 
@@ -19,7 +19,7 @@ def chance_table(
     effects: pd.DataFrame, design: Design, data: Rankings | None, noise: Noise
 ) -> pd.DataFrame:
     """Map each term's estimate and interval to chances; the link keeps the interval's coverage."""
-    effects = effects.iloc[: len(design.terms)]
+    effects = effects.iloc[: len(design.effect_names)]
     steps = [_step(*pair) for pair in zip(_columns(design), design.scale, strict=True)]
     step = np.array([size for size, _ in steps])
     leads = effects[["estimate", "lower", "upper"]].to_numpy(float) * step[:, None]

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pandas as pd
 
-from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError
 from bayesrank.results.chances import chance_table
-from bayesrank.results.predict_belief import Noise
-from bayesrank.results.predict_methods import Predicting
+from bayesrank.results.prediction.draws import Noise
+from bayesrank.results.prediction.methods import Predicting
+from bayesrank.terms.design import Design
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -58,7 +58,7 @@ class Fit(Predicting):
 
     def __repr__(self) -> str:
         lines = [self.title]
-        if self.design.terms or self.design.groups:
+        if self.design.effect_names or self.design.groups:
             lines.append(self.effects().to_string(float_format="{:.3g}".format))
         return "\n\n".join([*lines, repr(self.diagnose())])
 
@@ -129,7 +129,7 @@ class Fit(Predicting):
         The file appears whole or not at all, and replaces any of that name.
         """
         # HDF5 is slow to import, and most point fits are never saved.
-        importlib.import_module("bayesrank.results.storage").save(self, path)
+        importlib.import_module("bayesrank.storage.netcdf").save(self, path)
 
     def report(self, path: str | os.PathLike[str] | None = None) -> str:
         """Give the fit as one self-contained HTML page, with its findings in plain words first.

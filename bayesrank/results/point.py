@@ -9,10 +9,10 @@ import pandas as pd
 from bayesrank.data import connectivity
 from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.errors import check_choice
-from bayesrank.estimators.variances import Uncertainty, centred
+from bayesrank.numerics.variances import Uncertainty, centred
 from bayesrank.results.fit import Diagnosis, Fit
 from bayesrank.results.notes import with_leagues
-from bayesrank.results.predict_belief import Belief, Noise, Pool, free_belief
+from bayesrank.results.prediction.draws import Noise, Pool, PredictiveDraws, free_belief
 from bayesrank.results.tables import best_first, normal_table, wald_table, with_rank
 
 
@@ -48,7 +48,7 @@ class PointFit(Fit):
         A strength with no finite estimate is infinite or NaN. The others are centred as in
         `strengths`, unless teams of different sizes make their level matter.
         """
-        values = self.point[: self._ends[-1] + len(self.design.terms)].copy()
+        values = self.point[: self._ends[-1] + len(self.design.effect_names)].copy()
         if not has_unequal_sides(self.data):
             values[self._finite] = centred(values[self._finite], self._pools)
         values[: self.data.n_items] += self.limit
@@ -63,17 +63,17 @@ class PointFit(Fit):
         """The mean of the strengths' population, where they have one."""
         return 0.0
 
-    def belief(self) -> Belief:
+    def belief(self) -> PredictiveDraws:
         *blocks, effect = np.split(self.coefficients, self._ends)
         if not self.population_sd:
             return free_belief(blocks[0], effect, self.noise_model())
         means = [self.strength_mean, *[0.0] * len(self.design.groups)]
         strength, *groups = map(Pool.at, blocks, means, self.population_sd)
-        return Belief(strength, tuple(groups), effect[None], self.noise_model())
+        return PredictiveDraws(strength, tuple(groups), effect[None], self.noise_model())
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
-        effects = self.point[self._ends[-1] :][: len(self.design.terms)]
-        table = wald_table(self.design.terms, effects, self.effect_sd, prob)
+        effects = self.point[self._ends[-1] :][: len(self.design.effect_names)]
+        table = wald_table(self.design.effect_names, effects, self.effect_sd, prob)
         return pd.concat([table, self.population(prob)[1:]]) if self.design.groups else table
 
     def population(self, prob: float = 0.95) -> pd.DataFrame:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesrank.results.convergence import Convergence
+from bayesrank.inference.convergence import Convergence
 from bayesrank.results.fit import Diagnosis, Fit
-from bayesrank.results.population import GroupNames
 from bayesrank.results.tables import draws_table
+from bayesrank.terms.population import GroupNames
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,8 +46,10 @@ class PosteriorFit(Fit):
         return joined
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
-        columns = [self.draws("effect") if self.design.terms else np.empty((self.n_draws, 0))]
-        names = list(self.design.terms)
+        columns = [
+            self.draws("effect") if self.design.effect_names else np.empty((self.n_draws, 0))
+        ]
+        names = list(self.design.effect_names)
         for position, group in enumerate(self.design.groups):
             columns.append(self.draws(GroupNames.of(self.design, position).sd))
             names.append(f"sd({group.name})")

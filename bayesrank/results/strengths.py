@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from arviz_stats.utils import ELPDData
 
-from bayesrank.data.design import Design
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import check_choice
-from bayesrank.kernels.contests import Contests
-from bayesrank.kernels.predictor import Predictor, lay_out
+from bayesrank.numerics.contests import Contests
+from bayesrank.numerics.predictor import Predictor, lay_out
 from bayesrank.results.fit import Diagnosis
 from bayesrank.results.loo import MOST_VALUES, loo_result
 from bayesrank.results.notes import is_composite, league_notes, with_leagues
-from bayesrank.results.population import GroupNames, adjusted_means, adjustment_spread
 from bayesrank.results.posterior import PosteriorFit
-from bayesrank.results.predict_belief import Belief, Noise, Pool
+from bayesrank.results.prediction.draws import Noise, Pool, PredictiveDraws
 from bayesrank.results.tables import best_first, leaderboard
+from bayesrank.terms.design import Design
+from bayesrank.terms.population import GroupNames, adjusted_means, adjustment_spread
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,7 +38,7 @@ class StrengthPosterior(PosteriorFit):
         """The draws of the noise's own parameters, for prediction."""
         raise NotImplementedError
 
-    def belief(self) -> Belief:
+    def belief(self) -> PredictiveDraws:
         zeros = np.zeros(self.n_draws)
         mean = self.draws("strength_mean") if self.has("strength_mean") else zeros
         variance = self.draws("strength_sd") ** 2
@@ -47,10 +47,10 @@ class StrengthPosterior(PosteriorFit):
             lift, spread = adjustment_spread(self.data, self.design, self.draws("adjustment"))
             mean, variance = mean + lift, variance + spread
         names = (GroupNames.of(self.design, n) for n in range(len(self.design.groups)))
-        return Belief(
+        return PredictiveDraws(
             Pool(self.draws("strength"), mean, np.sqrt(variance)),
             tuple(Pool(self.draws(name.effect), zeros, self.draws(name.sd)) for name in names),
-            self.draws("effect") if self.design.terms else np.empty((self.n_draws, 0)),
+            self.draws("effect") if self.design.effect_names else np.empty((self.n_draws, 0)),
             self.noise_model(),
         )
 
@@ -84,7 +84,7 @@ class StrengthPosterior(PosteriorFit):
     def coefficient_draws(self) -> list[np.ndarray]:
         """The draws of the predictor's coefficients, in its blocks."""
         groups = (GroupNames.of(self.design, n).effect for n in range(len(self.design.groups)))
-        names = ["strength", *groups, *["effect"] * bool(self.design.terms)]
+        names = ["strength", *groups, *["effect"] * bool(self.design.effect_names)]
         return [self.draws(name) for name in names]
 
     def score_draws(self, predictor: Predictor) -> np.ndarray:

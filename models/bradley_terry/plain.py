@@ -79,7 +79,7 @@ def plain_model(data, spec, centred=True):
     is_dense = isinstance(x, np.ndarray)
     with pm.Model() as model:
         scores, mean = 0, 0
-        if design.terms:
+        if design.effect_names:
             effect = pm.Normal("effect", 0, effect_sd)
             scores = x @ effect if is_dense else sparse_product(x, effect)
             x = x if is_dense else x.toarray()

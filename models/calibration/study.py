@@ -11,7 +11,7 @@ from arviz_stats.base import array_stats
 from pytensor.compile import Mode
 
 import bayesrank as br
-from bayesrank.results.predict_rankings import with_places
+from bayesrank.results.prediction.replays import with_places
 from models._command import study_command
 
 MODELS = {

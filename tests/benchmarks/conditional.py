@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import bayesrank as br
-from bayesrank.estimators.conditional_problem import pair_strata
+from bayesrank.models.conditional.problem import pair_strata
 from tests.benchmarks import shapes
 from tests.benchmarks.harness import Result, public, timed
 from tests.benchmarks.rlang import numbered, survival

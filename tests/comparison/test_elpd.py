@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
+from bayesrank.backend import compilation
 from bayesrank.comparison import units as units_module
 from bayesrank.comparison.elpd import Elpd, deal
 from bayesrank.comparison.refits import Refitting
 from bayesrank.errors import ModelError
-from bayesrank.models import compilation
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bayesrank as br
-from bayesrank.data.design import build_design
 from bayesrank.data.formula.parsing import parse
 from bayesrank.errors import DataError, ModelError
+from bayesrank.terms.design import build_design
 
 DATA = br.simulate.racing(players=12, seed=1).data
 
@@ -90,5 +90,5 @@ PIECES = [*"+-*:()`'{}~|/,.^ 012", "x1", "x2", "item", "**", "C(", "I(", "log(",
 def test_any_text_gives_a_design_or_one_of_our_errors(formula):
     with suppress(br.BayesRankError):
         design = build_design(DATA, formula)
-        assert design.matrix.shape == (DATA.n_entries, len(design.terms))
+        assert design.matrix.shape == (DATA.n_entries, len(design.effect_names))
         assert (design.scale > 0).all()

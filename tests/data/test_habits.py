@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import bayesrank as br
-from bayesrank.data.design import build_design
 from bayesrank.errors import DataError
+from bayesrank.terms.design import build_design
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -94,7 +94,7 @@ def test_the_sides_of_a_covariate_match_in_any_case(read):
 
 def test_a_date_in_a_file_is_a_level_only_if_asked(read):
     data = read("race,driver,place,born|1,a,1,1990-01-02|1,b,2,1991-03-04")
-    assert len(build_design(data, "C(born)").terms) == 1
+    assert len(build_design(data, "C(born)").effect_names) == 1
     with pytest.raises(DataError, match=r"write C\(born\)"):
         build_design(data, "born")
 

@@ -13,8 +13,8 @@ from scipy.stats import rankdata
 
 import bayesrank as br
 from bayesrank import Rankings
-from bayesrank.data.design import build_design
 from bayesrank.errors import DataError
+from bayesrank.terms.design import build_design
 from tests.data.test_habits import orders
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -212,7 +212,7 @@ def test_a_missing_value_is_no_level(cell):
     for formula, groups in ("tyre", ()), ("C(tyre)", ()), ("", ["tyre"]):
         with pytest.raises(DataError, match=r"'tyre' has .* in row 2 .*missing value"):
             build_design(data, formula, groups)
-    assert build_design(data, "").terms == ()
+    assert build_design(data, "").effect_names == ()
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_a_missing_value_is_no_level(cell):
     [("x", ["EU", "Asia", "NA"]), ("region", ["Europe", "Asia", "NA"]), ("x", ["a", "None", "-"])],
 )
 def test_levels_that_only_look_missing(name, levels):
-    assert len(build_design(with_levels(name, *levels), name).terms) == 2
+    assert len(build_design(with_levels(name, *levels), name).effect_names) == 2
 
 
 @pytest.mark.parametrize(

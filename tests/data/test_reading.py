@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
-from bayesrank.data.design import build_design
 from bayesrank.data.reading import read_frame
 from bayesrank.errors import DataError
+from bayesrank.terms.design import build_design
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -400,11 +400,11 @@ def _with_tyres(tmp_path, odd):
 
 def test_a_level_is_one_however_its_accents_are_stored(tmp_path):
     data = _with_tyres(tmp_path, "pluie le\u0301ge\u0300re")
-    assert len(br.BradleyTerry("C(tyre)").design(data).terms) == 1
+    assert len(br.BradleyTerry("C(tyre)").design(data).effect_names) == 1
 
 
 @pytest.mark.parametrize("odd", ["Pluie légère", "pluie légère.", "ｐluie légère"])
 def test_levels_that_look_alike_are_kept_apart_with_a_warning(tmp_path, odd):
     data = _with_tyres(tmp_path, odd)
     with pytest.warns(br.BayesRankWarning, match="'tyre' levels .* differ only in case"):
-        assert len(br.BradleyTerry("C(tyre)").design(data).terms) == 2
+        assert len(br.BradleyTerry("C(tyre)").design(data).effect_names) == 2

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 import bayesrank as br
 from bayesrank.errors import BayesRankWarning, ModelError
-from bayesrank.results.population import adjusted_means, adjustment_spread
+from bayesrank.terms.population import adjusted_means, adjustment_spread
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.errors.BayesRankWarning")
 

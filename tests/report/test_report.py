@@ -31,7 +31,7 @@ def test_every_kind_of_fit_has_a_whole_report(kind):
     html = fit.report()
     sections = re.findall(r"<h2>(.*?)</h2>", html)
     assert sections[-3:] == ["Data", "Model", "Diagnostics"]
-    assert ("Effects" in sections) == bool(fit.design.terms)
+    assert ("Effects" in sections) == bool(fit.design.effect_names)
     assert ("Strengths" in sections) != kind.startswith("conditional")
     assert ("Referees" in sections) == (kind in ("mixture", "iterative"))
     assert ("Consistency" in sections) == kind.startswith("thurstone")
@@ -183,7 +183,7 @@ def test_a_group_has_its_own_finding_and_table():
     html = fit.report()
     assert "By “<u>$car$”: " in top(html)
     assert "Strengths: “<u>$car$”" in words(html)
-    assert words(html).count("<b>kit = ") >= len(fit.design.terms)
+    assert words(html).count("<b>kit = ") >= len(fit.design.effect_names)
 
 
 def test_a_fit_on_a_cluster_reports_without_its_rows():

@@ -13,8 +13,8 @@ import pandas as pd
 
 import bayesrank as br
 from bayesrank.errors import ModelError
-from bayesrank.results.storage import FORMAT
-from bayesrank.results.storage_kinds import kind_of
+from bayesrank.storage.kinds import kind_of
+from bayesrank.storage.netcdf import FORMAT
 
 SAVED = Path(__file__).parent / "saved"
 FEW = {"seed": 1, "draws": 50, "tune": 200, "chains": 2}

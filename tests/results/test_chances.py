@@ -9,9 +9,9 @@ from scipy.special import expit
 from scipy.stats import norm
 
 import bayesrank as br
-from bayesrank.data.design import build_design
 from bayesrank.results.chances import chance_table
-from bayesrank.results.predict_belief import Gumbel, Normal
+from bayesrank.results.prediction.draws import Gumbel, Normal
+from bayesrank.terms.design import build_design
 from tests.specimens import fitted, quiet, races
 
 

@@ -6,8 +6,8 @@ from scipy import special
 
 import bayesrank as br
 from bayesrank.errors import BayesRankWarning, DataError, LimitError, ModelError
-from bayesrank.results import predict
-from bayesrank.results.population import adjusted_means, adjustment_spread
+from bayesrank.results.prediction import tables as predict
+from bayesrank.terms.population import adjusted_means, adjustment_spread
 from tests.results.saved_fits import SAVED
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.errors.ConvergenceWarning")
@@ -42,7 +42,7 @@ def round_robin(items):
 def test_p_win_is_the_posterior_mean_of_the_softmax(fit, race):
     draws = fit.idata["posterior"].to_dataset().stack(sample=["chain", "draw"])
     slope, tyre = draws["effect"].values
-    level = "soft" if "soft" in fit.design.terms[1] else "hard"
+    level = "soft" if "soft" in fit.design.effect_names[1] else "hard"
     scores = draws["strength"].sel(item=list(race["item"])).values
     scores += draws["car_group_effect"].sel(car_level=list(race["car"])).values
     scores += np.outer(race["x"], slope) + np.outer(race["tyre"] == level, tyre)

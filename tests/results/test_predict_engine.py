@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from bayesrank.kernels.segments import starts_of
-from bayesrank.results import predict_engine as engine
-from bayesrank.results.predict_belief import Belief, Gumbel, Normal, Pool
-from bayesrank.results.predict_lineups import Coded, Lineups
-from bayesrank.results.predict_mixture import careful_belief
+from bayesrank.models.mixture.prediction import careful_belief
+from bayesrank.numerics.segments import starts_of
+from bayesrank.results.prediction import chances as engine
+from bayesrank.results.prediction.draws import Gumbel, Normal, Pool, PredictiveDraws
+from bayesrank.results.prediction.lineups import Coded, Lineups
 
 
 def pool(draws, mean=0.0, sd=1.0):
@@ -23,7 +23,7 @@ def pool(draws, mean=0.0, sd=1.0):
 
 def belief_of(strength, noise=None, **population):
     strength = pool(strength, **population)
-    return Belief(strength, (), np.empty((len(strength.draws), 0)), noise or Gumbel())
+    return PredictiveDraws(strength, (), np.empty((len(strength.draws), 0)), noise or Gumbel())
 
 
 def lineup(n_known, n_new=0):

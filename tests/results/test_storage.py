@@ -21,11 +21,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
-from bayesrank import results
+from bayesrank import models
 from bayesrank.errors import BayesRankWarning, StorageError
-from bayesrank.results import storage
-from bayesrank.results.storage_kinds import FITS, PARTS, class_of, kind_of
-from bayesrank.results.storage_values import Reader, Writer
+from bayesrank.storage import netcdf as storage
+from bayesrank.storage.kinds import FITS, PARTS, class_of, kind_of
+from bayesrank.storage.values import Reader, Writer
 from tests.results.saved_fits import SAVED, as_json, races, tables
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -77,8 +77,8 @@ def test_files_of_every_format_give_their_recorded_tables(file, tmp_path):
 
 
 def test_every_class_of_fit_has_a_kind_and_a_file():
-    for module in pkgutil.iter_modules(results.__path__):
-        importlib.import_module(f"bayesrank.results.{module.name}")
+    for module in pkgutil.walk_packages(models.__path__, "bayesrank.models."):
+        importlib.import_module(module.name)
     classes = [br.Fit]
     for parent in classes:
         classes += [c for c in parent.__subclasses__() if c.__module__.startswith("bayesrank")]

@@ -1,0 +1,1 @@
+"""All use of the private APIs of Numba, nutpie and PyTensor."""

@@ -1,1 +1,0 @@
-"""Point estimators on the kernels."""

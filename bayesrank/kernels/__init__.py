@@ -1,1 +1,0 @@
-"""Numba maths on arrays, a file per likelihood."""

@@ -1,0 +1,1 @@
+"""Gumbel noise: Bradley-Terry for pairs, and Plackett-Luce for orders."""

@@ -1,0 +1,1 @@
+"""The likelihood's maths on arrays, in Numba."""

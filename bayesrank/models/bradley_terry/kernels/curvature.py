@@ -1,0 +1,103 @@
+"""The Plackett-Luce information, in a factored form that is linear in a contest's size.
+
+Call a side's lead its score less the worth-weighted mean score of those listed behind it. By
+the law of total variance, the information of a ranking is a weighted sum of its squared leads.
+A contest's last side has share 1 and stiffness 0, so the loops need not know where contests end.
+"""
+
+import numpy as np
+
+from bayesrank.backend.kernel import kernel
+from bayesrank.numerics.elementary import exp
+
+_FLOOR = -200.0  # of a log-probability, so that a product of three is not zero
+
+
+@kernel
+def shares(scores: np.ndarray, row: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each side's part of the worth at and behind its position."""
+    share = np.empty(len(row))
+    for contest in range(len(starts) - 1):
+        side = np.uint64(starts[contest + 1] - 1)
+        best, total, share[side] = scores[np.uint32(row[side])], 1.0, 1.0
+        while side > np.uint64(starts[contest]):
+            side -= np.uint64(1)
+            score = scores[np.uint32(row[side])]
+            ratio = exp(-abs(score - best))
+            worth = 1.0 if score > best else ratio
+            total = worth + total * (ratio if score > best else 1.0)
+            best, share[side] = max(best, score), worth / total
+    return share
+
+
+@kernel
+def stiffness_of(share: np.ndarray, picks: np.ndarray) -> np.ndarray:
+    """The weight of each squared lead, where `picks` are made from each position and behind."""
+    stiffness, reaching = np.empty(len(share)), 0.0
+    for side in range(len(share)):
+        reaching = (reaching + picks[side]) * (1 - share[side])
+        stiffness[side] = reaching * share[side]
+    return stiffness
+
+
+@kernel
+def leads(scores: np.ndarray, row: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Each side's lead; that of a contest's last side means nothing."""
+    lead, mean = np.empty(len(row)), 0.0
+    for back in range(len(row)):
+        side = np.uint64(len(row) - 1 - back)
+        score = scores[np.uint32(row[side])]
+        lead[side] = score - mean
+        mean = (1 - share[side]) * mean + share[side] * score
+    return lead
+
+
+@kernel
+def spread_leads(force: np.ndarray, row: np.ndarray, share: np.ndarray, n_rows: int) -> np.ndarray:
+    """The transpose of `leads`."""
+    total, owed = np.zeros(n_rows), 0.0
+    for side in range(len(row)):
+        total[np.uint32(row[side])] += force[side] - share[side] * owed
+        owed = (1 - share[side]) * owed + force[side]
+    return total
+
+
+@kernel
+def row_diagonal(
+    own: np.ndarray, passed: np.ndarray, row: np.ndarray, share: np.ndarray, n_rows: int
+) -> np.ndarray:
+    """The information's diagonal: a side's `own` weight, and its part of those `passed` back."""
+    total, owed = np.zeros(n_rows), 0.0
+    for side in range(len(row)):
+        total[np.uint32(row[side])] += own[side] + share[side] ** 2 * owed
+        owed = (1 - share[side]) ** 2 * owed + passed[side]
+    return total
+
+
+@kernel
+def draw_curvature(
+    scores: np.ndarray,
+    log_draw: float,
+    row: np.ndarray,
+    firsts: np.ndarray,
+    weight: np.ndarray,
+    stiffness: np.ndarray,
+) -> tuple[np.ndarray, float]:
+    """Overwrite the stiffness of the pairs that start at `firsts` with Davidson's.
+
+    Gives what a unit of `log_draw` adds to each side's lead, and its remaining information.
+    """
+    coupling, rest = np.zeros(len(row)), 0.0
+    for pair in range(len(firsts)):
+        first = firsts[pair]
+        half = (scores[row[first]] - scores[row[first + 1]]) / 2
+        top = max(abs(half), log_draw)
+        ahead, behind = exp(max(abs(half) - top, _FLOOR)), exp(max(-abs(half) - top, _FLOOR))
+        tied = exp(max(log_draw - top, _FLOOR))
+        total = ahead + behind + tied
+        ahead, behind, tied = ahead / total, behind / total, tied / total
+        variance = ahead * behind + tied * (ahead + behind) / 4
+        stiffness[first] = weight[pair] * variance
+        coupling[first] = -tied * np.copysign(ahead - behind, half) / (2 * variance)
+        rest += weight[pair] * ahead * behind * tied / variance
+    return coupling, rest

@@ -1,0 +1,149 @@
+"""The Plackett-Luce likelihood as a function of the coefficients."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from bayesrank.inference.mle import sandwich_middle
+from bayesrank.models.bradley_terry.information import Curvature, Shape
+from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
+from bayesrank.numerics.coarse_preconditioner import Layers
+from bayesrank.numerics.contests import Contests
+from bayesrank.numerics.elementary import EXP_LIMIT
+from bayesrank.numerics.information import Information
+from bayesrank.numerics.linear import row_gradient
+from bayesrank.numerics.predictor import Predictor
+from bayesrank.numerics.variances import Uncertainty
+from bayesrank.terms.design import Design
+
+
+@dataclass(frozen=True, eq=False)
+class PlackettLuceLikelihood:
+    """Its parameters are the predictor's coefficients and then, with draws, the log draw weight."""
+
+    contests: Contests
+    predictor: Predictor
+    n_items: int
+    unit: np.ndarray
+    pairs: Contests | None = None
+    """For a composite likelihood, its pairs, each with the contest that it came from."""
+
+    @classmethod
+    def of(cls, rankings: Contests, predictor: Predictor, design: Design, likelihood: str) -> Self:
+        """The likelihood named, of contests that are not yet broken into pairs."""
+        pairs = None
+        if likelihood == "pairwise" and rankings.sizes.max() > 2:
+            pairs = rankings.pairwise()
+        contests = _cheapest(pairs or rankings, predictor.n_rows)
+        unit = np.ones(predictor.n_coefficients + contests.has_draws)
+        unit[predictor.n_coefficients - len(design.effect_names) : predictor.n_coefficients] /= (
+            design.scale
+        )
+        # A column far from zero would cost the scores their precision.
+        dense = predictor.dense - np.median(predictor.dense[:, :1000], axis=1, keepdims=True)
+        n_levels = sum(len(group.levels) for group in design.groups)
+        n_items = predictor.n_coefficients - len(design.effect_names) - n_levels
+        return cls(contests, Predictor(predictor.sparse, dense), n_items, unit, pairs)
+
+    def with_level(self) -> Self:
+        """With one more parameter, after the effects, that adds to every item's strength."""
+        sparse, dense = self.predictor.sparse, self.predictor.dense
+        predictor = Predictor(sparse, np.vstack([dense, sparse[:, : self.n_items].sum(axis=1)]))
+        unit = np.insert(self.unit, self.predictor.n_coefficients, 1.0)
+        return replace(self, predictor=predictor, unit=unit)
+
+    @property
+    def has_draws(self) -> bool:
+        return len(self.unit) > self.predictor.n_coefficients
+
+    def start(self) -> np.ndarray:
+        """Zero, or for plain pairs the log odds of winning, which spares Newton a step or two."""
+        contests, point = self.contests, np.zeros(len(self.unit))
+        rows = self.predictor.sparse
+        is_plain = rows.nnz == rows.shape[0] == self.predictor.n_coefficients
+        if is_plain and len(contests.row) == 2 * len(contests):
+            decisive = contests.weight * contests.place[1::2]
+            won, lost = (np.bincount(contests.row[n::2], decisive, rows.shape[0]) for n in (0, 1))
+            point[: rows.shape[1]] = np.log((won + 1) / (lost + 1)) @ rows
+        return point
+
+    def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        contests, (scores, log_draw) = self.contests, self._scores(point)
+        log_draw = min(log_draw, EXP_LIMIT - 100)  # a search for a maximum at infinity goes so far
+        logp, slope, draw_slope = plackett_luce(scores, log_draw, *contests.arrays)
+        per_row = row_gradient(contests.weight, slope, scores, contests.row, contests.starts)
+        gradient = self._gather(per_row, contests.weight @ draw_slope if self.has_draws else 0.0)
+        return float(contests.weight @ logp), gradient
+
+    def information(self, point: np.ndarray) -> Information:
+        at = Curvature(self._shape, *self._scores(point))
+        cost = len(self.contests.row) + self.predictor.sparse.nnz + self.predictor.dense.size // 4
+        return Information(
+            lambda vector: self._gather(*at.times(*self._scores(vector))),
+            lambda rng: self._gather(*at.noise(rng)),
+            at.diagonal(),
+            cost,
+            self._layers,
+        )
+
+    def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
+        """The errors at a maximum, under normal priors of this precision if any."""
+        matrices = [self.information(point)]
+        if self.pairs:
+            matrices.append(sandwich_middle(self.pairs, self._gradients(self.pairs, point)))
+        return Uncertainty(*(m if precision is None else m.plus(precision) for m in matrices))
+
+    def _scores(self, point: np.ndarray) -> tuple[np.ndarray, float]:
+        """Give the rows' scores, and the log draw weight."""
+        scores = self.predictor.scores(point[: self.predictor.n_coefficients])
+        return scores, float(point[-1]) if self.has_draws else 0.0
+
+    def _gather(self, per_row: np.ndarray, for_draws: float) -> np.ndarray:
+        """The transpose of `_scores`."""
+        gradient = self.predictor.gradient(per_row)
+        return np.append(gradient, for_draws) if self.has_draws else gradient
+
+    @cached_property
+    def _shape(self) -> Shape:
+        return Shape(self.contests, self.predictor)
+
+    @cached_property
+    def _layers(self) -> Layers:
+        return Layers(self.contests, self.predictor, self.n_items)
+
+    def _gradients(self, contests: Contests, point: np.ndarray) -> csr_array:
+        """Contests by parameters: the gradient of one copy of each."""
+        _, slope, draw_slope = plackett_luce(*self._scores(point), *contests.arrays)
+        shape = len(contests), self.predictor.n_rows
+        parts = [csr_array((slope, contests.row, contests.starts), shape) @ self.predictor.matrix()]
+        return hstack(parts + [csr_array(draw_slope[:, None])] * self.has_draws, format="csr")
+
+
+def _cheapest(contests: Contests, n_rows: int) -> Contests:
+    """Merge identical contests, where that saves more than it costs in one fit."""
+    sides_per_contest = len(contests.row) / len(contests)
+    if sides_per_contest == 2 and n_rows**2 <= 2 * len(contests):
+        return _tabulated(contests, n_rows)
+    repeats = sides_per_contest * np.log(n_rows) < np.log(len(contests))
+    return contests.merged() if repeats else contests
+
+
+def _tabulated(pairs: Contests, n_rows: int) -> Contests:
+    """Merge pairs by counting them in a table that is about the size of the data."""
+    n_kinds = 3 if pairs.has_draws else 1  # cannot be drawn; could have been; was
+    cell = pairs.row[::2] * np.int64(n_rows) + pairs.row[1::2]
+    if pairs.has_draws:
+        cell += n_rows**2 * (pairs.can_draw + (pairs.place[1::2] == 0).astype(np.int64))
+    table = np.bincount(cell, pairs.weight, n_kinds * n_rows**2).reshape(n_kinds, n_rows, n_rows)
+    filled = table > 0
+    rows = np.arange(n_rows, dtype=np.int32)
+    kind = np.repeat(np.arange(n_kinds, dtype=np.int8), filled.sum(axis=(1, 2)))
+    cells = np.flatnonzero(filled)
+    row, place = np.zeros((2, len(kind), 2), np.int32)
+    row[:, 0] = np.repeat(np.tile(rows, n_kinds), filled.sum(axis=2).ravel())
+    row[:, 1], place[:, 1] = cells % n_rows, kind < 2
+    starts, weight = np.arange(0, row.size + 1, 2), table.ravel()[cells]
+    return Contests(starts, row.ravel(), place.ravel(), weight, kind > 0, cells)

@@ -1,0 +1,1 @@
+"""The conditional pairwise likelihood, in which strengths cancel."""

@@ -1,0 +1,1 @@
+"""Careful, random and reversed referees."""

@@ -1,0 +1,102 @@
+"""The mixture of careful, random and reversed referees."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bayesrank.data.rankings import Rankings
+from bayesrank.errors import DataError, ModelError
+from bayesrank.models.bradley_terry.model import BradleyTerry
+from bayesrank.models.mixture.iterative import IterativeFit
+from bayesrank.models.specification import Settings, Specification
+from bayesrank.terms.design import Design
+
+MOST_TASTES = 10
+
+
+@dataclass(frozen=True, repr=False)
+class PlackettLuceMixture(Specification):
+    """Careful referees rank by Plackett-Luce, and semi-referees at random.
+
+    A referee has one class across all their contests. The fit gives the probability of each
+    class for every referee, and the strengths with the careless discounted.
+
+    Parameters
+    ----------
+    formula
+        The entries' covariates, such as ``"position + C(language)"``.
+    reversed
+        Allow a minority who rank by the negated scores, as those do who misread the scale.
+    sharpness
+        Let referees differ in how closely they follow the scores, so that a noisy one is not
+        called random.
+    tastes
+        The number of camps, each with strengths of its own, so that a minority opinion is not
+        called random.
+    priors
+        `Priors`, or a dict of those to change.
+
+    Notes
+    -----
+    ``method="iterative"`` is the detector of Naghshineh Arjmand and Mirzaei (2023). It knows only
+    careful and random referees of one taste, and uses no priors.
+
+    Examples
+    --------
+    >>> import bayesrank as br
+    >>> data, truth = br.simulate.referees(semi=20, seed=1)
+    >>> fit = br.PlackettLuceMixture().fit(data, seed=1)
+    >>> list(fit.referees().columns)
+    ['p_semi', 'p_reversed', 'verdict']
+    """
+
+    reversed: bool = True
+    sharpness: bool = True
+    tastes: int = 1
+
+    methods = ("nuts", "iterative")
+    pymc_module = "bayesrank.models.mixture.pymc_model"
+    likelihood: ClassVar[str] = "ranking"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("reversed", "sharpness"):
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise ModelError(f"{name} is {value!r}; give True or False.")
+            object.__setattr__(self, name, bool(value))
+        if not (isinstance(self.tastes, int | np.integer) and 1 <= self.tastes <= MOST_TASTES):
+            raise ModelError(
+                f"tastes is {self.tastes!r}; give a number of camps from 1 to {MOST_TASTES}."
+            )
+        object.__setattr__(self, "tastes", int(self.tastes))
+
+    def priors_used(self) -> list[str]:
+        optional = {
+            "reversed": self.reversed,
+            "sharpness_sd": self.sharpness,
+            "taste": self.tastes > 1,
+        }
+        used = [name for name, applies in optional.items() if applies]
+        return [*super().priors_used(), "strength_sd", "semi", "careful", *used, "draw"]
+
+    def design(self, data: Rankings) -> Design:
+        if data.side is not None:
+            raise DataError(
+                "These contests are between teams, and PlackettLuceMixture judges referees who "
+                "rank single items. Fit BradleyTerry, or read the data with each team as one item."
+            )
+        return super().design(data)
+
+    def estimate(
+        self, data: Rankings, design: Design, method: str, settings: Settings
+    ) -> IterativeFit:
+        if self.tastes > 1:
+            raise ModelError(
+                f'method="iterative" knows only one taste, not tastes={self.tastes}; use "nuts".'
+            )
+        return IterativeFit.of(self, data, design)
+
+    def trusting_everyone(self) -> BradleyTerry:
+        """The same model with every referee careful and alike."""
+        return BradleyTerry(self.formula, adjust=False, priors=self.priors)

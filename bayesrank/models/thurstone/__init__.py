@@ -1,0 +1,1 @@
+"""Normal noise, with a scale for each item."""

@@ -1,0 +1,123 @@
+"""Changes of variable that make unequal noise quick to sample. None changes the posterior.
+
+The steadier an item, the more its results pin down its strength. Between steady rivals that makes
+a funnel, in which the sampler diverges. So each strength is sampled as a departure from a rough
+estimate, in units that shrink with its noise.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pytensor.tensor as pt
+
+from bayesrank.backend.op import Tensor, shared
+from bayesrank.backend.registering import register
+from bayesrank.terms.variables.hierarchy import following
+from bayesrank.terms.variables.linear_ops import LeagueTotals, LeagueValues
+from bayesrank.terms.variables.transforms import Pooled, ShiftedNormal, SoftPositive
+
+GAIN = 2.4
+"""How many times more a contest tells under Normal noise of SD 1 than `information` expects."""
+
+_SLOPE_SHARE = 0.6  # of a fitted slope: in full, it is too steep far from the trial's draws
+_LEAST_SPREAD = 0.05
+
+
+class Softened(SoftPositive):
+    """Sample a half-normal on a log scale near zero, and as it is beyond half of its prior scale.
+
+    On a log scale throughout, a value that the data say little of meets a steep wall above.
+    """
+
+    name = "softened"
+    parts = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """Roughly where the posterior lies. All is per item, and in units of the usual noise."""
+
+    noise: np.ndarray
+    strength: np.ndarray
+    """How far the data pull it from where it is centred with no guide."""
+    slope: np.ndarray
+    """Of strength, on the SD of the lead over a usual rival."""
+    strength_sd: float
+    power: float
+    """Of the noise, by which the information in a strength falls."""
+
+    @classmethod
+    def blind(cls, n_items: int) -> Self:
+        """With nothing known, the change of variables is that of `Pooled`."""
+        return cls(np.ones(n_items), np.zeros(n_items), np.zeros(n_items), 1.0, 0.0)
+
+    @classmethod
+    def of_draws(
+        cls,
+        strength: np.ndarray,
+        noise: np.ndarray,
+        strength_sd: float,
+        information: np.ndarray,
+        league: np.ndarray,
+    ) -> Self:
+        """From a few draws by items; `strength` is measured from its centre with no guide."""
+        typical = np.exp(np.log(noise).mean(axis=0))
+        known = _at_noise(information, typical)
+        share = known / np.bincount(league, known)[league]
+        levels = np.array([np.bincount(league, share * draw) for draw in strength])
+        spread = np.hypot(1, noise)
+        spread -= spread.mean(axis=0)
+        slope = (spread * (strength - levels[:, league])).mean(axis=0)
+        slope /= spread.var(axis=0) + _LEAST_SPREAD**2
+        return cls(typical, strength.mean(axis=0), _SLOPE_SHARE * slope, strength_sd, 1.0)
+
+
+def guided(
+    guide: Guide,
+    noise: Tensor,
+    usual: Tensor,
+    name: str,
+    dim: str,
+    items: pd.Index,
+    mean: Tensor,
+    sd: Tensor,
+    information: np.ndarray,
+    free_level: bool,
+    gain: Tensor,
+    league: np.ndarray,
+    absorbed: Tensor = None,
+) -> Tensor:
+    """Normal strengths, as `pooled` gives them from the arguments after `usual`."""
+
+    def held(values: np.ndarray | float, what: str) -> Tensor:
+        return shared(values, f"guide_{what}")
+
+    known = _at_noise(information, guide.noise)
+    usually, share, _, _, typical, leagues = Pooled.parameters(
+        name, known, free_level, gain, league
+    )
+    relative = noise / usual
+    # A power of 0 or 1, without the cost of taking one.
+    now = usually * (1 + held(guide.power, "power") * (held(guide.noise, "noise") / relative - 1))
+
+    # The prior shrinks the data's pull, as it does the mean of a normal with known variance.
+    unshrunk = 1 + 1 / (GAIN * known * guide.strength_sd**2)
+    intercept = guide.strength - guide.slope * np.hypot(1, guide.noise)
+    pull = held(intercept * unshrunk, "intercept")
+    pull += held(guide.slope * unshrunk, "slope") * pt.sqrt(1 + relative**2)
+    offset = usual * pull * (1 - 1 / (1 + usually * sd**2))
+    evenly = held(free_level / np.bincount(league)[league], "shares")
+    offset -= LeagueValues()(LeagueTotals()(evenly * offset, typical, leagues), leagues)
+    if absorbed is not None:
+        offset += following(absorbed, sd, usually)
+
+    geometry = now, share, now, held(np.ones(len(items)), "counts"), typical, leagues, offset
+    parameters = pt.atleast_1d(pt.cast(mean, "float64")), sd, *geometry
+    return register(name, ShiftedNormal(), parameters, dims=(dim,), default_transform=Pooled())
+
+
+def _at_noise(information: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Less noise tells more, but less than in proportion, since the rivals' noise remains."""
+    return np.maximum(information, 1e-6) / (noise * np.maximum(noise, 1))

@@ -1,0 +1,1 @@
+"""Maths on arrays, shared by every model."""

@@ -1,0 +1,101 @@
+"""Information matrices that are never formed: they are known by their products."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator, cg
+
+from bayesrank.numerics.coarse_preconditioner import Layers, Product, level_solver
+
+_PATIENCE = 60  # steps; a well-mixed league needs far fewer
+_DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free from dividing by 0
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """A positive semi-definite matrix."""
+
+    times: Product
+    noise: Callable[[np.random.Generator], np.ndarray]
+    """Draws a normal vector that has this matrix as its covariance."""
+    diagonal: np.ndarray
+    """Exact for the items; elsewhere it only sets the scale."""
+    cost: int
+    """About how many numbers one product reads."""
+    layers: Layers | None = None
+    matrix: Callable[[], np.ndarray] | None = None
+    """Forms the matrix after all, where that is much quicker than a product for each column."""
+
+    @classmethod
+    def of_root(cls, root: csr_array, layers: Layers | None = None) -> Self:
+        """The matrix `root.T @ root`."""
+        back = root.T
+        return cls(
+            lambda vector: back @ (root @ vector),
+            lambda rng: back @ rng.standard_normal(root.shape[0]),
+            np.asarray(root.multiply(root).sum(axis=0)),
+            root.nnz,
+            layers,
+            lambda: (back @ root).toarray(),
+        )
+
+    def __len__(self) -> int:
+        return len(self.diagonal)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether a slow solve has shown the items to form a long league."""
+        return self.layers is not None and self.layers.are_needed
+
+    def plus(self, precision: np.ndarray) -> Self:
+        """With independent normal priors added."""
+        return type(self)(
+            lambda vector: self.times(vector) + precision * vector,
+            lambda rng: self.noise(rng) + np.sqrt(precision) * rng.standard_normal(len(self)),
+            self.diagonal + precision,
+            self.cost,
+            self.layers,
+        )
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """Per parameter, its SD if all others were known; 0 if the data do not involve it."""
+        known = self.diagonal > 0
+        return known / np.sqrt(np.where(known, self.diagonal, 1.0))
+
+    def solve(self, right: np.ndarray, tolerance: float = 1e-8, noise: float = 0.0) -> np.ndarray:
+        """Solve by conjugate gradients, to a relative tolerance or down to the rounding `noise`.
+
+        A singular matrix is fine, so long as `right` lies in its range.
+        """
+        unit, found = self.unit, None
+        scaled = self._operator(lambda vector: unit * self.times(unit * vector) + _DAMPING * vector)
+        attempt = partial(cg, scaled, unit * right, rtol=tolerance, atol=noise)
+        if self.layers is None:
+            return unit * attempt()[0]
+        if not self.is_long:
+            found, unfinished = attempt(maxiter=_PATIENCE)
+            if not unfinished:
+                return unit * found
+            self.layers.consider()
+        return unit * attempt(x0=found, M=self._by_layers if self.is_long else None)[0]
+
+    def free_direction(self, unit: np.ndarray) -> np.ndarray:
+        """A random direction that the data say nothing about, in multiples of `unit`."""
+        start = unit * np.random.default_rng(0).uniform(1, 2, len(self))
+        rounding = 1e-14 * np.sqrt(self.diagonal @ start**2)
+        return (start - self.solve(self.times(start), 1e-11, rounding)) / unit
+
+    @cached_property
+    def _by_layers(self) -> LinearOperator:
+        assert self.layers is not None
+        levels = level_solver(self.times, self.diagonal, self.layers.of_items)
+        root = np.sqrt(self.diagonal)
+        return self._operator(lambda vector: vector + root * levels(root * vector))
+
+    def _operator(self, product: Product) -> LinearOperator:
+        return LinearOperator((len(self), len(self)), product, dtype=float)

@@ -1,0 +1,126 @@
+"""Variances of a point estimate: exact where that is cheap, else simulated in linear time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesrank.numerics.information import Information
+
+_ALWAYS_DENSE = 300  # parameters
+_MOST_DENSE = 2500
+_MOST_DENSE_WORK = 2e8  # numbers read to fill the matrix
+_PRODUCTS_PER_SOLVE = 15
+_MOST_SOLVES = 300
+_LEAST_DRAWS, _MOST_DRAWS = 10, 200
+_WANTED_ERROR = 0.01  # of a simulated SD, relative
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """What a point estimate's errors follow from."""
+
+    information: Information
+    middle: Information | None = None
+    """For a composite likelihood, the covariance of its gradient: the sandwich's middle."""
+
+    def sd(
+        self, columns: np.ndarray, pools: np.ndarray | None = None, are_items: bool = False
+    ) -> np.ndarray:
+        """The SDs of some parameters, each less the mean of its pool if `pools` numbers them.
+
+        A sandwich falls to zero where few contests carry a parameter, so the inverse information
+        is its floor.
+        """
+        if len(columns) == 0:
+            return np.zeros(0)
+        targets, size = _Targets(columns, pools, len(self.information)), len(self.information)
+        work = 0 if self.information.matrix else size * self.information.cost
+        affordable = size <= _MOST_DENSE and work <= _MOST_DENSE_WORK
+        if (affordable or size <= _ALWAYS_DENSE) and size <= _PRODUCTS_PER_SOLVE * len(columns):
+            variances = self._dense_variances(targets.rows())
+        elif len(columns) <= _MOST_SOLVES:
+            each = map(targets.row, range(len(columns)))
+            variances = [self._variance(row, self.information.solve(row)) for row in each]
+        else:
+            middles = [self.information, *([self.middle] if self.middle else [])]
+            simulated = [self._simulated(middle, targets, are_items) for middle in middles]
+            variances = np.max(simulated, axis=0).tolist()
+        return np.sqrt(np.maximum(variances, 0.0))
+
+    def _variance(self, target: np.ndarray, solved: np.ndarray) -> float:
+        return max(target @ solved, solved @ self.middle.times(solved) if self.middle else 0.0)
+
+    def _dense_variances(self, rows: np.ndarray) -> list[float]:
+        solved = self._dense_solve(rows)
+        if not (self.information.matrix and self.middle and self.middle.matrix):
+            return list(map(self._variance, rows, solved))
+        sandwich = (solved @ self.middle.matrix() * solved).sum(axis=1)
+        return np.maximum((rows * solved).sum(axis=1), sandwich).tolist()
+
+    def _dense_solve(self, rows: np.ndarray) -> np.ndarray:
+        unit = self.information.unit
+        if self.information.matrix:
+            matrix = unit[:, None] * self.information.matrix() * unit
+        else:
+            matrix = np.array([self.information.times(axis) for axis in np.diag(unit)]) * unit
+        matrix[np.diag_indices_from(matrix)] += 1e-12  # the level of the strengths is free
+        return np.ascontiguousarray(np.linalg.solve(matrix, (rows * unit).T).T) * unit
+
+    def _simulated(self, middle: Information, targets: "_Targets", are_items: bool) -> np.ndarray:
+        """Perturb the gradient, and see how far the estimate moves.
+
+        Most of an item's move follows from its own gradient, whose variance is known. Only the
+        remainder is left to chance.
+        """
+        rng, known = np.random.default_rng(0), middle.diagonal[targets.columns]
+        sums = np.zeros((3, len(known)))
+        for count in range(1, _MOST_DRAWS + 1):
+            push = middle.noise(rng)
+            own, move = push[targets.columns], targets.of(self.information.solve(push, 1e-3))
+            sums += own * own, own * move, move * move
+            own_square, cross, move_square = sums / count
+            if not are_items:
+                slope = np.zeros(len(known))
+            elif middle is self.information:
+                slope = targets.self_weight / known
+            else:
+                slope = cross / np.maximum(own_square, 1e-300)
+            remainder = move_square - 2 * slope * cross + slope**2 * own_square
+            variance = slope**2 * known + remainder
+            chance = np.mean(remainder / np.maximum(variance, 1e-300))
+            error = chance / np.sqrt(2) if middle is self.information else np.sqrt(abs(chance))
+            if count >= _LEAST_DRAWS and error <= _WANTED_ERROR * np.sqrt(count):
+                break
+        return variance
+
+
+@dataclass(frozen=True, eq=False)
+class _Targets:
+    """Linear functions of the parameters: some of them, each less the mean of its pool."""
+
+    columns: np.ndarray
+    pools: np.ndarray | None
+    n_parameters: int
+
+    @property
+    def self_weight(self) -> np.ndarray | float:
+        return 1.0 if self.pools is None else 1 - 1 / np.bincount(self.pools)[self.pools]
+
+    def of(self, point: np.ndarray) -> np.ndarray:
+        return centred(point[self.columns], self.pools)
+
+    def row(self, position: int) -> np.ndarray:
+        row = np.zeros(self.n_parameters)
+        row[self.columns[position]] = 1.0
+        row[self.columns] = self.of(row)
+        return row
+
+    def rows(self) -> np.ndarray:
+        return np.array([self.row(position) for position in range(len(self.columns))])
+
+
+def centred(values: np.ndarray, pools: np.ndarray | None) -> np.ndarray:
+    """Each value less the mean of those with its pool's number."""
+    if pools is None:
+        return values
+    return values - np.bincount(pools, values)[pools] / np.bincount(pools)[pools]

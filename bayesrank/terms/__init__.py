@@ -1,0 +1,1 @@
+"""The terms of a score: strengths, groups and covariates, with their priors."""

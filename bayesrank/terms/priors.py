@@ -1,0 +1,86 @@
+"""The priors that the models share."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from bayesrank.errors import ModelError, check_choice
+from bayesrank.terms.design import Design
+
+_WORDING = {
+    "effect": "effect of a number ~ Normal(0, {} / its SD within contests)",
+    "indicator": "effect of a level or a 0/1 column ~ Normal(0, {})",
+    "strength_sd": "SD of strengths ~ HalfNormal({})",
+    "group_sd": "SD of a group's effects ~ HalfNormal({})",
+    "draw": "log draw parameter ~ Normal(0, {})",
+    "variance_shape": "for map, each variance ~ InverseGamma with shape {}",
+    "variance_scale": "for map, each variance ~ InverseGamma with scale {}",
+    "noise_sd": "SD of log noise ~ HalfNormal({})",
+    "sharpness_sd": "SD of log sharpness ~ HalfNormal({})",
+    "careful": "share of random referees ~ Beta(semi, {})",
+    "semi": "share of random referees ~ Beta({}, careful)",
+    "reversed": "fraction of the rest who reverse ~ Beta({}, twice careful), below a half",
+    "taste": "shares of the camps ~ Dirichlet: {} for each",
+}
+
+
+@dataclass(frozen=True)
+class Priors:
+    """The scales of the priors. Print a model to see those that it uses.
+
+    Examples
+    --------
+    >>> import bayesrank as br
+    >>> model = br.BradleyTerry("grid", priors=br.Priors(effect=1.0))
+    >>> model == br.BradleyTerry("grid", priors={"effect": 1.0})
+    True
+    """
+
+    effect: float = 2.5
+    indicator: float = 1.0
+    strength_sd: float = 2.5
+    group_sd: float = 1.0
+    draw: float = 2.0
+    noise_sd: float = 0.5
+    sharpness_sd: float = 0.25
+    careful: float = 4.0
+    semi: float = 1.0
+    reversed: float = 0.25
+    taste: float = 2.0
+    variance_shape: float = 1.0
+    variance_scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not (isinstance(value, int | float | np.number) and 0 < value < math.inf):
+                raise ModelError(f"The prior {name!r} is {value!r}; give a positive number.")
+            object.__setattr__(self, name, float(value))
+
+    @classmethod
+    def of(cls, given: "Priors | Mapping[str, Any] | None") -> "Priors":
+        """Take priors as they are, or as a mapping of those that differ from the defaults."""
+        if isinstance(given, Priors):
+            return given
+        if not isinstance(given, Mapping | None):
+            raise ModelError(f"priors is {given!r}; give a dict such as {{'effect': 1.0}}.")
+        for name in given or {}:
+            check_choice("A prior's name", name, (field.name for field in fields(cls)))
+        return cls(**(given or {}))
+
+    def describe(self, name: str) -> str:
+        return f"{name}: {_WORDING[name].format(f'{getattr(self, name):g}')}"
+
+    def effect_sd(self, design: Design) -> np.ndarray:
+        """Per term, the prior SD of its effect in the data's own units."""
+        return np.where(_is_indicator(design), self.indicator, self.effect / design.scale)
+
+
+def _is_indicator(design: Design) -> np.ndarray:
+    unscaled = np.flatnonzero(design.scale == 1)
+    columns = design.matrix[:, unscaled]
+    found = np.zeros(len(design.effect_names), bool)
+    found[unscaled] = abs(columns * columns - columns).sum(axis=0) == 0
+    return found

@@ -1,0 +1,1 @@
+"""The terms as PyMC variables, and the changes of variable that make them quick to sample."""

@@ -1,0 +1,268 @@
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+import bayesrank as br
+from bayesrank.models.mixture import posterior as results
+from bayesrank.models.mixture.notes import agreement
+from models.mixture import study
+
+MODEL = br.PlackettLuceMixture()
+PLAIN = br.PlackettLuceMixture(reversed=False, sharpness=False)
+TEN = list("jihgfedcba")
+
+
+def quick(data, model=MODEL, seed=1, **options):
+    with warnings.catch_warnings(action="ignore", category=br.BayesRankWarning):
+        return model.fit(data, seed=seed, **{"chains": 2, "draws": 400, "cores": 1} | options)
+
+
+@pytest.fixture(scope="module")
+def jury():
+    return br.simulate.referees(
+        items=10, referees=60, items_per_referee=6, rankings_per_referee=2, reversed=6, seed=1
+    )
+
+
+@pytest.fixture(scope="module")
+def fit(jury):
+    return MODEL.fit(jury.data, seed=1)
+
+
+def test_it_finds_the_classes_their_shares_and_the_order(jury, fit):
+    table = fit.referees()
+    assert list(table.columns) == ["p_semi", "p_reversed", "verdict"]
+    assert table.index.equals(jury.data.referees)
+    assert (table["verdict"] != jury.truth.classes).sum() <= 3
+    shares, true = fit.shares(), jury.truth.classes.value_counts(normalize=True)
+    assert true[shares.index].between(shares["lower"], shares["upper"]).all()
+    assert fit.strengths()["estimate"].corr(jury.truth.strengths) > 0.98
+    assert fit.diagnose().ok
+    assert not fit.diagnose().notes
+
+
+def test_the_posterior_equals_importance_sampling_from_the_prior():
+    """Small enough that the prior, the bound on the reversed and every Jacobian matter."""
+    orders = np.array([[0, 1, 2]] * 4 + [[2, 1, 0]] * 2 + [[1, 0, 2]])
+    priors = {"careful": 1, "reversed": 1, "sharpness_sd": 0.5, "strength_sd": 1.5}
+    rng, n = np.random.default_rng(1), 300_000
+    semi, fraction = rng.beta(1, 1, n), rng.beta(1, 2, n)
+    share = np.column_stack([(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction])
+    spread = abs(rng.normal(0, 0.5, n))
+    strength = abs(rng.normal(0, 1.5, (n, 1))) * rng.normal(size=(n, 3))
+    node, weight = np.polynomial.hermite_e.hermegauss(5)
+    scores = np.exp(np.outer(node, spread))[..., None, None] * strength[:, orders]
+
+    def chance(scores):
+        gaps = np.exp(np.minimum(scores[..., [1, 2, 2]] - scores[..., [0, 0, 1]], 200))
+        given = 1 / ((1 + gaps[..., 0] + gaps[..., 1]) * (1 + gaps[..., 2]))
+        return np.tensordot(weight / weight.sum(), given, 1)
+
+    joint = share.T[..., None] * [chance(scores), np.full((n, 7), 1 / 6), chance(-scores)]
+    total = joint.sum(axis=0)
+    weights = total.prod(axis=1) * (share[:, 2] < share[:, 0])
+    weights /= weights.sum()
+    data = br.Rankings.from_orderings(orders.tolist())
+    fit = quick(data, br.PlackettLuceMixture(priors=priors), draws=40_000)
+    assert fit.p_class == pytest.approx(weights @ (joint / total), abs=0.02)
+    assert fit.shares()["estimate"].to_numpy() == pytest.approx(weights @ share, abs=0.015)
+    assert fit.draws("sharpness_sd").mean() == pytest.approx(weights @ spread, abs=0.02)
+
+
+def test_the_threshold_sets_the_verdicts(fit):
+    for threshold in (0.01, 0.9):
+        table = fit.referees(threshold)
+        doubts = table[["p_semi", "p_reversed"]].set_axis(["semi-referee", "reversed"], axis=1)
+        expected = doubts.idxmax(axis=1).where(doubts.max(axis=1) > threshold, "referee")
+        assert (table["verdict"] == expected).all()
+    with pytest.raises(br.BayesRankError, match="between 0 and 1"):
+        fit.referees(90)
+
+
+def test_class_draws_average_to_the_probabilities(fit, monkeypatch):
+    draws, table = fit.class_draws(seed=1), fit.referees()
+    assert draws.dims == ("chain", "draw", "referee")
+    for code, column in ((1, "p_semi"), (2, "p_reversed")):
+        assert (draws == code).mean(("chain", "draw")).values == pytest.approx(
+            table[column].to_numpy(), abs=0.03
+        )
+    named = [table["p_reversed"].idxmax(), table["p_semi"].idxmin()]
+    assert (fit.class_draws(named, seed=1)[..., 0] == 2).mean() > 0.95
+    with pytest.raises(br.BayesRankError, match="No referee is named 'nobody'"):
+        fit.class_draws(["nobody"])
+    monkeypatch.setattr(results, "MOST_CLASS_DRAWS", 1000)
+    with pytest.raises(br.BayesRankError, match="name fewer"):
+        fit.class_draws()
+
+
+def test_loo_and_held_out_values_are_by_referee(jury, fit, monkeypatch):
+    def values(data):
+        blocks, column = fit.pointwise(data, MODEL.design(data))
+        return np.hstack(list(blocks))[:, column]
+
+    whole, loo = values(jury.data), fit.loo()
+    assert list(loo.elpd_i["referee"].values) == list(jury.data.referees)
+    plain = np.log(fit.n_draws) - logsumexp(-whole, axis=0)
+    assert loo.elpd_i.values == pytest.approx(plain, abs=0.05)
+    monkeypatch.setattr(results, "MOST_VALUES", 3 * fit.n_draws)
+    assert values(jury.data.subset(jury.data.referee >= 50)) == pytest.approx(whole[:, 50:])
+
+
+def test_an_item_that_the_reversed_ranked_moves_back_up():
+    order = list("abcdef")
+    lists = [order] * 12 + [list("bacdfe")] * 3 + [list("xbcd")] * 3 + [list("fedcbx")] * 4
+    moves = quick(br.Rankings.from_orderings(lists)).rank_moves()
+    assert moves["move"].idxmax() == "x"
+    assert moves["rank"]["x"] <= 2 < moves["rank_trusting"]["x"]
+    assert moves["move"].sum() == 0
+
+
+def test_four_referees_who_agree_give_their_order_and_are_not_accused():
+    fit = quick(br.Rankings.from_orderings([TEN] * 4))
+    assert list(fit.strengths().index) == TEN
+    assert fit.referees()[["p_semi", "p_reversed"]].max().max() < 0.02
+    assert not fit.notes
+
+
+def test_no_chain_takes_the_mirror_image():
+    data, truth = br.simulate.referees(semi=10, reversed=32, items_per_referee=8, seed=2)
+    fit = quick(data, chains=12, draws=50, tune=150)
+    leaning = fit.trace["posterior"]["strength"].values @ stats.zscore(truth.strengths.to_numpy())
+    assert ((leaning > 0).mean(axis=1) > 0.9).all()
+
+
+def test_two_equal_and_opposite_halves_are_each_reversed_with_even_chance():
+    fit = quick(br.Rankings.from_orderings([TEN[:5], TEN[4::-1]] * 8), draws=1500)
+    assert fit.referees()["p_reversed"].to_numpy() == pytest.approx(0.5, abs=0.1)
+    assert any("opposite way" in note for note in fit.notes)
+
+
+def test_it_says_when_the_classes_cannot_be_told_apart():
+    close, _ = br.simulate.referees(worths=study.WORTHS["1.2^(i-1)"], seed=1)
+    assert "cannot tell careful referees from random" in repr(quick(close).diagnose())
+    worths = study.WORTHS["2^(i-1)"]
+    clear = quick(br.simulate.referees(worths=worths, referees=400, semi=0, seed=1).data, PLAIN)
+    assert not clear.notes
+    assert clear.overlap / 2 == pytest.approx(study.least_wrong(worths, 50) / 100, abs=0.025)
+    assert (clear.referees()["p_reversed"] == 0).all()
+    assert (clear.referees()["verdict"] != "referee").sum() <= 4
+
+
+def test_weights_stand_for_referees_and_listed_rows_are_marked():
+    ranks = pd.DataFrame(
+        [[3, 1, 2, 4], [2, 1, 3, 4], [1, 2, 3, 4], [2, 4, 3, 1]], columns=[*"abcd"]
+    )
+    counts = [20, 6, 2, 3]
+    data = br.Rankings.from_ranks(ranks.assign(n=counts), [*"abcd"], weight="n")
+    copies = br.Rankings.from_ranks(ranks.loc[ranks.index.repeat(counts)].reset_index(drop=True))
+    table, copied = quick(data).referees(), quick(copies).referees()
+    assert table["count"].tolist() == counts
+    assert table["as_listed"].tolist() == [False, False, True, False]
+    assert table["p_semi"].repeat(counts).to_numpy() == pytest.approx(copied["p_semi"], abs=0.03)
+
+
+def test_two_tastes_with_covariates_and_draws_clear_the_minority():
+    data, truth = br.simulate.referees(
+        referees=40,
+        items_per_referee=2,
+        rankings_per_referee=30,
+        semi=4,
+        tastes=(0.7, 0.3),
+        effects=[0.6],
+        ties=0.15,
+        seed=3,
+    )
+    fit = quick(data, br.PlackettLuceMixture("x1", sharpness=False, tastes=2))
+    table, careful = fit.referees(), truth.classes == "referee"
+    assert (table["verdict"] != truth.classes).sum() <= 2
+    assert (table["taste"] == truth.taste + 1)[careful].mean() > 0.9
+    assert fit.convergence.r_hat < 1.03
+    assert fit.tastes()["estimate"].to_numpy() == pytest.approx([0.7, 0.3], abs=0.1)
+    assert fit.effects()["estimate"]["x1"] == pytest.approx(0.6, abs=0.2)
+    assert np.exp(fit.log_draw.mean()) == pytest.approx(2 * 0.15 / 0.85, rel=0.3)
+    for camp in (0, 1):
+        assert fit.strengths(taste=camp + 1)["estimate"].corr(truth.taste_strengths[camp]) > 0.9
+    with pytest.raises(br.BayesRankError, match="camps 1 to 2"):
+        fit.strengths(taste=3)
+
+
+def test_one_taste_points_to_two_when_the_accused_agree():
+    data, _ = br.simulate.referees(items_per_referee=8, semi=0, tastes=(0.8, 0.2), seed=1)
+    assert any("tastes=2" in note for note in quick(data, PLAIN).notes)
+
+
+def test_the_test_of_agreement_holds_its_level():
+    rng, p_values = np.random.default_rng(1), []
+    for _ in range(150):
+        data, _ = br.simulate.referees(semi=int(rng.binomial(100, 0.3)), seed=rng)
+        worth = 2.0 ** data.item.reshape(-1, 5)
+        careful = (worth / np.cumsum(worth[:, ::-1], axis=1)[:, ::-1]).prod(axis=1)
+        p_values.append(agreement(data, 0.3 / (0.3 + 0.7 * 120 * careful)))
+    assert stats.kstest(p_values, "uniform").pvalue > 0.001
+
+
+def test_p_semi_is_calibrated_on_a_few_panels_from_the_prior():
+    rows = [
+        row | {"model": "plain"} for seed in range(25) for row in study.calibration(seed, "plain")
+    ]
+    table = study.calibration_table(pd.DataFrame(rows))
+    assert (abs(table["observed"] - table["expected"]) < 3.5 * table["se"]).all()
+    assert table["observed"].iloc[-1] > 0.8 > 0.15 > table["observed"].iloc[0]
+
+
+def test_the_plan_rises_with_the_length_and_nears_the_best_possible():
+    worths = study.WORTHS["2^(i-1)"]
+    plan = br.plan_referees(None, 100, [3, 5], worths=worths, model=PLAIN, replicates=6, seed=1)
+    assert plan["detection"][3] < plan["detection"][5]
+    assert plan["found"].to_numpy() == pytest.approx(20 * plan["detection"].to_numpy())
+    wrong = plan["missed"][5] + plan["falsely_accused"][5]
+    assert wrong == pytest.approx(study.least_wrong(worths, 20), abs=4)
+    with pytest.raises(br.BayesRankError, match="items_per_referee is 9"):
+        br.plan_referees(8, 100, [3, 9])
+
+
+def test_the_printed_priors_follow_the_classes():
+    assert "who reverse" in repr(MODEL)
+    assert "who reverse" not in repr(PLAIN)
+    assert "Beta(3, careful)" in repr(replace(PLAIN, priors={"semi": 3}))
+
+
+@pytest.mark.parametrize("options", [{"tastes": 0}, {"tastes": 1.5}, {"reversed": "no"}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(br.BayesRankError, match=f"{next(iter(options))} is"):
+        br.PlackettLuceMixture(**options)
+
+
+def test_teams_are_refused():
+    with pytest.raises(br.BayesRankError, match="between teams"):
+        MODEL.fit(br.simulate.racing(team_size=2, seed=1).data)
+
+
+def test_the_juror_who_ranked_backwards_in_2016(public_data):
+    data = br.read(public_data / "eurovision_jurors.csv", where={"show": "2016-final"})
+    table = quick(data, draws=150, tune=150).referees()
+    assert table["p_reversed"].idxmax() == "2016-DK-D"
+    assert (table["p_semi"] > 0.9).mean() <= 0.03
+
+
+def test_the_reversals_of_the_anchor_question(public_data):
+    fit = quick(br.read(public_data / "anchor_question.csv"))
+    frame = pd.read_csv(public_data / "anchor_question.csv")
+    backward = (frame["rank"] + frame["true_rank"] == 5).groupby(frame["referee"]).all()
+    assert (fit.referees()["verdict"][backward] == "reversed").sum() >= 110
+    assert list(fit.strengths().index) == list(frame.sort_values("true_rank")["item"].unique())
+
+
+def test_pymc_computes_the_same_log_likelihood_from_the_built_model(jury, fit):
+    few = fit.idata.sel(chain=[0], draw=[0, 1])
+    options = {"progressbar": False, "compile_kwargs": {"mode": "FAST_COMPILE"}}
+    theirs = pm.compute_log_likelihood(few, model=MODEL.build(jury.data), **options)
+    blocks, column = fit.pointwise(jury.data, fit.design)
+    ours = np.hstack(list(blocks))[:2, column]
+    assert theirs["log_likelihood"]["place"].values[0] == pytest.approx(ours)

@@ -1,0 +1,136 @@
+"""The changes of variable leave the posterior alone, and make hard designs easy to sample."""
+
+from ctypes import POINTER, c_double
+
+import arviz as az
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pymc.blocking import DictToArrayBijection
+from pymc.model.transform.conditioning import remove_value_transforms
+
+import bayesrank as br
+from bayesrank.backend.compilation import compile_model
+from bayesrank.numerics.predictor import lay_out
+from bayesrank.terms.variables.nesting import nests
+from bayesrank.terms.variables.preconditioning import GUESSED_SD, Sketch, side_information
+from tests.oracles import central_difference
+
+PYTHON = pytensor.compile.Mode("py", None)
+pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")
+
+
+def with_attributes(seed=1, players=8, games=30, **settings):
+    """`height` is fixed for a player, `age` nearly so, and `budget` is fixed for a car."""
+    settings = {"matchmaking": "random", "strength_sd": 1} | settings
+    data, _ = br.simulate.racing(players=players, games=games, seed=seed, **settings)
+    rng = np.random.default_rng(seed)
+    car = rng.integers(3, size=data.n_entries)
+    frame = data.to_frame().assign(
+        height=rng.normal(180, 8, players)[data.item],
+        age=rng.uniform(18, 35, players)[data.item] + rng.uniform(0, 1, data.n_entries),
+        car=car,
+        club=data.item % 4,
+        season=data.contest % 2,
+        budget=np.array([1.0, 2.0, 4.0])[car],
+    )
+    return br.Rankings.from_long(frame)
+
+
+@given(st.integers(0, 999))
+def test_the_sketch_is_the_dense_normal_posterior(seed):
+    data = with_attributes(seed, size=(2, 5))
+    design = br.BradleyTerry("x1 + height + budget", groups=["car"]).design(data)
+    contests, predictor = lay_out(data, design)
+    per_side, sd = side_information(contests), np.array([1.0, 0.3, 2.0])
+    sketch = Sketch.of(contests, predictor, sd, np.empty((data.n_items, 0)))
+
+    matrix = predictor.matrix().toarray()[contests.row]
+    sums = np.add.reduceat(matrix, contests.starts[:-1]) / contests.sizes[:, None]
+    leads = matrix - np.repeat(sums, contests.sizes, axis=0)
+    prior = np.append(np.full(matrix.shape[1] - 3, GUESSED_SD), sd)
+    covariance = np.linalg.inv(leads.T * per_side @ leads + np.diag(prior**-2))[-3:, -3:]
+    scale = np.sqrt(covariance.diagonal())
+    error = (sketch.covariance * np.outer(sd, sd) - covariance) / np.outer(scale, scale)
+    assert np.abs(error).max() < 0.1
+    assert sketch.tangled.tolist() == [1, 2]
+
+
+def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian():
+    groups = ["item:season", "car", "club"]
+    model = br.BradleyTerry("x1 + height + age + budget", groups=groups).build(with_attributes())
+    start = model.initial_point()
+    ends = np.cumsum([start[variable.name].size for variable in model.value_vars])
+    values = model.replace_rvs_by_values(model.free_RVs)
+    outputs = [model.logp(), pt.concatenate([value.ravel() for value in values])]
+    compiled = pytensor.function(model.value_vars, outputs, mode=PYTHON)
+
+    def shaped(flat):
+        parts = zip(np.split(flat, ends[:-1]), model.value_vars, strict=True)
+        return [part.reshape(start[variable.name].shape) for part, variable in parts]
+
+    point = np.random.default_rng(1).normal(0, 0.5, ends[-1])
+    logp, natural = compiled(*shaped(point))
+    jacobian = central_difference(lambda at: compiled(*shaped(at))[1], point)
+    plain = remove_value_transforms(model)
+    named = dict(zip((rv.name for rv in model.free_RVs), shaped(natural), strict=True))
+    expected = plain.compile_logp(mode=PYTHON)(named) + np.linalg.slogdet(jacobian)[1]
+    assert logp == pytest.approx(expected, abs=1e-5)
+
+
+def test_attributes_of_well_known_players_mix_as_well_as_any_other_term():
+    data = with_attributes(players=40, games=100)
+    fit = br.BradleyTerry("x1 + height + age + I(age**2)").fit(data, seed=1, draws=500, tune=400)
+    assert fit.convergence.ess > 400
+
+
+def test_so_does_an_attribute_of_items_that_many_referees_rank():
+    data, _ = br.simulate.referees(items=20, referees=600, strength_sd=1.5, seed=1)
+    pages = np.random.default_rng(7).normal(20, 5, data.n_items)[data.item]
+    data = br.Rankings.from_long(data.to_frame().assign(pages=pages))
+    fit = br.PlackettLuceMixture("pages").fit(data, seed=1, draws=500, tune=400)
+    assert az.ess(fit.idata)["effect"].min() > 400
+
+
+def test_groups_within_groups_are_found_and_crossed_ones_are_not():
+    data = with_attributes()
+    design = br.BradleyTerry(groups=["item:season", "car", "club"]).design(data)
+    found = nests(data, design, np.zeros(data.n_items))
+    assert {inner: nest.outer for inner, nest in found.items()} == {0: 3, 1: 0}
+
+
+def test_players_within_clubs_mix_well():
+    data, spec = with_attributes(players=24, games=100), br.BradleyTerry(groups=["club"])
+    fit = spec.fit(data, seed=1, draws=500, tune=400)
+    assert az.ess(fit.idata)["club_group_effect"].min() > 400
+
+
+def test_leagues_that_never_meet_take_no_longer_paths():
+    def steps(matchmaking):
+        data, _ = br.simulate.racing(players=120, games=40, matchmaking=matchmaking, seed=1)
+        fit = br.BradleyTerry("x1").fit(data, seed=1, chains=2, draws=100, tune=400)
+        return float(fit.idata.sample_stats["n_steps"].mean())
+
+    assert steps("fixed") < 2.5 * steps("random")
+
+
+@pytest.mark.parametrize("formula", ["x1", "x1 + height + age + I(age**2)"])
+def test_the_compiled_density_is_that_of_the_graph(formula):
+    """PyTensor's rewrites could go wrong, and the other tests of the density skip them."""
+    model = br.BradleyTerry(formula).build(with_attributes(players=40, games=100))
+    compiled, start = (
+        compile_model(model, np.zeros),
+        DictToArrayBijection.map(model.initial_point()),
+    )
+    point = np.random.default_rng(1).normal(0, 0.5, len(start.data))
+    value, gradient = np.empty(1), np.empty(len(point))
+    arrays = (a.ctypes.data_as(POINTER(c_double)) for a in (point, gradient, value))
+    assert (
+        compiled.compiled_logp_func.ctypes(len(point), *arrays, compiled.user_data.ctypes.data) == 0
+    )
+    expected = model.logp_dlogp_function(ravel_inputs=True, mode=PYTHON)
+    expected.set_extra_values({})
+    np.testing.assert_allclose(np.append(value, gradient), np.hstack(expected(point)), 1e-9, 1e-8)
