@@ -7,14 +7,15 @@ and the code is kept in memory and on disk.
 
 import math
 import threading
-import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numba
 import numpy as np
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 from nutpie.compile_pymc import CompiledPyMCModel, address_as_void_pointer
 from pymc.distributions.transforms import SimplexTransform, ZeroSumTransform
@@ -32,8 +33,9 @@ from pytensor.graph import (
 from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache
 
-from bayesrank.backend.kernel import kernel, source_digest
-from bayesrank.backend.linking import SelfContained
+from bayesrank.backend import cache
+from bayesrank.backend.digest import digest
+from bayesrank.backend.kernel import kernel
 
 _TABLE_WIDTH = 5  # an address or an offset, and up to four lengths
 _POINTER = numba.types.CPointer(numba.float64)
@@ -99,7 +101,7 @@ def unconstrained_shape(model: pm.Model, variable: Variable) -> tuple[int, ...]:
 def compile_model(model: pm.Model, start: Callable[[int], np.ndarray]) -> CompiledPyMCModel:
     """Bind a model's data to compiled code, whose one output joins the recorded variables."""
     variables, structure = _structure(model)
-    with _compiling:
+    with _compiling, cache.for_new_functions(pytensor.__version__):
         if structure not in _compiled:
             _compiled[structure] = _compile(model, variables)
     code = _compiled[structure]
@@ -131,9 +133,12 @@ def compile_model(model: pm.Model, start: Callable[[int], np.ndarray]) -> Compil
 
 def _structure(model: pm.Model) -> tuple[list[Variable], Hashable]:
     """List a model's variables, and describe all that decides its code, which data do not."""
-    transforms = [model.rvs_to_transforms[variable] for variable in model.free_RVs]
     roots = [*recorded(model), *model.observed_RVs, *model.potentials]
     roots += [model.rvs_to_values[variable] for variable in model.observed_RVs]
+    transformed = [model.rvs_to_transforms[variable] is not None for variable in model.free_RVs]
+    for variable in compress(model.free_RVs, transformed):  # their graphs hold their parameters
+        transform, inputs = model.rvs_to_transforms[variable], (variable, *variable.owner.inputs)
+        roots += [transform.backward(*inputs), pt.as_tensor(transform.log_jac_det(*inputs))]
     variables = list(ancestors(roots))
     position = {variable: at for at, variable in enumerate(variables)}
 
@@ -144,7 +149,7 @@ def _structure(model: pm.Model) -> tuple[list[Variable], Hashable]:
         return variable.signature() if isinstance(variable, Constant) else variable.type
 
     roles = len(model.free_RVs), len(model.deterministics), len(model.observed_RVs)
-    kinds = tuple(map(type, transforms)), tuple(position[root] for root in roots)
+    kinds = tuple(transformed), tuple(position[root] for root in roots)
     return variables, (roles, kinds, tuple(map(describe, variables)))
 
 
@@ -185,11 +190,9 @@ def _c_function(
     scope = {"np": np, "carray": numba.carray, "pointer": address_as_void_pointer}
     scope |= {"function": function, "copy": _copy, "all_finite": _all_finite, "__name__": __name__}
     if key is not None:
-        own = source_digest(__name__)[:16] + source_digest(SelfContained.__module__)[:8]
-        key = f"{key[:48]}{own}{zlib.crc32(source.encode()):x}"
+        key = digest(key, source, _copy, _all_finite, pytensor.config.numba__fastmath)
     call = compile_numba_function_src(source, "call", scope, cache_key=key)
-    options = {"pipeline_class": SelfContained, "error_model": "numpy"}
-    return numba.cfunc(signature, cache=key is not None, **options)(call)
+    return numba.cfunc(signature, cache=key is not None, error_model="numpy")(call)
 
 
 def _view(position: int, value: Variable, in_point: bool) -> str:

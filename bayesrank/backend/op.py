@@ -7,15 +7,11 @@ import numba
 import numpy as np
 import pytensor.tensor as pt
 import wrapt
-from llvmlite import binding, ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 from pytensor.gradient import DisconnectedType, grad_not_implemented
 from pytensor.graph import Apply, Op
-from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 
-from bayesrank.backend.kernel import source_digest
+from bayesrank.backend.digest import digest
 
 type Tensor = Any
 """A PyTensor variable, or anything that converts to one."""
@@ -79,8 +75,6 @@ class KernelOp(Op):
 @register_funcify_and_cache_key(KernelOp)
 def _funcify(op: KernelOp, node: Apply, **_: Any) -> tuple[Callable[..., Any], str]:
     kernel = type(op).kernel
-    module = kernel.py_func.__module__
-    key = f"{type(op).__name__}_{source_digest(module)[:32]}_{source_digest(__name__)[:16]}"
     signature = tuple(
         numba.types.Array(dtype, kind.ndim, "C") if kind.ndim else dtype
         for kind in op.itypes
@@ -96,34 +90,16 @@ def _funcify(op: KernelOp, node: Apply, **_: Any) -> tuple[Callable[..., Any], s
         result if kind.ndim else f"np.asarray({result})"
         for result, kind in zip(results, op.otypes, strict=True)
     )
-    source = f"def run({', '.join(names)}):\n    out = call(({arguments}))\n    return {returned}"
-    scope = {"np": np, "call": _call_by_symbol(kernel, signature, key), "__name__": __name__}
-    return numba_njit(compile_numba_function_src(source, "run", scope)), key
+    try:
+        from bayesrank.backend.symbols import call_by_symbol
 
-
-def _call_by_symbol(kernel: Any, signature: tuple[Any, ...], symbol: str) -> Any:
-    """Call a compiled kernel through a named symbol.
-
-    An ordinary call links the kernel into every enclosing function, and optimises it again there.
-    """
-    kernel.compile(signature)
-    compiled = kernel.overloads[signature]
-    binding.add_symbol(
-        symbol, compiled.library.get_pointer_to_function(compiled.fndesc.mangled_name)
-    )
-    returned = compiled.signature.return_type
-
-    def generate(context: Any, builder: ir.IRBuilder, _: Any, packed: list[ir.Value]) -> ir.Value:
-        convention = context.call_conv
-        function_type = convention.get_function_type(returned, signature)
-        function = cgutils.get_or_insert_function(builder.module, function_type, symbol)
-        arguments = cgutils.unpack_tuple(builder, packed[0])
-        status, result = convention.call_function(builder, function, returned, signature, arguments)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
-
-    return intrinsic(lambda _, arguments: (returned(arguments), generate))
+        call, arguments = call_by_symbol(kernel, signature), f"({arguments})"
+    except (ImportError, AttributeError):
+        call = kernel
+    source = f"def run({', '.join(names)}):\n    out = call({arguments})\n    return {returned}"
+    scope = {"np": np, "call": call, "__name__": __name__}
+    exec(source, scope)
+    return numba_njit(scope["run"]), digest(source, kernel, signature)
 
 
 # JAX is optional and slow to import, so the Ops register with it only once PyTensor turns to it.

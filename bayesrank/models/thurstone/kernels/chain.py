@@ -8,8 +8,8 @@ from the same steps, transposed, from the first place down.
 
 import numpy as np
 
+from bayesrank.backend import simd as lanes
 from bayesrank.backend.kernel import borrowing, inlined, kernel
-from bayesrank.models.thurstone.kernels import simd as lanes
 from bayesrank.models.thurstone.kernels.grid import is_inner_tie, most_nodes
 from bayesrank.models.thurstone.kernels.quadrature import (
     PAD,

@@ -8,7 +8,7 @@ A function is a `Stretch`: it is zero outside its nodes, whatever the table hold
 import numpy as np
 
 from bayesrank.backend.kernel import borrowing, inlined
-from bayesrank.models.thurstone.kernels.simd import WIDTH, Lanes, filtered, load, spread, store
+from bayesrank.backend.simd import WIDTH, Lanes, filtered, load, spread, store
 
 REACH = 6  # the polynomial passes through this many nodes on either side of a cell
 STRIDE = WIDTH  # the running integral advances by this many nodes at once

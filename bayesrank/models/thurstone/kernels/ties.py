@@ -7,8 +7,9 @@ what depends on their distance, the lag, is read from a row.
 
 import numpy as np
 
+from bayesrank.backend import simd as lanes
 from bayesrank.backend.kernel import borrowing, inlined
-from bayesrank.models.thurstone.kernels import simd as lanes
+from bayesrank.backend.simd import Lanes
 from bayesrank.models.thurstone.kernels.quadrature import (
     PAD,
     REACH,
@@ -18,7 +19,6 @@ from bayesrank.models.thurstone.kernels.quadrature import (
     integrate_up,
     put,
 )
-from bayesrank.models.thurstone.kernels.simd import Lanes
 
 # The table's rows: working space, then four for each side.
 RUNNING, SPARE, _WEIGHT, _PRODUCTS = range(4)
