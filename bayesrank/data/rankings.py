@@ -68,6 +68,8 @@ class Rankings:
     """Sentences that say how a file was read."""
     sides: pd.Index | None = None
     """For teams, the label of each number in `side`; labels recur from contest to contest."""
+    shown: np.ndarray | None = None
+    """int32 per entry, where the source tells: the position, from 0, at which it was shown."""
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -323,6 +325,7 @@ class Rankings:
             place=self.place[entries],
             unranked=self.unranked[entries],
             row=self.row[entries],
+            shown=None if self.shown is None else self.shown[entries],
             covariates=self.covariates.take(entries).reset_index(drop=True),
             side=side,
             sides=sides,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from bayesrank.data.files.roles import usual_columns, with_roles
 from bayesrank.data.table import Table, as_in_file, name_key
+from bayesrank.data.usual_names import usual_columns, with_usual_columns
 
 Options = dict[str, Any]
 _SIDES = re.compile(r"(player|team|item|model|side|option|fighter|p)?([ab12])")
@@ -42,15 +42,15 @@ def has_sides(table: Table) -> bool:
 
 def match_options(table: Table, options: Options) -> Options:
     """All the options of `read_pairs`: those given, and the columns that play the other roles."""
-    options = with_roles(table, options, "referee")
+    options = with_usual_columns(table, options, "referee")
     sides = _paired_columns(table.names)
     if "loser" in options or not (sides or {"a", "b"} & options.keys()):
-        decided = with_roles(table, options, "winner", "loser")
+        decided = with_usual_columns(table, options, "winner", "loser")
         return decided if "loser" in decided else options
     if sides:
         options = dict(zip("ab", sides, strict=True)) | options
     if not {"winner", "score"} & options.keys():
-        options = with_roles(table, options, "outcome")
+        options = with_usual_columns(table, options, "outcome")
     scores = options.get("score")
     if not {"winner", "score", "outcome"} & options.keys():
         scores = _score_columns(table.names)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.files.roles import usual_columns, with_roles
 from bayesrank.data.layouts.likeness import comparing, share_complete
 from bayesrank.data.layouts.strays import NOT_RANKS
 from bayesrank.data.marks import numbers_kept, sampled_ranks
 from bayesrank.data.numbers import is_blank
 from bayesrank.data.table import Table, name_key
+from bayesrank.data.usual_names import usual_columns, with_usual_columns
 from bayesrank.errors import DataError, listing
 
 COUNT_NAMES = ("weight", "weights", "count", "counts", "freq", "frequency")
@@ -157,7 +157,7 @@ def row_roles(table: Table, options: dict[str, Any], picked: list[int]) -> dict[
     """Find who gave each row's ranking, or what it is called, among the columns not picked."""
     others = _other_than(table, picked)
     rest = Table(table.frame.iloc[:, others], table.row)
-    options = with_roles(rest, options, "referee")
+    options = with_usual_columns(rest, options, "referee")
     if "contest" in options:
         return options
     candidates = usual_columns(rest.names, "contest")

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesrank.data.files import grouping, matches, matrices
-from bayesrank.data.files.roles import usual_columns, with_roles
 from bayesrank.data.layouts.picking import pick_columns
 from bayesrank.data.layouts.strays import without_summaries
 from bayesrank.data.marks import sampled_ranks
 from bayesrank.data.table import Table, as_in_file, name_key
+from bayesrank.data.usual_names import usual_columns, with_usual_columns
 from bayesrank.errors import DataError, listing
 
 Options = dict[str, Any]
@@ -108,14 +108,14 @@ def _has_entries(table: Table) -> bool:
 
 
 def _long(table: Table, options: Options) -> tuple[Table, Options]:
-    options = with_roles(table, options, "item", "referee")
+    options = with_usual_columns(table, options, "item", "referee")
     if "score" not in options:
-        given, options = "rank" in options, with_roles(table, options, "rank")
+        given, options = "rank" in options, with_usual_columns(table, options, "rank")
         if not given and name_key(options.get("rank")) == "result":
             _check_results_are_places(table, options)
     if "rank" not in options:
-        options = with_roles(table, options, "score")
-    given, options = "contest" in options, with_roles(table, options, "contest")
+        options = with_usual_columns(table, options, "score")
+    given, options = "contest" in options, with_usual_columns(table, options, "contest")
     contest = options.get("contest", options.get("referee"))
     if contest is None:
         return table, options
@@ -161,7 +161,7 @@ def _wide(table: Table, options: Options, layout: str) -> Options:
             "In a sheet the columns are contests: pick them with contests=, not items=."
         )
     if layout == "sheet" and "item" not in options:
-        options = with_roles(table, options, "item")
+        options = with_usual_columns(table, options, "item")
         ranks, _ = matrices.rank_columns(table, options)
         labels = (name for k, name in enumerate(table.names) if k not in ranks)
         options.setdefault("item", next(labels, table.names[0]))
@@ -176,7 +176,7 @@ def _wide(table: Table, options: Options, layout: str) -> Options:
 def _unpicked(table: Table, options: Options, layout: str, option: str) -> Sequence[Hashable]:
     if layout != "orderings":
         return [table.place_of(k) for k in matrices.likely_ranks(table, options, option)]
-    roles = with_roles(table, options, "referee", "contest")
+    roles = with_usual_columns(table, options, "referee", "contest")
     taken = [roles.get(role) for role in ("referee", "contest", "weight")]
     return matrices.choice_columns(table) or matrices.likely_choices(table, taken)
 

@@ -121,6 +121,7 @@ def with_places(data: Rankings, side_place: np.ndarray) -> Rankings:
         row=data.row[order],
         covariates=data.covariates.take(order).reset_index(drop=True),
         as_listed=None,
+        shown=None if data.shown is None else data.shown[order],
         left_out={},
         reading=(),
         **teams,
