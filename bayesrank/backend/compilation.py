@@ -6,7 +6,6 @@ and the code is kept in memory and on disk.
 """
 
 import math
-import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -18,7 +17,6 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from nutpie.compile_pymc import CompiledPyMCModel, address_as_void_pointer
-from pymc.distributions.transforms import SimplexTransform, ZeroSumTransform
 from pytensor.compile import SharedVariable, get_mode
 from pytensor.compile.aliasing import add_supervisor_to_fgraph
 from pytensor.compile.io import In
@@ -33,10 +31,13 @@ from pytensor.graph import (
 from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache
 
-from bayesrank.backend import cache
+from bayesrank.backend.allocator import keep_scratch_memory
 from bayesrank.backend.digest import digest
 from bayesrank.backend.kernel import kernel
+from bayesrank.backend.shapes import recorded, shape_of, unconstrained_shape
+from bayesrank.backend.threads import pytensor_in_use
 
+_HUGE_BYTES = 10_000_000  # of data; only then is the process's allocator changed
 _TABLE_WIDTH = 5  # an address or an offset, and up to four lengths
 _POINTER = numba.types.CPointer(numba.float64)
 _LOGP = numba.int64(numba.uint64, _POINTER, _POINTER, _POINTER, numba.types.voidptr)
@@ -76,32 +77,12 @@ class _Code:
 
 
 _compiled: dict[Hashable, _Code] = {}
-_compiling = threading.Lock()
-
-
-def recorded(model: pm.Model) -> list[Variable]:
-    """The variables that a trace holds."""
-    return [*model.free_RVs, *model.deterministics]
-
-
-def shape_of(model: pm.Model, variable: Variable) -> tuple[int, ...]:
-    dims = model.named_vars_to_dims.get(variable.name, ())
-    if len(dims) != variable.ndim:
-        raise ValueError(f"The variable {variable.name!r} needs named dims.")
-    return tuple(len(model.coords[dim]) for dim in dims)
-
-
-def unconstrained_shape(model: pm.Model, variable: Variable) -> tuple[int, ...]:
-    shape = shape_of(model, variable)
-    if isinstance(model.rvs_to_transforms[variable], SimplexTransform | ZeroSumTransform):
-        return (*shape[:-1], shape[-1] - 1)
-    return shape
 
 
 def compile_model(model: pm.Model, start: Callable[[int], np.ndarray]) -> CompiledPyMCModel:
     """Bind a model's data to compiled code, whose one output joins the recorded variables."""
-    variables, structure = _structure(model)
-    with _compiling, cache.for_new_functions(pytensor.__version__):
+    with pytensor_in_use():
+        variables, structure = _structure(model)
         if structure not in _compiled:
             _compiled[structure] = _compile(model, variables)
     code = _compiled[structure]
@@ -109,6 +90,8 @@ def compile_model(model: pm.Model, start: Callable[[int], np.ndarray]) -> Compil
     shapes = [unconstrained_shape(model, variable) for variable in model.free_RVs]
     offsets = np.cumsum([0, *map(math.prod, shapes)])
     data = [np.asarray(variables[at].get_value(borrow=True), order="C") for at in code.data]
+    if sum(array.nbytes for array in data) > _HUGE_BYTES:
+        keep_scratch_memory()
     rows = [(offset, *shape) for offset, shape in zip(offsets, shapes, strict=False)]
     rows += [(array.ctypes.data, *array.shape) for array in data]
     table = np.array([(*row, *[0] * (_TABLE_WIDTH - len(row))) for row in rows], np.int64)

@@ -1,4 +1,4 @@
-"""What only the program that owns the process may set: its streams, signals and collector."""
+"""What only the program that owns the process may set: streams, signals, collector, allocator."""
 
 import contextlib
 import gc
@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
+from bayesrank.backend.allocator import keep_scratch_memory
 from bayesrank.files import discard_unfinished
 
 _SECONDS_UNCOLLECTED = 3.0
@@ -24,6 +25,7 @@ def owned() -> Iterator[None]:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     _watch_for_signals()
     _pause_collector()
+    keep_scratch_memory()
     try:
         yield
     finally:

@@ -1,7 +1,6 @@
 """The conditional likelihood of held-out contests: a score of effects alone, for any estimator."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bayesrank.backend.threads import ignoring
 from bayesrank.comparison.effects import to_log_odds
 from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.units import subset
@@ -99,7 +99,7 @@ def _gain(fit: Fit, held_out: np.ndarray, fold: int, how: Refitting) -> float:
     """NaN if the refit has no finite effects."""
     training = subset(fit.data, fit.design, np.flatnonzero(~held_out))
     try:
-        with warnings.catch_warnings(action="ignore", category=BayesRankWarning):
+        with ignoring(BayesRankWarning):
             table = how.refit(fit, *training, fold).effects()
     except BayesRankError:
         return math.nan

@@ -25,6 +25,7 @@ from bayesrank.files import PathLike
 from bayesrank.results.fit import Fit
 from bayesrank.results.tables import tails
 from bayesrank.simulate.settings import check_count
+from bayesrank.text import prose
 
 _PREDICTIVE = {
     "rank": "Int64",
@@ -86,7 +87,7 @@ class Comparison:
         parts = [f"{title}\n{_printed(table)}" for title, table in tables.items() if len(table)]
         for title, lines in {"Notes": self.notes, "Verdict": self.verdict.split("\n")}.items():
             parts.append("\n".join([title, *map(_WRAPPER.fill, lines)]))
-        return "\n\n".join(parts)
+        return prose("\n\n".join(parts))
 
 
 def compare(

@@ -1,7 +1,7 @@
 """How far a posterior leans on its priors, by ArviZ's power-scaling."""
 
 import logging
-import warnings
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +15,7 @@ from arviz_stats import psense_summary
 from pytensor.compile import Mode
 from pytensor.graph import Variable, ancestors
 
+from bayesrank.backend.threads import ignoring
 from bayesrank.errors import ModelError
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
@@ -84,10 +85,14 @@ def log_densities(fit: PosteriorFit, model: pm.Model, priors: list[Variable]) ->
 def _quietly() -> Iterator[None]:
     """ArviZ logs what the `diagnosis` column says already, and warns of its own use of xarray."""
     logger = logging.getLogger("arviz_stats.psense")
-    was_disabled, logger.disabled = logger.disabled, True
+
+    def drop(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    thread = threading.get_ident()
+    logger.addFilter(drop)
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", category=FutureWarning, module="arviz_stats")
+        with ignoring(FutureWarning):
             yield
     finally:
-        logger.disabled = was_disabled
+        logger.removeFilter(drop)

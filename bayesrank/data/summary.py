@@ -9,6 +9,7 @@ import pandas as pd
 from bayesrank.data import connectivity
 from bayesrank.data.labels import is_new
 from bayesrank.errors import listing
+from bayesrank.text import prose
 
 if TYPE_CHECKING:
     from bayesrank.data.rankings import Rankings
@@ -61,7 +62,7 @@ class Summary:
         }
         sections["Left out"] = sections["Left out"] or ["nothing"]
         blocks = ("\n  ".join([title, *lines]) for title, lines in sections.items() if lines)
-        return "\n".join(blocks)
+        return prose("\n".join(blocks))
 
     def _sizes(self) -> list[str]:
         weighted = f" (total weight {self.total_weight:,.10g})"

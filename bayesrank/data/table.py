@@ -6,14 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import lazy_loader
 import numpy as np
 import pandas as pd
 
 from bayesrank.data.numbers import is_blank, is_number, read_numbers
 from bayesrank.errors import DataError, listing
-
-nw = lazy_loader.load("narwhals")  # only other frames than pandas need it
 
 
 def name_key(name: object) -> str:
@@ -69,6 +66,8 @@ class Table:
     def from_frame(cls, frame: Any) -> "Table":
         """Wrap any frame that narwhals knows. Rows go by a pandas integer index, else from 0."""
         if not isinstance(frame, pd.DataFrame):
+            import narwhals as nw  # only other frames than pandas need it
+
             try:
                 frame = nw.from_native(frame, eager_only=True).to_pandas()
             except TypeError:

@@ -2,8 +2,8 @@
 
 import contextlib
 import io
+import threading
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -18,6 +18,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from bayesrank import text
+from bayesrank.backend.threads import ignoring
 from bayesrank.errors import ModelError, listing
 
 INK, MUTED, RULE, FAINT = "#1c2430", "#5a6573", "#9aa4b1", "#e6e9ee"
@@ -25,6 +26,8 @@ BLUE, ORANGE, GREEN, PURPLE = "#1f5fa8", "#c8550a", "#12805c", "#8a4fb0"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, "#8c6d1f", "#c2377c", "#2a9bb5", MUTED)
 WIDTH, ROW, FONT = 7.6, 0.235, 9
 """Inches, inches and points."""
+DRAWING = threading.RLock()
+"""Held to draw, or to change matplotlib's settings, which all threads share."""
 
 _LABEL_WIDTH = 28
 _WIDE_COVERAGE = (
@@ -141,6 +144,5 @@ def _more_fonts() -> list[str]:
 
 @contextlib.contextmanager
 def _any_glyphs() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
+    with DRAWING, ignoring(UserWarning, r"Glyph \d+ |Matplotlib currently does not support"):
         yield

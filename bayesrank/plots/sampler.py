@@ -1,6 +1,5 @@
 """ArviZ's trace plot, for the values on which the chains did worst."""
 
-import lazy_loader
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -11,8 +10,6 @@ from bayesrank.plots import canvas
 from bayesrank.plots.canvas import FONT, INK, SERIES, short
 from bayesrank.results.fit import Fit
 from bayesrank.results.posterior import PosteriorFit
-
-arviz_plots = lazy_loader.load("arviz_plots")  # the other plots do without it
 
 _MOST_DRAWS = 500  # per chain
 
@@ -43,6 +40,8 @@ def chains(fit: Fit) -> Figure:
 
 def _trace_plot(draws: xr.Dataset, figure: Figure, panels: list[Axes]) -> None:
     """Let ArviZ draw on these panels; on its own it would open a figure in pyplot."""
+    import arviz_plots  # the other plots do without it
+
     places = {name: ((), np.array(axes, object)) for name, axes in zip(draws, panels, strict=True)}
     whole = xr.Dataset({"figure": ((), np.array(figure, object))})
     layout = xr.DataTree.from_dict({"/": whole, "plot": xr.Dataset(places)})

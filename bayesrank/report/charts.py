@@ -7,6 +7,7 @@ from collections.abc import Callable
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from bayesrank.plots.canvas import DRAWING
 from bayesrank.report.page import Chart, Image
 
 _PHONE_WIDTH = 4.3  # inches
@@ -20,7 +21,7 @@ _STYLE = {
 
 def chart(title: str, caption: str, draw: Callable[[], Figure]) -> Chart:
     """Draw in the default style, whatever the user's is."""
-    with matplotlib.style.context(["default", _STYLE]):
+    with DRAWING, matplotlib.style.context(["default", _STYLE]):
         figure = draw()
         wide = _image(figure)
         figure.set_figwidth(_PHONE_WIDTH)

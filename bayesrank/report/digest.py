@@ -1,7 +1,6 @@
 """A fit's tables, each computed once."""
 
 import contextlib
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesrank.backend.threads import ignoring, warnings_left_as_found
 from bayesrank.data import connectivity
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
@@ -21,7 +21,7 @@ from bayesrank.results.notes import is_composite
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
     """Hold back the library's warnings, which the page itself states."""
-    with warnings.catch_warnings(action="ignore", category=BayesRankWarning):
+    with warnings_left_as_found(), ignoring(BayesRankWarning):
         yield
 
 

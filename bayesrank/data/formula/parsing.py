@@ -11,12 +11,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import lazy_loader
 import numpy as np
 
 from bayesrank.errors import ModelError
-
-formulaic = lazy_loader.load("formulaic")  # a plain sum of columns never pays for the import
 
 MAX_CHARACTERS = 5_000
 MAX_TERMS = 1_000  # a categorical term counts once, whatever its levels
@@ -115,6 +112,8 @@ def _too_many(formula: str) -> ModelError:
 
 
 def _terms(text: str, formula: str) -> Any:
+    import formulaic  # a plain sum of columns never pays for the import
+
     try:
         _check_expansion(formulaic.parser.DefaultFormulaParser().get_ast(text), formula)
         terms = formulaic.Formula(text)
