@@ -64,7 +64,8 @@ def _label_columns(data: "Rankings") -> list[str]:
     """The columns that were text in the fitted data, so that 007 is not read as 7."""
     roles = [name for name in ("contest", "item", "side") if name not in data.covariates]
     texts = [name for name, column in data.covariates.items() if column.dtype.kind == "O"]
-    return [*roles, *filter(None, vars(data.columns).values()), *texts]
+    named = data.columns.contest, data.columns.item, data.columns.side, data.columns.referee
+    return [*roles, *filter(None, named), *texts]
 
 
 def _table(fit: "Fit", entries: "pd.DataFrame", table: str, top: int | None) -> "pd.DataFrame":

@@ -11,6 +11,7 @@ from bayesrank.data.contests import Contests
 from bayesrank.data.labels import Labels, is_new, warn_of_lookalikes
 from bayesrank.data.limits import check_contest_size
 from bayesrank.data.marks import UNRANKED
+from bayesrank.data.pairs.pairing import Pairing
 from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError
 
@@ -35,6 +36,12 @@ class Columns:
     item: str = "item"
     side: str | None = None
     referee: str | None = None
+    pairs: tuple[Any, ...] = ()
+    """For a row per match, the fields of `pairing`, as plain values that a file can hold."""
+
+    @property
+    def pairing(self) -> Pairing | None:
+        return Pairing(*self.pairs) if self.pairs else None
 
 
 @dataclass(frozen=True, eq=False)

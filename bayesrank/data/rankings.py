@@ -135,9 +135,9 @@ class Rankings:
     def from_pairs(
         cls,
         df: Any,
-        a: Hashable = "a",
-        b: Hashable = "b",
-        outcome: Hashable = "outcome",
+        a: Hashable | None = None,
+        b: Hashable | None = None,
+        outcome: Hashable | None = None,
         referee: Hashable | None = None,
         weight: Hashable | None = None,
         *,
@@ -145,30 +145,47 @@ class Rankings:
         loser: Hashable | None = None,
         score: Sequence[Hashable] | None = None,
         outcome_is: str | None = None,
+        wins: Sequence[Hashable] | None = None,
+        marks: Marks = None,
+        better: str | None = None,
+        self_comparisons: str = "error",
     ) -> Self:
-        """Read a frame with a row per match. Columns ``a_x`` and ``b_x`` become covariate ``x``.
+        """Read a frame with a row per match. Columns that are not given are recognised.
+
+        Columns named for the sides, such as ``home_age`` and ``away_age``, become one covariate,
+        ``age``. Another covariate marks the side itself: ``home``, ``left``, or else ``first``.
 
         Parameters
         ----------
         df : pandas or Polars DataFrame
-        a, b, outcome : str
+        a, b, outcome : str, optional
             Column names. An outcome is a, b or draw; 1, 0 or 0.5; or the winner's name.
-        referee, weight : str, optional
+        referee : str, optional
             As in `from_long`.
+        weight : str or False, optional
+            How many identical matches each row stands for; False if no column says that.
         winner, loser : str, optional
             Columns in place of `a`, `b` and `outcome`.
         score : pair of str, optional
             The two sides' points, in place of `outcome`.
         outcome_is : {"code", "name"}, optional
             Needed only where outcomes could be either, as with items named 0 and 1.
+        wins : two or three str, optional
+            Columns that count either side's wins, and then draws, in place of `outcome`.
+        marks : dict, optional
+            What other outcomes mean: "a", "b", "draw", or "absent" for a match not played.
+        better : {"higher", "lower"}, optional
+            Which score wins; by default the higher.
+        self_comparisons : {"error", "drop"}
+            What becomes of a row in which an item meets itself.
 
         Examples
         --------
-        >>> Rankings.from_pairs(pd.DataFrame({"a": ["x"], "b": ["y"], "outcome": ["draw"]}))
-        <Rankings: 1 contest, 2 items, 2 entries>
+        >>> Rankings.from_pairs(pd.DataFrame({"home": ["x"], "away": ["y"], "result": ["draw"]}))
+        <Rankings: 1 contest, 2 items, 2 entries; covariates 'home', 'away'>
         """
-        options = a, b, outcome, referee, weight, winner, loser, score, outcome_is
-        return cls(**read_pairs(Table.from_frame(df), *options))
+        options = a, b, outcome, referee, weight, winner, loser, score, outcome_is, wins, marks
+        return cls(**read_pairs(Table.from_frame(df), *options, better, self_comparisons))
 
     @classmethod
     def from_ranks(

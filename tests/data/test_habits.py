@@ -88,7 +88,8 @@ def test_totals_and_notes_are_counted(read):
 
 def test_the_sides_of_a_covariate_match_in_any_case(read):
     assert read("a,b,outcome,A_Age,b_age|x,y,b,20,30").covariates.to_dict("list") == {
-        "Age": [30, 20]
+        "Age": [30, 20],
+        "first": [0, 1],
     }
 
 

@@ -221,6 +221,7 @@ def test_outcomes(outcome):
         "day": [7, 7, 8, 8, 9, 9],
         "home": [1, 0, 0, 1, 0, 0],
         "age": [1, 4, 5, 2, 3, 6],
+        "first": [1, 0, 0, 1, 1, 0],
     }
 
 
@@ -247,7 +248,6 @@ def test_an_outcome_that_is_both_code_and_name_is_refused():
         (pairs("xy", "yy", "a"), "row 1, item 'y' meets itself"),
         (pairs("xy", "yx", ["x", "z"]), "Row 1 has 'z'"),
         (pairs("xy", "yx", ["a", None]), "Row 1 has nothing in column 'outcome'"),
-        (pairs("x", "y", "a", a_v=1, v=2), "'a_v' would become the covariate 'v'"),
         (pairs("", "", []), "no rows"),
     ],
 )

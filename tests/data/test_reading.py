@@ -258,8 +258,8 @@ def test_where_and_joined_contest_columns(read):
     assert list(data.contests) == ["2022:1", "2022:2", "2024:1", "2024:2"]
 
 
-def test_a_count_is_never_guessed_but_is_mentioned(read):
-    text = "a,b,outcome,count\nx,y,a,3\nx,y,b,2\n"
+def test_a_count_that_is_no_tally_is_mentioned(read):
+    text = "a,b,outcome,count\nx,y,a,3\nx,y,a,2\n"
     assert list(read(text).weight) == [1, 1]
     assert "weight='count'" in read(text).reading[-1]
     assert list(read(text, weight="Count").weight) == [3, 2]

@@ -1,153 +1,176 @@
-"""The pairs layout: a row per match."""
+"""The pairs layout: a row per match, or per pair with its wins counted."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.assembly import ZERO_WEIGHT, Columns, Fields, covariates_of, labelled, name_of
-from bayesrank.data.contests import contests_by_row, referee_column
-from bayesrank.data.labels import Labels, others, pooled, read_labels
-from bayesrank.data.layouts.outcomes import (
-    DRAW,
-    A,
-    B,
-    outcomes_from_scores,
-    read_outcomes,
-    wins_but_for_draws,
-)
-from bayesrank.data.table import Table
-from bayesrank.errors import DataError
+from bayesrank.data.assembly import ZERO_WEIGHT, Columns, Fields, labelled, name_of
+from bayesrank.data.contests import Contests, contests_by_row, referee_column
+from bayesrank.data.labels import Labels, others
+from bayesrank.data.marks import Marks
+from bayesrank.data.pairs.covariates import entry_covariates, interleaved, pairing_of
+from bayesrank.data.pairs.finding import find_sides
+from bayesrank.data.pairs.names import key_of
+from bayesrank.data.pairs.outcomes import ABSENT, DRAW, A, B, Matches
+from bayesrank.data.pairs.pairing import Pairing
+from bayesrank.data.pairs.results import read_results
+from bayesrank.data.table import Table, check_option
+from bayesrank.errors import DataError, Option, joined, listing
+
+_COUNTS = ("count", "counts", "freq", "frequency")
+_WEIGHTS = ("weight", "weights", "n")
 
 
 def read_pairs(
     table: Table,
-    a: Hashable = "a",
-    b: Hashable = "b",
-    outcome: Hashable | None = "outcome",
+    a: Hashable | None = None,
+    b: Hashable | None = None,
+    outcome: Hashable | None = None,
     referee: Hashable | None = None,
     weight: Hashable | None = None,
     winner: Hashable | None = None,
     loser: Hashable | None = None,
     score: Sequence[Hashable] | None = None,
     outcome_is: str | None = None,
+    wins: Sequence[Hashable] | None = None,
+    marks: Marks = None,
+    better: str | None = None,
+    self_comparisons: str = "error",
 ) -> Fields:
     """Read a row per match; see `Rankings.from_pairs`."""
-    if loser is not None:
-        a, b, outcome = "winner" if winner is None else winner, loser, None
-    elif winner is not None:
-        outcome = winner
+    check_option("outcome_is", outcome_is or "code", ["code", "name"])
+    check_option("better", better or "higher", ["higher", "lower"])
+    check_option("self_comparisons", self_comparisons, ["error", "drop"])
     referee = referee_column(table, referee)
+    may_count, weight = weight is None, None if weight is False else weight
     if weight is not None:
         table = table.without(table.numbers(weight, "weight") == 0, ZERO_WEIGHT)
-    first, second = _read_sides(table, a, b, ("a", "b") if loser is None else ("winner", "loser"))
-    used = {a, b, referee, weight}
-    if score is not None:
-        result = outcomes_from_scores(table, score)
-        used |= set(score)
-    elif outcome is not None:
-        result = read_outcomes(table, outcome, (first, second), (a, b), outcome_is)
-        used.add(outcome)
+    sides = find_sides(table, a, b, winner, loser, outcome, marks)
+    matches = _between_two(Matches.of(table, sides, marks, outcome_is), self_comparisons)
+    if sides.decided:
+        outcome = None
+    elif winner is not None:
+        outcome = winner
+    results = read_results(matches, outcome, score, wins, better != "lower")
+    found = ({} if sides.given else sides.roles) | results.found
+    used = {*sides.columns, *results.used, referee, weight}
+
+    if results.values.ndim == 2:
+        matches, result, contests = _one_row_each(matches, results.values, referee, weight)
     else:
-        result = wins_but_for_draws(table)
-    if table.reading:
-        table = table.noting(*_first_win(table, first, second, result))
+        absent = results.values == ABSENT
+        matches = matches.without(absent, "matches that were not played")
+        result = results.values[~absent] if absent.any() else results.values
+        if may_count and (weight := _count_column(matches, result, used)) is not None:
+            found, used = found | {"weight": weight}, used | {weight}
+            unseen = matches.table.numbers(weight, "weight") == 0
+            matches, result = matches.without(unseen, ZERO_WEIGHT), result[~unseen]
+        contests = contests_by_row(matches.table, referee, weight)
+
+    table = matches.table.noting(*results.notes)
+    pairing, paired = pairing_of(table, sides, used)
+    if table.reading or any(role != name for role, name in found.items()):
+        table = table.noting(*_described(found, pairing), *_first_win(matches, result))
     swapped = result == B
     place = np.zeros(2 * len(table), np.int32)
     place[1::2] = result != DRAW
-    item = Labels(_winner_first(first.codes, second.codes, swapped), first.names)
-    contests = contests_by_row(table, referee, weight)
-    return labelled(table, item, contests, slice(None), Columns(referee=name_of(referee))) | {
+    item = Labels(
+        interleaved(matches.first.codes, matches.second.codes, swapped), matches.first.names
+    )
+    columns = Columns(referee=name_of(referee), pairs=tuple(pairing))
+    return labelled(table, item, contests, slice(None), columns) | {
         "starts": np.arange(0, len(place) + 1, 2),
         "place": place,
         "unranked": np.zeros(len(place), bool),
         "side": None,
         "row": np.repeat(table.row, 2),
-        "covariates": _covariates(table, used, (a, b), swapped),
+        "covariates": entry_covariates(table, used, paired, pairing.indicators, swapped),
     }
 
 
-def _read_sides(
-    table: Table, a: Hashable, b: Hashable, options: tuple[str, str]
-) -> tuple[Labels, Labels]:
-    codes, names = pooled(read_labels(table, a, options[0]), read_labels(table, b, options[1]))
-    first, second = Labels(codes[0], names), Labels(codes[1], names)
-    if (same := first.codes == second.codes).any():
+def _between_two(matches: Matches, self_comparisons: str) -> Matches:
+    same = matches.first.codes == matches.second.codes
+    if same.any() and self_comparisons == "error":
         at = int(same.argmax())
         raise DataError(
-            f"In row {table.row[at]}, item {first.name_at(at)} meets itself{others(same.sum())}. "
-            "An item cannot be in a contest twice: correct or remove the row."
+            f"In row {matches.table.row[at]}, item {matches.first.name_at(at)} meets itself"
+            f"{others(same.sum())}. Correct the row, or leave such rows out with "
+            + Option(self_comparisons="drop")
+            + "."
         )
-    return first, second
+    return matches.without(same, "comparisons of an item with itself")
 
 
-def _first_win(table: Table, first: Labels, second: Labels, result: np.ndarray) -> list[str]:
-    """Spell one result out, so that a reader can see whether the codes were read as meant."""
-    sentences = []
-    for at in np.flatnonzero(result != DRAW)[:1]:
-        won, lost = (first, second) if result[at] == A else (second, first)
-        sentences.append(f"In row {table.row[at]}, {won.name_at(at)} beat {lost.name_at(at)}.")
+def _one_row_each(
+    matches: Matches, counts: np.ndarray, referee: Hashable | None, weight: Hashable | None
+) -> tuple[Matches, np.ndarray, Contests]:
+    """A weighted contest for each of a row's counts that is not zero."""
+    never = ~counts.any(axis=1)
+    matches, counts = matches.without(never, "pairs that never met"), counts[~never]
+    rows, kind = np.nonzero(counts)
+    table = matches.table
+    if len(rows) > len(table):
+        frame = table.frame.take(rows).reset_index(drop=True)
+        table = replace(table, frame=frame, row=table.row[rows], index=None)
+        first, second = matches.first.take(rows), matches.second.take(rows)
+        matches = replace(matches, table=table, first=first, second=second)
+    contests = contests_by_row(table, referee, weight)
+    weights = counts[rows, kind] * (1 if contests.weight is None else contests.weight)
+    return matches, np.array([A, B, DRAW], np.int8)[kind], replace(contests, weight=weights)
+
+
+def _count_column(matches: Matches, result: np.ndarray, used: set[Hashable]) -> Hashable | None:
+    """A column named as a count, if the rows are a tally.
+
+    In a tally a pair has one row for each outcome, so pairs recur and whole rows do not. Among
+    single matches, which may have a weight class or a crowd's count, outcomes recur too.
+    """
+    table = matches.table
+    rest = [name for name in table.names if name not in used]
+    named = [name for name in rest if key_of(name) in _COUNTS + _WEIGHTS]
+    if len(named) != 1:
+        return None
+    counts = table.numbers(named[0], "weight")
+    if not ((counts >= 0) & (counts == np.rint(counts))).all():
+        return None
+    first, second = matches.first.codes, matches.second.codes
+    rows = pd.DataFrame({"first": first, "second": second, "result": result})
+    pairs = pd.DataFrame({"low": np.minimum(first, second), "high": np.maximum(first, second)})
+    recur = pairs.duplicated(keep=False).mean() > 0.5
+    if key_of(named[0]) in _COUNTS and len(rest) == 1:  # there is nothing else that it could count
+        recur = True
+    return named[0] if recur and not rows.duplicated().any() else None
+
+
+def _described(found: dict[str, Any], pairing: Pairing) -> list[str]:
+    sentences: list[str] = []
+    if found:
+        options = [Option(**{role: name}) for role, name in found.items()]
+        sentences.append("The matches were read with " + joined(", ", options) + ".")
+    if "weight" in found:
+        sentences.append(
+            f"Each pair has a row for each outcome, so column {str(found['weight'])!r} counts "
+            "matches. If it is a covariate, pass " + Option(weight=False) + "."
+        )
+    if both := [name for name, *columns in pairing.paired if None not in columns]:
+        sentences.append(f"Each side has its own {listing(both, 20)}.")
+    for name, first, second in pairing.paired:
+        if first is None or second is None:
+            sentences.append(f"Column {first or second!r} is {name!r}, and 0 for the other side.")
+    if pairing.first is not None:
+        sentences.append(
+            f"In a formula, {pairing.first!r} is 1 for the side in {pairing.sides[0]!r}."
+        )
     return sentences
 
 
-def _winner_first(first: np.ndarray, second: np.ndarray, swapped: np.ndarray) -> np.ndarray:
-    """Interleave integer values of the two sides, in order of finish."""
-    shift = (second - first) * swapped  # arithmetic, since a branch on who won is mispredicted
-    both = np.empty(2 * len(first), first.dtype)
-    np.add(first, shift, out=both[::2])
-    np.subtract(second, shift, out=both[1::2])
-    return both
-
-
-def _sided_columns(
-    names: list[Hashable], headings: tuple[Hashable, Hashable]
-) -> dict[str, dict[int, Hashable]]:
-    """For each covariate x, its column for either side: `a_x`, or `home_x` beside `home`."""
-    found: dict[str, dict[int, Hashable]] = {}
-    spellings: dict[str, str] = {}
-    for name in names:
-        for side, letter in enumerate("ab"):
-            prefixes = (letter, str(headings[side]).lower())
-            lead = next(
-                (p for p in prefixes if str(name).lower().startswith((f"{p}_", f"{p} "))), ""
-            )
-            if lead and (covariate := str(name)[len(lead) + 1 :]):
-                covariate = spellings.setdefault(covariate.casefold(), covariate)
-                found.setdefault(covariate, {}).setdefault(side, name)
-                break
-    return found
-
-
-def _covariates(
-    table: Table, used: set[Hashable], headings: tuple[Hashable, Hashable], swapped: np.ndarray
-) -> pd.DataFrame:
-    names = [name for name in table.names if name not in used]
-    if not names:
-        return pd.DataFrame(index=pd.RangeIndex(2 * len(table)))
-    table.check_distinct(names)
-    sided = _sided_columns(names, headings)
-    rows = np.arange(len(table))
-    used = used | {name for columns in sided.values() for name in columns.values()}
-    covariates = covariates_of(table, used, np.repeat(rows, 2))
-    order = _winner_first(rows, rows + len(table), swapped)
-    for covariate, columns in sided.items():
-        if covariate in covariates:
-            raise DataError(
-                f"Column {str(next(iter(columns.values())))!r} would become the covariate "
-                f"{covariate!r}, which is also a column of its own. Rename one of them."
-            )
-        covariates[covariate] = _both_sides(table, columns).array.take(order)
-    return covariates
-
-
-def _both_sides(table: Table, columns: dict[int, Hashable]) -> pd.Series:
-    """The first side's values and then the second's; a side with no column gets zeros."""
-    given = table.typed(
-        pd.concat([table.frame[columns[k]] for k in sorted(columns)], ignore_index=True)
-    )
-    if len(columns) == 2:
-        return given
-    if pd.api.types.is_bool_dtype(given):
-        given = given.astype(np.float64)
-    zeros = pd.Series(0 if pd.api.types.is_numeric_dtype(given) else "0", given.index)
-    return pd.concat([given, zeros] if 0 in columns else [zeros, given], ignore_index=True)
+def _first_win(matches: Matches, result: np.ndarray) -> list[str]:
+    """Spell one result out, so that a reader can see whether the codes were read as meant."""
+    if not result.any():
+        return []
+    at = int(np.argmax(result != DRAW))
+    won, lost = (matches.first, matches.second)[:: result[at]]
+    return [f"In row {matches.table.row[at]}, {won.name_at(at)} beat {lost.name_at(at)}."]

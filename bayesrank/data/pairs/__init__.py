@@ -1,0 +1,1 @@
+"""A row per match: who met, who won, and what belongs to either side."""

@@ -1,0 +1,291 @@
+"""One column that says who won: by a code, by the winner's name, or by a score such as 2-1."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.labels import Labels, encode, others, without_padding
+from bayesrank.data.marks import Marks
+from bayesrank.data.numbers import read_numbers
+from bayesrank.data.pairs.names import (
+    COLOURS,
+    GROUNDS,
+    HANDS,
+    INDICES,
+    LETTERS,
+    NUMBERS,
+    ORDINALS,
+    Markers,
+    key_of,
+    stems_by_word,
+    words_of,
+)
+from bayesrank.data.pairs.sides import Sides
+from bayesrank.data.table import Table, as_mapping
+from bayesrank.errors import DataError, Message, Option, listing
+
+A, B, DRAW = 1, -1, 0
+UNKNOWN, EMPTY, ABSENT = 2, 3, 4
+
+_DRAWS = re.compile(
+    r"(?:draw|drawn|tie|tied)(?: ?\(.*\))?|[dtx=½]|0\.5|(1/2|½|0[.,]5) ?[-–] ?\1|equal|same|neither"
+    r"|no[ _](?:preference|difference)|both(?:[ _-]?(?:are )?(?:equally )?(?:bad|good))?"
+    r"|about the same|equally (?:good|bad)"
+)
+_SCORE = re.compile(r"([0-9]{1,3}) ?[-–:] ?([0-9]{1,3})")
+WINNING_WORDS = frozenset(
+    {"win", "wins", "won", "winner", "victory", "chosen", "preferred", "selected", "better"}
+)
+_FILLERS = WINNING_WORDS | {"is", "team", "player", "model", "option", "side", "response"}
+_YES_OR_NO = (
+    Markers.of("1", "0"),
+    Markers.of("true", "false"),
+    Markers.of("win won w", "loss lost lose l"),
+    Markers.of("yes y", "no n"),
+    Markers.of("t", "f"),
+)
+_BY_POSITION = (LETTERS, NUMBERS, GROUNDS, HANDS, ORDINALS)
+_SIGNS = Markers((("1",),), (("-1",),))
+
+
+class Reading(NamedTuple):
+    """For each row A, B or DRAW, or why it is none of them; and the option that asks for this."""
+
+    result: np.ndarray
+    remedy: Message
+    by_name: bool = False
+
+    @property
+    def share_known(self) -> float:
+        """Of the cells that are filled."""
+        filled = np.count_nonzero(self.result != EMPTY)
+        return 1 - np.count_nonzero(self.result == UNKNOWN) / filled if filled else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Who met whom, and what the user said about outcomes."""
+
+    table: Table
+    sides: Sides
+    first: Labels
+    second: Labels
+    marks: Marks = None
+    outcome_is: str | None = None
+
+    @classmethod
+    def of(cls, table: Table, sides: Sides, marks: Marks, outcome_is: str | None) -> "Matches":
+        return cls(table, sides, *sides.labels(table), marks, outcome_is)
+
+    def without(self, unwanted: np.ndarray, reason: str) -> "Matches":
+        if not unwanted.any():
+            return self
+        first, second = self.first.take(~unwanted), self.second.take(~unwanted)
+        return replace(self, table=self.table.without(unwanted, reason), first=first, second=second)
+
+    def who(self, at: int) -> str:
+        return f"{self.first.name_at(at)} against {self.second.name_at(at)}"
+
+    def verdict(self, at: int, result: int) -> str:
+        if result == DRAW:
+            return "a draw"
+        return f"a win for {(self.first if result == A else self.second).name_at(at)}"
+
+    def meanings(self) -> dict[str, int]:
+        """What each of the user's marks stands for."""
+        marks = as_mapping("marks", self.marks, '{"abandoned": "absent"}')
+        valid = {"a": A, "b": B, "draw": DRAW, "absent": ABSENT}
+        named = (*self.sides.words, *map(str, self.sides.columns))
+        known = dict(zip(named, (A, B, A, B), strict=True)) | {"tie": DRAW} | valid
+        for mark, meaning in marks.items():
+            if meaning not in known:
+                raise DataError(
+                    f"The meaning of mark {mark!r} is {meaning!r}; for pairs, choose one of "
+                    f"{listing(valid)}: the first side won, the second won, a draw, or not played."
+                )
+        spelled = _spelled(pd.Index([str(mark) for mark in marks], dtype="str"))
+        return {word: known[meaning] for word, meaning in zip(spelled, marks.values(), strict=True)}
+
+
+class OutcomeColumn:
+    """The ways in which a column's cells can say who won."""
+
+    def __init__(self, matches: Matches, name: Hashable) -> None:
+        self.matches, self.name = matches, name
+        cells = encode(matches.table.column(name, "outcome"))
+        self.cells = without_padding(cells) if matches.table.is_text else cells
+        self.words = [*_spelled(self.cells.names), ""]  # an empty cell has code -1
+        self.marked = matches.meanings()
+
+    def readings(self, from_zero: bool = False) -> list[Reading]:
+        """Those that explain most cells. With `from_zero`, 0 and 1 may also number the sides."""
+        found = [] if self.matches.outcome_is == "name" else self._by_code(from_zero)
+        if self.matches.outcome_is != "code" and (by_name := self._by_name(not found)) is not None:
+            found.append(by_name)
+        if len(found) == 1:
+            return found
+        best = max(reading.share_known for reading in found)
+        return [reading for reading in found if reading.share_known == best]
+
+    def speaks_of_sides(self) -> bool:
+        """Whether the cells call the sides by their own words, as H and A beside home and away."""
+        codes = self._codes(self._own())
+        return UNKNOWN not in codes and bool(np.isin(codes, (A, B)).any())
+
+    def refuse_unknown(self, result: np.ndarray, more: str = "") -> None:
+        matches, name = self.matches, str(self.name)
+        if (unknown := result == UNKNOWN).any():
+            at = int(unknown.argmax())
+            raise DataError(
+                f"Row {matches.table.row[at]} has {self.cells.name_at(at)} in column {name!r}"
+                f"{others(unknown.sum())}, for {matches.who(at)}. Write every outcome in one way: "
+                "a, b or draw; 1, 0 or 0.5; or the winner's name. Or say what it means, as in "
+                + Option(marks={str(self.cells.names[self.cells.codes[at]]): "draw"})
+                + ": 'a' or 'b' for the side that won, 'draw', or 'absent' for a match not played."
+                + more
+            )
+        if (empty := result == EMPTY).any():
+            raise DataError(
+                f"Row {matches.table.row[empty.argmax()]} has nothing in column {name!r}"
+                f"{others(empty.sum())}. Fill it in, or pass "
+                + Option(marks={"": "draw"})
+                + " if these are draws, or "
+                + Option(marks={"": "absent"})
+                + " if they were not played."
+            )
+
+    def draws(self) -> np.ndarray:
+        """For each row, what a cell says without naming a side: DRAW, a mark's meaning, or less."""
+        return self._codes(Markers((), ()))[self.cells.codes]
+
+    def _own(self) -> Markers:
+        own = self.matches.sides.own_markers
+        return Markers(*(sum((markers[k] for markers in own), ()) for k in (0, 1)))
+
+    def _codes(self, scheme: Markers) -> np.ndarray:
+        """The meaning of each distinct cell under a scheme; the user's marks go before it."""
+        sides = _spellings(scheme)
+        return np.array([self._meaning(word, sides) for word in self.words], np.int8)
+
+    def _meaning(self, word: str, sides: dict[str, int]) -> int:
+        if word in self.marked:
+            return self.marked[word]
+        if not word:
+            return EMPTY
+        for phrase in _phrases(word) if sides else ():
+            if phrase in sides:
+                return sides[phrase]
+        return DRAW if _DRAWS.fullmatch(word) else UNKNOWN
+
+    def _by_code(self, from_zero: bool) -> list[Reading]:
+        """A column keeps to one scheme: the first of those that explain most of it."""
+        sides, own = self.matches.sides, self._own()
+        subject = self._subject()
+        asks = [scheme.turned() if subject == B else scheme for scheme in _YES_OR_NO]
+        schemes = [*asks, own] if subject else [own, *asks, *_BY_POSITION]
+        schemes = [scheme for scheme in schemes if self._agrees_with_marks(scheme)]
+        if len(self.words) > _MOST_CODES:
+            schemes = schemes[:1]
+        options = [(self._codes(scheme), scheme) for scheme in schemes]
+        if not sides.is_of(HANDS):  # where -1 is as often the left
+            signs = self._codes(_SIGNS)
+            signs[[word == "0" and word not in self.marked for word in self.words]] = DRAW
+            options += [(signs, _SIGNS)] if "-1" in self.words else []
+        options.append((self._scores(), own if sides.is_of(COLOURS) else LETTERS))
+        codes, scheme = max(options, key=lambda option: _coverage(option[0]))
+
+        readings = [Reading(codes[self.cells.codes], self._remedy(codes))]
+        by_position = scheme is not own and not subject
+        turned = by_position and not sides.given and sides.are_turned_in(self.matches.table)
+        numbered = (from_zero or sides.is_of(INDICES)) and not subject and "0" in self.words
+        if turned or (
+            numbered and set(self.words) <= {"0", "1", *self._words_for(codes, DRAW), ""}
+        ):
+            free = np.isin(codes, (A, B)) & [word not in self.marked for word in self.words]
+            other = np.where(free, -codes, codes)
+            readings.append(Reading(other[self.cells.codes], self._remedy(other)))
+        return readings
+
+    def _words_for(self, codes: np.ndarray, result: int) -> list[str]:
+        return [word for word, code in zip(self.words, codes, strict=True) if code == result]
+
+    def _remedy(self, codes: np.ndarray) -> Message:
+        """Marks that spell a reading out; beside names that look like codes, the kind as well."""
+        if self._by_name(False) is not None:
+            return Option(outcome_is="code")
+        marks = {w: side for r, side in ((A, "a"), (B, "b")) for w in self._words_for(codes, r)}
+        if len(marks) > 4:
+            return Option.named("a") + " and " + Option.named("b") + " in the order of the scores"
+        return Option(marks=marks)
+
+    def _agrees_with_marks(self, scheme: Markers) -> bool:
+        """Once 1 is said to be the second side, 0 cannot be so too."""
+        return all(self.marked.get(word) != -side for word, side in _spellings(scheme).items())
+
+    def _subject(self) -> int:
+        """A or B for a column such as `away_win`, which answers yes or no about one side."""
+        for markers in self.matches.sides.markers:
+            for side, spellings in zip((A, B), markers, strict=True):
+                for marker in spellings:
+                    about = WINNING_WORDS | ({"result", "outcome"} if marker[0][1:] else set())
+                    for stem in stems_by_word(str(self.name), marker):
+                        if not about.isdisjoint(words_of(stem)):
+                            return side
+        return 0
+
+    def _scores(self) -> np.ndarray:
+        """Cells such as 2-1. In chess, White's score comes first wherever Black's column is."""
+        codes = self._codes(Markers((), ()))
+        sign = -1 if self.matches.sides.family == COLOURS.turned() else 1
+        for k in np.flatnonzero(codes == UNKNOWN):
+            if score := _SCORE.fullmatch(self.words[k]):
+                codes[k] = sign * np.sign(int(score[1]) - int(score[2]))
+        return codes
+
+    def _by_name(self, always: bool) -> Reading | None:
+        first, second, names = self.matches.first, self.matches.second, self.cells.names
+        winner = first.names.get_indexer(names)
+        if first.names.dtype != names.dtype and (as_text := first.names.astype("str")).is_unique:
+            winner = np.maximum(winner, as_text.get_indexer(names.astype("str")))
+        winner = np.where([word in self.marked for word in self.words], -1, np.append(winner, -1))
+        if not always and (winner < 0).all():
+            return None
+        codes = np.where(winner < 0, self._codes(Markers((), ())), np.int8(UNKNOWN))
+        result, winner = codes[self.cells.codes], winner.astype(np.int32)[self.cells.codes]
+        result[winner == first.codes] = A
+        result[winner == second.codes] = B
+        return Reading(result, Option(outcome_is="name"), by_name=True)
+
+
+_MOST_CODES = 50
+"""A column with more distinct cells than this holds names or scores."""
+
+
+def _coverage(codes: np.ndarray) -> tuple[int, int]:
+    return int(np.sum(codes != UNKNOWN)), int(np.sum(np.abs(codes) == 1))
+
+
+def _spellings(scheme: Markers) -> dict[str, int]:
+    sides = zip((A, B), scheme, strict=True)
+    return {"".join(marker): side for side, markers in sides for marker in markers}
+
+
+def _phrases(word: str) -> tuple[str, ...]:
+    """A cell whole, and without the words around its side: "Model A is better" says `a`."""
+    if word.upper() == word:  # it has no letters, and the sign of -1 matters
+        return (word,)
+    return key_of(word), "".join(part for part in words_of(word) if part not in _FILLERS)
+
+
+def _spelled(cells: pd.Index) -> list[str]:
+    """Distinct cells in lower case, with each number spelled in one way."""
+    words = pd.Series(cells.astype("str")).str.strip().str.lower()
+    if words.str.contains("[0-9０-９]").any():
+        numbers = pd.Series(read_numbers(words, ".", "outcome"))
+        plain = {-1.0: "-1", 0.0: "0", 0.5: "0.5", 1.0: "1", 2.0: "2", 3.0: "3"}
+        words = numbers.map(plain).astype("str").fillna(words)
+    return list(words)
