@@ -12,7 +12,7 @@ from bayesrank.cli.options import Reading
 
 def check(
     *,
-    file: options.File,
+    files: options.Files,
     formula: options.Formula = "",
     groups: options.Groups = None,
     format: options.Format = "table",
@@ -22,7 +22,7 @@ def check(
 
     With --formula or --group, also check the columns that they use.
     """
-    data = reading.read(file)
+    data = reading.read(files)
     summary, terms = data.summary(), {}
     if formula or groups:
         design = br.BradleyTerry(formula, groups or ()).design(data)

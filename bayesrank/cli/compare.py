@@ -36,7 +36,7 @@ _DETAILS = ["scale", "z", "model", "high_k"]
 
 def compare(
     *,
-    file: options.File,
+    files: options.Files,
     formula: options.Formula = "",
     groups: options.Groups = None,
     fits: Annotated[
@@ -80,8 +80,8 @@ def compare(
     }
     settings |= {"groups": groups} if groups else {}
     keeping = Keeping(report=report)
-    keeping.check(file)
-    data = reading.read_aloud(file)
+    keeping.check(*files)
+    data = reading.read_aloud(files)
     br.BradleyTerry(**settings).design(data)  # a fault of the formula is no reason to skip
 
     suited = names or [name for name in APPROACHES if name != "mixture" or data.has_referees]

@@ -38,7 +38,7 @@ class Variant:
 
 def fit(
     *,
-    file: options.File,
+    files: options.Files,
     formula: options.Formula = "",
     groups: options.Groups = None,
     model: Annotated[
@@ -83,8 +83,8 @@ def fit(
     if table is None and format != "table":
         table = "effects" if has_effects and not picks_strengths else "strengths"
     _check_table(table, model, has_effects, picks_strengths)
-    keeping.check(file)
-    data = reading.read_aloud(file)
+    keeping.check(*files)
+    data = reading.read_aloud(files)
     _check_of(of, groups or [], data)
 
     if table == "one-at-a-time":

@@ -30,8 +30,13 @@ _column = partial(option, "Columns, where their names are not recognised", "COLU
 _result = partial(option, "Results in the file")
 _sampling = partial(option, "Sampling", "N")
 
-File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV, TSV, xlsx, Parquet or PrefLib file.")
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet or PrefLib, plain or in gzip or zip; - is "
+        "standard input. Several files are read as one.",
+    ),
 ]
 Format = Annotated[
     Literal["table", "csv", "json"],
@@ -60,23 +65,26 @@ class Source:
 
     where: Annotated[
         list[str] | None,
-        _file("COL=VALUE", "Keep these rows. Repeat it for more values or more columns."),
+        _file(
+            "COL=VALUE",
+            "Keep these rows. Also !=, and <, <=, > or >= on numbers and dates, as in "
+            "'date>=2023-06'. Repeatable.",
+        ),
     ] = None
     header: Annotated[Count, _file("ROW", "The row of the names, from 1.", min=1)] = None
     no_header: Annotated[bool, _file(None, "There is no row of names.", "--no-header")] = False
     sheet: Annotated[Text, _file("NAME", "A workbook's sheet, by name or number from 1.")] = None
+    member: Annotated[Text, _file("NAME", "A zip archive's file, or several, as '*.csv'.")] = None
     encoding: Annotated[Text, _file("NAME", "Such as cp1250.")] = None
     separator: Annotated[Text, _file("CHAR", "Such as ';', or tab.")] = None
     decimal: Annotated[Text, _file("CHAR", "The decimal mark, '.' or ','.")] = None
+    dates: Annotated[Text, _file("dmy|mdy|ymd", "The order in dates such as 01/02/24.")] = None
 
     def options(self) -> dict[str, Any]:
         if self.no_header and self.header:
             raise ModelError("Give only one of --header and --no-header.")
-        where: dict[str, list[str]] = {}
-        for column, value in assignments("--where", "COL=VALUE", self.where):
-            where.setdefault(column, []).append(value)
         options = given(vars(self)) | {
-            "where": where or None,
+            "where": self.where or None,
             "header": False if self.no_header else self.header,
             "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,
         }
@@ -103,42 +111,62 @@ class Reading(Source):
     score: Annotated[Text, _column("Points; higher is better. For pairs, A,B.")] = None
     referee: Annotated[Text, _column("Who gave the ranking.")] = None
     weight: Annotated[Text, _column("A count of identical contests.")] = None
+    no_weight: Annotated[bool, _column("A column of counts is a covariate.", "--no-weight")] = False
     side: Annotated[Text, _column("The team, whose members' strengths add up.")] = None
     a: Annotated[Text, _column("Pairs: one side.", "--a")] = None
     b: Annotated[Text, _column("Pairs: the other side.", "--b")] = None
     outcome: Annotated[Text, _column("Pairs: a/b/draw, 1/0/0.5 or the winner's name.")] = None
     winner: Annotated[Text, _column("Pairs: the winner, in place of --a and --outcome.")] = None
     loser: Annotated[Text, _column("Pairs: the loser.")] = None
+    wins: Annotated[Text, _column("Pairs: counts of each side's wins, as A,B[,DRAWS].")] = None
     items: Annotated[Text, _column("Ranks or orderings: which, as x,y,z or first:last.")] = None
     contests: Annotated[Text, _column("Sheet: which, as x,y,z or first:last.")] = None
     marks: Annotated[
         list[str] | None,
-        _result("MARK=MEANING", "As in WV=absent or PU=unranked. Repeatable.", "--mark"),
+        _result(
+            "MARK=MEANING",
+            "As in WV=absent, PU=unranked or, for pairs, X=draw. Repeatable.",
+            "--mark",
+        ),
     ] = None
     unranked: Annotated[Text, _result("behind|drop", "What to do with a DNF.")] = None
     omitted: Annotated[
         Text, _result("absent|behind", "Items that a ranking omits; behind for top-k lists.")
     ] = None
     better: Annotated[
-        Text, _result("higher|lower", "Ranks or sheet: the cells are ratings, points or times.")
+        Text, _result("higher|lower", "The results are ratings, points or times.")
     ] = None
     outcome_is: Annotated[
         Text, _result("code|name", "For items named like outcomes, as a or 1.")
     ] = None
+    winners: Annotated[Text, _result("rows|columns", "A matrix of wins: who won.")] = None
+    self_comparisons: Annotated[
+        Text, _result("error|drop", "What to do where an item meets itself.")
+    ] = None
+    repeats: Annotated[
+        Text, _result("error|best", "An item twice in one contest: best keeps its better result.")
+    ] = None
+    missing: Annotated[
+        Text, _result("error|drop", "drop leaves out contests that lack a value the model uses.")
+    ] = None
 
-    def read(self, file: Path) -> "Rankings":
+    def read(self, files: list[Path]) -> "Rankings":
         marks = dict(assignments("--mark", "WV=absent or WV=unranked", self.marks))
         options = self.options()
         options["marks"] = marks or None
-        return br.read(file, **options)
+        if options.pop("no_weight"):
+            if self.weight:
+                raise ModelError("Give only one of --weight and --no-weight.")
+            options["weight"] = False
+        return br.read(files, **options)
 
-    def read_aloud(self, file: Path) -> "Rankings":
+    def read_aloud(self, files: list[Path]) -> "Rankings":
         """Read, and say how, and what was left out."""
-        data = self.read(file)
+        data = self.read(files)
         for sentence in data.reading:
             messages.note(sentence)
         for reason, count in data.left_out.items():
-            messages.note(f"Left out: {reason}: {count:,}.")
+            messages.note("Left out: " + reason + f": {count:,}.")
         return data
 
 

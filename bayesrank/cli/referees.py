@@ -57,7 +57,7 @@ class View:
 
 def referees(
     *,
-    file: options.File,
+    files: options.Files,
     method: Annotated[
         str, option(None, "NAME", "nuts (a probability each), or the iterative detector.")
     ] = "nuts",
@@ -81,8 +81,8 @@ def referees(
     if method == "iterative":
         _check_iterative(view, mixture)
     _check_view(view, model)
-    keeping.check(file)
-    result = models.fitted(model, reading.read_aloud(file), method, seed, sampling)
+    keeping.check(*files)
+    result = models.fitted(model, reading.read_aloud(files), method, seed, sampling)
     try:
         keeping.write(result)
     finally:

@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.contests import Contests
+from bayesrank.data.files.grid import column_letters
 from bayesrank.data.labels import Labels, is_new, warn_of_lookalikes
 from bayesrank.data.limits import check_contest_size
 from bayesrank.data.marks import UNRANKED
 from bayesrank.data.pairs.pairing import Pairing
-from bayesrank.data.table import Table, check_option
-from bayesrank.errors import DataError
+from bayesrank.data.table import UNUSED_ITEMS, Table, check_option
+from bayesrank.errors import DataError, Option, joined
 
 Fields = dict[str, Any]
 ABSENT = "entries that did not take part"
 ZERO_WEIGHT = "contests of weight zero"
+_FAILED_FORMULAS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!")
 
 
 class NoContestError(DataError):
@@ -81,7 +83,8 @@ def assemble(
 ) -> Fields:
     """Check, filter and sort entries. The table's columns not `used` become covariates."""
     check_option("unranked", unranked, ["behind", "drop"])
-    _check_entries(table, entries, contests.names)
+    check_option("repeats", table.repeats, ["error", "best"])
+    table, entries = _distinct_entries(table, entries, contests.names)
     if entries.side is not None:
         entries = _with_sides_by_contest(table, entries, entries.side, contests.names)
     table, entries, kept = _informative(table, _in_order(entries), contests, unranked)
@@ -125,15 +128,9 @@ def labelled(
     """The fields that hold labels, per-contest values and the record of reading."""
     names = contests.names[kept]
     if not len(names):
-        counts = "; ".join(f"{reason}: {count:,}" for reason, count in table.left_out.items())
-        raise NoContestError(
-            "No contest is left that compares two items. "
-            + (f"Left out were {counts}. " if counts else "There are no rows. ")
-            + "Check the layout, and which columns hold the contest, the item and the rank.",
-            table.left_out,
-        )
+        raise no_contest(table.left_out)
     present = item.used().sorted()
-    table = table.counting("items in no remaining contest", len(item.names) - len(present.names))
+    table = table.counting(UNUSED_ITEMS, len(item.names) - len(present.names))
     notes = warn_of_lookalikes(present.names, "item")
     if table.is_text:
         notes += warn_of_lookalikes(contests.names, "contest")
@@ -141,6 +138,8 @@ def labelled(
     if contests.referee is not None:
         referee = contests.referee.take(kept).used()
         notes += warn_of_lookalikes(referee.names, "referee")
+    for role, labels in {"item": present.names, "contest": names, "referee": referee.names}.items():
+        _refuse_failed_formulas(table, labels, role)
     return {
         "items": present.names,
         "item": present.codes,
@@ -156,16 +155,53 @@ def labelled(
     }
 
 
-def _check_entries(table: Table, entries: Entries, contests: pd.Index) -> None:
-    """Refuse a contest that is too large, or that holds an item twice."""
-    if not len(entries.contest):
+def no_contest(left_out: dict[str, int]) -> NoContestError:
+    """The error for data of which nothing remains."""
+    counts = joined("; ", (reason + f": {count:,}" for reason, count in left_out.items()))
+    return NoContestError(
+        "No contest is left that compares two items. "
+        + ("Left out were " + counts + ". " if counts else "There are no rows. ")
+        + "Check the layout, and which columns hold the contest, the item and the rank.",
+        left_out,
+    )
+
+
+def _refuse_failed_formulas(table: Table, labels: pd.Index, role: str) -> None:
+    """A spreadsheet's #N/A or #REF! is no name."""
+    if not table.is_text or labels.dtype != "str" or not labels.isin(_FAILED_FORMULAS).any():
         return
+    label = labels[labels.isin(_FAILED_FORMULAS)][0]
+    if label in table.names:
+        place = f"The name of column {column_letters(table.place_of(table.names.index(label)))}"
+    elif not (table.frame == label).any(axis=None):
+        place = "Part of a cell"
+    else:
+        # Other columns may have failed too; that of the labels is the one that holds them all.
+        column = int(np.argmax([labels.isin(cells).sum() for _, cells in table.frame.items()]))
+        rows, columns = np.nonzero((table.frame == label).to_numpy(bool))
+        at = int(np.argmax(columns == column))
+        place = f"Cell {column_letters(table.place_of(columns[at]))}{table.row[rows[at]]}"
+    raise DataError(
+        f"{place} is {label}, a formula that failed, where the {role}'s name should be. Mend the "
+        "formula, or type the name."
+    )
+
+
+def _distinct_entries(table: Table, entries: Entries, contests: pd.Index) -> tuple[Table, Entries]:
+    """Refuse a contest that is too large. One that holds an item twice goes by `table.repeats`."""
+    if not len(entries.contest):
+        return table, entries
     sizes = np.bincount(entries.contest)
     check_contest_size(int(sizes.max()), contests[sizes.argmax()])
     n_items = len(entries.item.names)
     keys = entries.contest.astype(np.int64)
     keys *= n_items
     keys += entries.item.codes
+    if table.repeats == "best":
+        order = np.lexsort((entries.rank, keys))
+        best = np.sort(order[is_new(keys[order])])
+        table = table.counting("worse results of an item in one contest", len(keys) - len(best))
+        return table, entries.take(best)
     keys.sort()
     repeated = ~is_new(keys)
     if repeated.any():
@@ -175,9 +211,11 @@ def _check_entries(table: Table, entries: Entries, contests: pd.Index) -> None:
         where = f"row {one}" if one == other else f"rows {one} and {other}"
         raise DataError(
             f"Item {str(entries.item.names[item])!r} is in contest {str(contests[contest])!r} "
-            f"more than once ({where}). Remove the repeat; if these are different contests or "
-            "items, give each its own label."
+            f"more than once ({where}). Remove the repeat, or keep its best result with "
+            + Option(repeats="best")
+            + "; if these are different contests or items, give each its own label."
         )
+    return table, entries
 
 
 def _with_sides_by_contest(
@@ -195,7 +233,11 @@ def _with_sides_by_contest(
         raise DataError(
             f"Side {side.name_at(one)} has different ranks in contest "
             f"{str(contests[entries.contest[one]])!r} (rows {rows[0]} and {rows[1]}). Team-mates "
-            "share one rank; if they are ranked apart, leave side= out and use groups= instead."
+            "share one rank; if they are ranked apart, leave "
+            + Option("side")
+            + " out, and give the fit that column in "
+            + Option("groups")
+            + "."
         )
     return replace(entries, side=Labels(codes, side.names[keys % len(side.names)]))
 
@@ -223,7 +265,7 @@ def _informative(
     anyone_ranked = np.zeros(n_contests, bool)
     anyone_ranked[entries.contest[ranked]] = True
     if unranked == "drop" and not ranked.all():
-        table = table.counting('unranked entries, by unranked="drop"', (~ranked).sum())
+        table = table.counting("unranked entries, by " + Option(unranked="drop"), (~ranked).sum())
         entries = entries.take(ranked)
     leads = entries.contest
     if entries.side is not None:
@@ -236,7 +278,8 @@ def _informative(
     if contests.weight is not None:
         faults[ZERO_WEIGHT] = contests.weight == 0
     kept = np.ones(n_contests, bool)
+    weight = np.ones(n_contests) if contests.weight is None else contests.weight
     for reason, fault in faults.items():
-        table = table.counting(reason, (kept & fault).sum())
+        table = table.counting_contests(reason, weight[kept & fault])
         kept &= ~fault
     return table, entries if kept.all() else entries.take(kept[entries.contest]), kept

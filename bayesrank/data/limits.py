@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from bayesrank.errors import LimitError
+from bayesrank.errors import LimitError, Option
 
 MAX_CONTEST_SIZE = 100_000
 MAX_PAIRS = 200_000_000
 MAX_DESIGN_CELLS = 1_000_000_000
 MAX_FILLED_ENTRIES = 50_000_000
 MAX_SHEET_CELLS = 100_000_000
+MAX_EMPTY_CELLS = 25_000_000
+MAX_STRAY_SPAN = 2_000_000
+MAX_UNPACKED_BYTES = 2**30
 
 
 def check_contest_size(size: int, contest: object) -> None:
@@ -16,7 +19,7 @@ def check_contest_size(size: int, contest: object) -> None:
     if size > MAX_CONTEST_SIZE:
         raise LimitError(
             f"Contest {str(contest)!r} has {size:,} entries; the limit is {MAX_CONTEST_SIZE:,}. "
-            "Check that contest= names the column that tells contests apart."
+            "Check that " + Option("contest") + " names the column that tells contests apart."
         )
 
 
@@ -32,7 +35,11 @@ def check_pairs(starts: np.ndarray) -> None:
     if pairs > MAX_PAIRS:
         raise LimitError(
             f"These contests hold {pairs:,} pairs of entries; the limit is {MAX_PAIRS:,}. "
-            'Use BradleyTerry with likelihood="ranking", which forms no pairs.'
+            "Use "
+            + Option(model="BradleyTerry")
+            + " with "
+            + Option(likelihood="ranking")
+            + ", which forms no pairs."
         )
 
 
@@ -43,7 +50,8 @@ def check_design_cells(n_rows: int, n_columns: int) -> None:
         raise LimitError(
             f"The formula makes {n_columns:,} columns for {n_rows:,} rows, {cells:,} cells; the "
             f"limit is {MAX_DESIGN_CELLS:,}. Move columns with many levels from the formula to "
-            "groups=."
+            + Option("groups")
+            + "."
         )
 
 
@@ -52,7 +60,26 @@ def check_filled_entries(n_contests: int, n_items: int) -> None:
     entries = int(n_contests) * int(n_items)
     if entries > MAX_FILLED_ENTRIES:
         raise LimitError(
-            f'omitted="behind" puts all {n_items:,} items in each of {n_contests:,} contests, '
+            Option(omitted="behind")
+            + f" puts all {n_items:,} items in each of {n_contests:,} contests, "
             f"{entries:,} entries; the limit is {MAX_FILLED_ENTRIES:,}. If not every item was on "
-            'offer in every contest, use omitted="absent".'
+            "offer in every contest, use " + Option(omitted="absent") + "."
+        )
+
+
+def check_table_cells(what: str, cells: int) -> None:
+    """Refuse a sheet, or JSON records, that span too many cells."""
+    if cells > MAX_SHEET_CELLS:
+        raise LimitError(
+            f"{what} spans {cells:,} cells; the limit is {MAX_SHEET_CELLS:,}. Save only the "
+            "columns that are needed, or save it as CSV or Parquet."
+        )
+
+
+def check_unpacked_size(name: str, n_bytes: int) -> None:
+    """Refuse an archive that unpacks to too much."""
+    if n_bytes > MAX_UNPACKED_BYTES:
+        raise LimitError(
+            f"Unpacked, {name} is larger than the limit of {MAX_UNPACKED_BYTES:,} bytes. Give its "
+            "table as a CSV or Parquet file that is not compressed."
         )

@@ -19,7 +19,7 @@ from bayesrank.data.layouts.strays import without_summaries
 from bayesrank.data.layouts.wide import read_ranks
 from bayesrank.data.marks import Marks
 from bayesrank.data.summary import Summary, summarise
-from bayesrank.data.table import Table, as_in_file, counted
+from bayesrank.data.table import Table, as_in_file, check_option, counted
 from bayesrank.errors import DataError, listing
 
 __all__ = ["Columns", "Rankings"]
@@ -54,7 +54,7 @@ class Rankings:
     """int32 per entry, for teams: sides are numbered through the whole data, in entry order."""
     covariates: pd.DataFrame
     """A row per entry, unchecked until a model uses a column."""
-    row: np.ndarray
+    row: np.ndarray | pd.Index
     """Per entry, the source's row as a person would look it up, for messages."""
 
     columns: Columns = field(default_factory=Columns)
@@ -70,8 +70,11 @@ class Rankings:
     """For teams, the label of each number in `side`; labels recur from contest to contest."""
     shown: np.ndarray | None = None
     """int32 per entry, where the source tells: the position, from 0, at which it was shown."""
+    missing: str = "error"
+    """With "drop", a model leaves out the contests in which a column that it uses is empty."""
 
     def __post_init__(self) -> None:
+        check_option("missing", self.missing, ["error", "drop"])
         for value in vars(self).values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False

@@ -1,77 +1,78 @@
-"""`read`: from a file, as it was saved, to `Rankings`."""
+"""`read`: from files, as they were saved, to `Rankings`."""
 
-import inspect
-from collections.abc import Callable, Collection, Mapping
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from bayesrank.data.assembly import Fields
+from bayesrank.data.assembly import Fields, NoContestError, no_contest
+from bayesrank.data.combining import combined
+from bayesrank.data.dates import with_iso_dates
 from bayesrank.data.files.decoding import ASSUMED, decode
 from bayesrank.data.files.grid import Grid
 from bayesrank.data.files.header import choose_header, likely_header, refuse_short_rows, table_below
-from bayesrank.data.files.matrices import COUNT_NAMES
+from bayesrank.data.files.interpreting import Interpreter, call
+from bayesrank.data.files.opening import File, Source, open_files
 from bayesrank.data.files.preflib import read_preflib
-from bayesrank.data.files.recognition import LAYOUTS, Options, Plan, named_layout, plan
-from bayesrank.data.files.sources import (
-    format_of,
-    grids_of,
-    only_table,
-    read_bytes,
-    read_parquet,
-    selected,
-)
+from bayesrank.data.files.recognition import LAYOUTS
+from bayesrank.data.files.sources import Cells, cells_of, is_preflib
 from bayesrank.data.labels import encode, without_padding
-from bayesrank.data.layouts.long import read_long
-from bayesrank.data.layouts.orderings import read_choices
-from bayesrank.data.layouts.pairs import read_pairs
-from bayesrank.data.layouts.wide import read_ranks, read_sheet
 from bayesrank.data.rankings import Rankings
-from bayesrank.data.table import Table, as_in_file, check_option, name_key
-from bayesrank.errors import DataError, listing, warn
-
-_READERS: dict[str, Callable[..., Fields]] = {
-    "long": read_long,
-    "pairs": read_pairs,
-    "ranks": read_ranks,
-    "sheet": read_sheet,
-    "orderings": read_choices,
-}
+from bayesrank.data.selection import Selection, Where
+from bayesrank.data.table import UNUSED_ITEMS, Table, as_in_file, check_option
+from bayesrank.errors import DataError, Option, listing, message_of, warn
 
 
 def read(
-    path: str | Path,
+    path: Source | Iterable[Source],
     layout: str | None = None,
     header: int | None = None,
-    where: Mapping[str, Any] | None = None,
+    where: Where = None,
     *,
     sheet: str | int | None = None,
+    member: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
+    missing: str = "error",
+    repeats: str = "error",
     **options: Any,
 ) -> Rankings:
-    """Read rankings from a CSV, TSV, xlsx, Parquet or PrefLib file.
+    """Read rankings from CSV, TSV, xlsx, JSON, JSON Lines, Parquet or PrefLib files.
 
     The layout, the header and usual column names are recognised, and ``data.summary()`` says how
     the file was read. Where a file is ambiguous, the error names the option that settles it.
 
     Parameters
     ----------
-    path : str or Path
+    path : str, Path, open file, or a list of them
+        ``"-"`` is standard input. A file may be packed with gzip or zip. Several files are read
+        as one: they share items and referees, and never a contest.
     layout : {"long", "pairs", "ranks", "sheet", "orderings"}, optional
         A row per entry; a row per match; a row per contest and a column per item; a row per item
         and a column per contest; or a row per contest, whose cells name the choices in order.
     header : int or False, optional
         The row that holds the names, counted from 1 as in a spreadsheet; False if there is none.
-    where : dict, optional
-        Keep the rows in which a column holds a value, or one of a list of values.
+    where : str, list of str or dict, optional
+        The rows to keep, as in ``["show=final", "date>=2023-06"]`` or ``{"season": [2023, 2024]}``.
     sheet : str or int, optional
-        A workbook's sheet, by name or by number from 1.
+        A workbook's sheet, by name or by number from 1; or a list in a JSON file, by its key.
+    member : str, optional
+        The files to read from a zip archive, as in ``"2024.csv"`` or ``"*.csv"``.
     encoding, separator, decimal : str, optional
         As in ``"cp1250"``, ``";"`` and ``","``.
+    dates : {"dmy", "mdy", "ymd"}, optional
+        The order of day, month and year in dates such as 01/02/24.
+    missing : {"error", "drop"}
+        With "drop", a model leaves out and counts the contests in which a column that it uses is
+        empty.
+    repeats : {"error", "best"}
+        With "best", an item that is in a contest twice keeps its better result.
     **options
         Those of `Rankings.from_long`, `Rankings.from_pairs` and `Rankings.from_ranks`. A sheet
         takes ``item=`` for its column of names and ``contests=`` to pick its columns. In the long
@@ -84,44 +85,104 @@ def read(
     options = {name: value for name, value in options.items() if value is not None}
     if layout is not None:
         check_option("layout", layout, LAYOUTS)
-    raw = read_bytes(path)
-    kind = format_of(path, raw)
-    if kind == "preflib":
-        given = options | ({"where": where} if where else {})
-        fields = _call(read_preflib, "a PrefLib file", decode(raw, encoding), given)
-    elif kind == "parquet":
-        fields = _follow(plan(selected(read_parquet(raw), where), layout, options))
-    else:
-        grids = grids_of(raw, kind, sheet, encoding, separator)
-        del raw  # a large file's bytes are not needed again
-        planner = partial(_plan_grid, layout, header, where, decimal, options)
-        fields = _read_grid(only_table(grids, planner), planner, header, options)
-    return Rankings(**fields | {"reading": fields["reading"] + _warn_of_encoding(fields)})
+    check_option("missing", missing, ["error", "drop"])
+    check_option("repeats", repeats, ["error", "best"])
+    files, selection = open_files(path, member), Selection(where, dates)
+    is_alone = len(files) == 1
+
+    def prepare(table: Table) -> Table:
+        table = selection.apply(with_iso_dates(table, dates))
+        if is_alone:
+            selection.check()
+        if not len(table):
+            raise no_contest(table.left_out)
+        return replace(table, repeats=repeats)
+
+    interpreter = Interpreter(layout, header, decimal, options, prepare)
+
+    def read_next() -> Rankings:
+        if is_preflib(files[0]):
+            given = options | ({"where": where} if where else {})
+            given |= {"repeats": repeats} if repeats != "error" else {}
+            fields = call(read_preflib, "a PrefLib file", decode(files.pop(0).raw, encoding), given)
+        else:  # taking the file off the list frees its bytes
+            cells = cells_of(files.pop(0), interpreter.plan, sheet, encoding, separator)
+            fields = interpreter.read(cells)
+            fields["left_out"] |= selection.contests_left_out(fields["columns"], options)
+        fields["reading"] += _warn_of_encoding(fields)
+        return Rankings(**fields, missing=missing)
+
+    return read_next() if is_alone else _read_several(_short_names(files), read_next, selection)
+
+
+def _short_names(files: list[File]) -> list[str]:
+    """Names without their folders, if that tells them apart."""
+    for names in ([Path(file.name).name for file in files], [file.name for file in files]):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{file.name} {number}" for number, file in enumerate(files, 1)]
+
+
+def _read_several(
+    names: list[str], read_next: Callable[[], Rankings], selection: Selection
+) -> Rankings:
+    parts, left_out, notes = {}, Counter[str](), []
+    for name in names:
+        try:
+            with _naming(name):
+                parts[name] = read_next()
+        except NoContestError as error:
+            left_out.update(error.left_out)
+            notes.append(f"{name!r}: No contest is left of this file.")
+    selection.check()
+    if not parts:
+        raise no_contest(dict(left_out))
+    data = combined(parts, "file")
+    left_out.update(data.left_out)
+    if n_unused := left_out.pop(UNUSED_ITEMS, 0):  # another file may hold them
+        left_out[UNUSED_ITEMS + " of their own file"] = n_unused
+    shared = "Items and referees" if data.has_referees else "Items"
+    sentence = (
+        f"The files {listing(names)} were read as one. {shared} of the same name are the same in "
+        f"all, and contests are never. The covariate {data.covariates.columns[-1]!r} says which."
+    )
+    return replace(data, left_out=dict(left_out), reading=(sentence, *data.reading, *notes))
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        error.args = (f"In {file!r}: " + message_of(error),)
+        raise
 
 
 def read_frame(
-    path: str | Path,
+    path: Source,
     header: int | None = None,
-    where: Mapping[str, Any] | None = None,
+    where: Where = None,
     *,
     sheet: str | int | None = None,
+    member: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
     labels: Collection[str] = (),
 ) -> pd.DataFrame:
     """Read a file of entries that have no results yet, indexed by the file's row numbers.
 
     Columns named in `labels` stay text and take that spelling; the others are typed as by `read`.
     """
-    raw = read_bytes(path)
-    kind = format_of(path, raw)
-    if kind == "parquet":
-        table = read_parquet(raw)
-    else:
-        grid = only_table(grids_of(raw, kind, sheet, encoding, separator), _first_row_of_table)
-        table = _entries_table(grid, header, decimal, labels)
-    table = selected(table, where)
+    file, *more = open_files(path, member)
+    if more:
+        raise DataError(f"Coming entries are read from one file, not from {len(more) + 1}.")
+    cells = cells_of(file, _find_table, sheet, encoding, separator)
+    table = cells if isinstance(cells, Table) else _entries_table(cells, header, decimal, labels)
+    selection = Selection(where, dates)
+    table = selection.apply(with_iso_dates(table, dates))
+    selection.check()
     table.check_distinct(table.names)
     renamed = {as_in_file(table.names, name): name for name in labels}
     columns = {
@@ -133,8 +194,11 @@ def read_frame(
     return pd.DataFrame(columns).set_axis(table.row)
 
 
-def _first_row_of_table(grid: Grid) -> int:
-    return likely_header(grid, lambda _: False)
+def _find_table(cells: Cells) -> None:
+    if isinstance(cells, Grid):
+        likely_header(cells, lambda _: False)
+    elif not cells.names or (len(cells) == 1 and cells.row[0] == 1):  # a wrapper round a list
+        raise DataError("There is no table.")
 
 
 def _entries_table(
@@ -156,72 +220,6 @@ def _as_labels(table: Table, column: pd.Series) -> pd.Series:
     return pd.Series(names.array.take(codes, allow_fill=True))
 
 
-def _plan_grid(
-    layout: str | None,
-    header: int | None,
-    where: Mapping[str, Any] | None,
-    decimal: str | None,
-    options: Options,
-    grid: Grid,
-) -> Plan:
-    row = choose_header(grid, header, partial(_is_recognised, options))
-    table, short = table_below(grid, row, decimal)
-    if not len(table):
-        raise DataError(f"There are no rows below the header in row {row}. Check the export.")
-    planned = plan(selected(table, where), layout, options)
-    if planned.layout != "orderings":  # a short list of choices simply ends early
-        refuse_short_rows(short)
-    return planned
-
-
-def _is_recognised(options: Options, names: list[str]) -> bool:
-    return named_layout(names, options) is not None
-
-
-def _read_grid(
-    grid: Grid, planner: Callable[[Grid], Plan], header: int | None, options: Options
-) -> Fields:
-    """Read a grid; if that fails with a header other than the likely one, say so too."""
-    try:
-        return _follow(planner(grid))
-    except DataError as error:
-        if not header or "pass header=" in str(error):
-            raise
-        likely = likely_header(grid, partial(_is_recognised, options))
-        if likely == choose_header(grid, header, partial(_is_recognised, options)):
-            raise
-        raise type(error)(
-            f"{error} The names seem to be in row {likely}, and header= counts from 1: try "
-            f"header={likely}."
-        ) from None
-
-
-def _follow(planned: Plan) -> Fields:
-    table, layout, options = planned
-    fields = _call(_READERS[layout], f"the {layout} layout", table, options)
-    if "weight" not in options and layout != "sheet":
-        fields["reading"] += _note_unused_counts(fields["covariates"])
-    return fields
-
-
-def _call(reader: Callable[..., Fields], what: str, source: object, options: Options) -> Fields:
-    valid = list(inspect.signature(reader).parameters)[1:]
-    if unknown := [name for name in options if name not in valid]:
-        raise DataError(
-            f"Option {listing(unknown)} does not apply to {what}, which takes "
-            f"{listing(valid, len(valid))}. Leave it out, or pass another layout=."
-        )
-    return reader(source, **options)
-
-
-def _note_unused_counts(covariates: pd.DataFrame) -> tuple[str, ...]:
-    return tuple(
-        f"Column {name!r} is a covariate. If it counts identical contests, pass weight={name!r}."
-        for name in covariates
-        if name_key(name) in COUNT_NAMES
-    )
-
-
 def _warn_of_encoding(fields: Fields) -> tuple[str, ...]:
     """Show the names whose spelling rests on an assumed encoding."""
     if not any(ASSUMED in sentence for sentence in fields["reading"]):
@@ -232,7 +230,7 @@ def _warn_of_encoding(fields: Fields) -> tuple[str, ...]:
     sentence = (
         f"The file is not Unicode, and as Windows-1252 it has names like "
         f"{listing(accented, 3)}. "
-        'If they look wrong, name its encoding, as in encoding="cp1250".'
+        "If they look wrong, name its encoding, as in " + Option(encoding="cp1250") + "."
     )
     warn(sentence)
     return (sentence,)

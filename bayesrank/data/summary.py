@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayesrank.data import connectivity
 from bayesrank.data.labels import is_new
-from bayesrank.errors import listing
+from bayesrank.errors import joined, listing
 from bayesrank.text import prose
 
 if TYPE_CHECKING:
@@ -56,13 +56,13 @@ class Summary:
     def __repr__(self) -> str:
         sections = {
             "Rankings": self._sizes(),
-            "Left out": [f"{reason}: {count:,}" for reason, count in self.left_out.items()],
+            "Left out": [reason + f": {count:,}" for reason, count in self.left_out.items()],
             "Connections": self.connections(),
             "How it was read": list(self.reading),
         }
         sections["Left out"] = sections["Left out"] or ["nothing"]
-        blocks = ("\n  ".join([title, *lines]) for title, lines in sections.items() if lines)
-        return prose("\n".join(blocks))
+        blocks = (joined("\n  ", [title, *lines]) for title, lines in sections.items() if lines)
+        return prose(joined("\n", blocks))
 
     def _sizes(self) -> list[str]:
         weighted = f" (total weight {self.total_weight:,.10g})"

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.numbers import is_blank, is_number, read_numbers
-from bayesrank.errors import DataError, listing
+from bayesrank.errors import DataError, Option, listing
+
+UNUSED_ITEMS = "items in no remaining contest"
 
 
 def name_key(name: object) -> str:
@@ -34,7 +36,7 @@ def counted(count: int, one: str, several: str = "") -> str:
 def as_mapping(option: str, value: Any, example: str) -> Mapping[Any, Any]:
     """An option that is a dict, or left out."""
     if value is not None and not isinstance(value, Mapping):
-        raise DataError(f"{option} is {value!r}; give a dict, as in {option}={example}.")
+        raise DataError(Option.named(option) + f" is {value!r}; give a dict, as in {example}.")
     return value or {}
 
 
@@ -42,7 +44,21 @@ def check_option(option: str, value: object, valid: Iterable[str]) -> None:
     """Refuse a value that is not one of a reading option's valid names."""
     valid = list(valid)
     if value not in valid:
-        raise DataError(f"{option} is {value!r}; choose one of {listing(valid, len(valid))}.")
+        subject = Option.named(option) if option.isidentifier() else option
+        raise DataError(subject + f" is {value!r}; choose one of {listing(valid, len(valid))}.")
+
+
+def with_contests_counted(
+    left_out: dict[str, int], reason: str, weights: np.ndarray
+) -> dict[str, int]:
+    """Add contests, given by their weights, and their voters if those are another number.
+
+    The reason opens with "contests", as in "contests of one item".
+    """
+    counts = {reason: len(weights)}
+    if (weights != 1).any():
+        counts["voters in " + reason] = round(weights.sum())
+    return left_out | {why: left_out.get(why, 0) + n for why, n in counts.items() if n}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +77,11 @@ class Table:
     """The decimal sign of numbers held as text, and then the other if it is not ruled out."""
     left_out: dict[str, int] = field(default_factory=dict)
     reading: tuple[str, ...] = ()
+    repeats: str = "error"
+    """What becomes of an item that is in a contest twice: "error", or "best" to keep its best."""
 
     @classmethod
-    def from_frame(cls, frame: Any) -> "Table":
+    def from_frame(cls, frame: Any, repeats: str = "error") -> "Table":
         """Wrap any frame that narwhals knows. Rows go by a pandas integer index, else from 0."""
         if not isinstance(frame, pd.DataFrame):
             import narwhals as nw  # only other frames than pandas need it
@@ -78,7 +96,8 @@ class Table:
         numbered = pd.api.types.is_integer_dtype(frame.index)
         row = np.array(frame.index) if numbered else np.arange(len(frame))
         named = frame.index.is_unique and not isinstance(frame.index, pd.MultiIndex)
-        return cls(frame.reset_index(drop=True), row, frame.index.copy() if named else None)
+        index = frame.index.copy() if named else None
+        return cls(frame.reset_index(drop=True), row, index, repeats=repeats)
 
     def __len__(self) -> int:
         return len(self.row)
@@ -108,8 +127,8 @@ class Table:
         """The column that an option names."""
         if name not in self.names:
             raise DataError(
-                f"There is no column {name!r} for {option}=. The columns are "
-                f"{listing(self.names, 20)}."
+                f"There is no column {name!r}. The columns are {listing(self.names, 20)}: name "
+                "one of them in " + Option(option) + "."
             )
         self.check_distinct([name])
         return self.frame[name]
@@ -138,6 +157,10 @@ class Table:
             return self
         total = self.left_out.get(reason, 0) + int(count)
         return replace(self, left_out=self.left_out | {reason: total})
+
+    def counting_contests(self, reason: str, weights: np.ndarray) -> "Table":
+        """Record that contests of these weights were left out."""
+        return replace(self, left_out=with_contests_counted(self.left_out, reason, weights))
 
     def noting(self, *sentences: str) -> "Table":
         """Record how something was read."""

@@ -8,6 +8,7 @@ import pytest
 import bayesrank as br
 from bayesrank.cli.options import Reading
 from bayesrank.data import reading
+from bayesrank.data.files import interpreting
 
 MLE = "fit --method mle"
 TINY = "--draws 50 --tune 100 --chains 2 --cores 1 --seed 1"
@@ -180,7 +181,7 @@ def test_a_report_is_written(cli, league, estimate):
 
 def test_every_option_of_read_has_a_flag():
     wanted = set()
-    for function in (br.read, reading.read_preflib, *reading._READERS.values()):
+    for function in (br.read, reading.read_preflib, *interpreting._READERS.values()):
         wanted |= set(list(inspect.signature(function).parameters)[1:])
     assert wanted - {"options"} <= set(vars(Reading()))
 

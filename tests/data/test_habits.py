@@ -71,7 +71,7 @@ def test_read_as_meant(read, lines, options, expected):
         ("race,driver,place|1,a,1|1,b,2|,c,3", {}, "Row 4 has nothing in column 'race'"),
         ("judge,group,a,b,c|J,1,2,3,1|K,2,1,2,3|L,1,1,3,2", {}, "'group'.*items='a:c'"),
         ("a,b,c|b,d,c|c,e,b", {"layout": "orderings", "omitted": "absent"}, "header=False"),
-        (LONG, {"where": "race=2"}, "give a dict"),
+        (LONG, {"where": "race"}, "COL=VALUE"),
         (LONG, {"marks": ["WV"]}, "give a dict"),
         (RANKS, {"items": 3}, "Too few columns"),
     ],

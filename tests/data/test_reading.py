@@ -227,7 +227,7 @@ MANY = "race,driver,place\n" + "".join(f"{k},a,1\n{k},b,2\n" for k in range(200)
         (MANY, {"header": -1}, "count from 1.*header=1"),
         ("Title\n" + MANY, {"header": 3}, "try header=2"),
         (MANY, {"where": {"driver": "z"}}, "No row has 'z' in column 'driver'.*'a', 'b'"),
-        (MANY, {"omitted": "behind"}, "'omitted' does not apply to the long layout"),
+        (MANY, {"omitted": "behind"}, "omitted does not apply to the long layout"),
         (MANY, {"layout": "wide"}, "'long', 'pairs'"),
         (MANY, {"encoding": "klingon"}, "encoding is 'klingon'"),
         (b"PK\x03\x04 cut", {"name": "data.xlsx"}, "cannot be opened as a workbook"),
@@ -253,7 +253,7 @@ def test_missing_file_and_folder(tmp_path):
 def test_where_and_joined_contest_columns(read):
     rows = [[s, r, d, p] for s in (2022, 2023, 2024) for r in (1, 2) for p, d in enumerate("ab", 1)]
     text = as_text([["Season", "Round", "Driver", "Pos"], *rows])
-    assert read(text, where={"season": 2023}).left_out == {"rows not selected by where=": 8}
+    assert read(text, where={"season": 2023}).left_out["rows not selected by where="] == 8
     data = read(text, contest="season:round", where={"Season": ["2022", 2024.0]})
     assert list(data.contests) == ["2022:1", "2022:2", "2024:1", "2024:2"]
 
@@ -261,7 +261,7 @@ def test_where_and_joined_contest_columns(read):
 def test_a_count_that_is_no_tally_is_mentioned(read):
     text = "a,b,outcome,count\nx,y,a,3\nx,y,a,2\n"
     assert list(read(text).weight) == [1, 1]
-    assert "weight='count'" in read(text).reading[-1]
+    assert 'weight="count"' in read(text).reading[-1]
     assert list(read(text, weight="Count").weight) == [3, 2]
 
 
@@ -309,7 +309,7 @@ def test_sheets_of_a_workbook(tmp_path):
     path = workbook(tmp_path / "one.xlsx", notes=notes, results=TABLES["long"])
     assert br.read(path).n_contests == 4
     path = workbook(tmp_path / "two.xlsx", spring=TABLES["long"], autumn=TABLES["long"][:4])
-    with pytest.raises(DataError, match="sheet='spring'"):
+    with pytest.raises(DataError, match='sheet="spring"'):
         br.read(path)
     assert br.read(path, sheet="Autumn").n_contests == br.read(path, sheet=2).n_contests == 1
 

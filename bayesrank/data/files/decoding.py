@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import chardet
 
-from bayesrank.errors import DataError
+from bayesrank.errors import DataError, Option
 
 # A few names in a short table are too little to tell legacy encodings apart, and a wider choice
 # misreads Western European ones. The others are a matter for encoding=.
@@ -29,17 +29,22 @@ def decode(raw: bytes, encoding: str | None) -> Decoded:
     )
     if used is None:
         raise DataError(
-            "The file is not text. Save it as CSV, xlsx or Parquet; if it is text, pass encoding=."
+            "The file is not text. Save it as CSV, xlsx or Parquet; if it is text, pass "
+            + Option("encoding")
+            + "."
         )
     try:
         text = raw.decode(used).removeprefix("\ufeff")
     except LookupError:
-        raise DataError(f"encoding is {used!r}; try a name such as 'utf-8' or 'cp1250'.") from None
+        raise DataError(
+            Option.named("encoding") + f" is {used!r}; try a name such as 'utf-8' or 'cp1250'."
+        ) from None
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise DataError(
             f"Line {line} is not {used} text. Save the file as UTF-8, or name its encoding, as in "
-            'encoding="cp1250".'
+            + Option(encoding="cp1250")
+            + "."
         ) from None
     name = codecs.lookup(used).name
     if encoding is None and name == "cp1252":

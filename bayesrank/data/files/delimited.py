@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from bayesrank.data.files.decoding import Decoded
 from bayesrank.data.files.grid import Grid, block_of, blocks_of, grid_of
-from bayesrank.errors import DataError
+from bayesrank.errors import DataError, Option
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -40,7 +40,10 @@ def read_delimited(decoded: Decoded, separator: str | None) -> Grid:
         separator, text = separator or hint[1], text[hint.end() :]
     separator = {"tab": "\t", "\\t": "\t"}.get(separator or "", separator) or _separator_of(text)
     if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
-        raise DataError(f"separator is {separator!r}; give one character, such as ';', or 'tab'.")
+        raise DataError(
+            Option.named("separator")
+            + f" is {separator!r}; give one character, such as ';', or 'tab'."
+        )
     lines = _Lines(text)
     rows = _rows(lines, separator)
     head = list(islice(rows, _HEAD_ROWS))

@@ -1,6 +1,5 @@
 """Columns as a formula sees them: checked numbers, or levels."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -9,12 +8,11 @@ import pandas as pd
 from pandas.api import types
 
 from bayesrank.data.labels import warn_of_lookalikes
+from bayesrank.data.missing import spelt_missing
 from bayesrank.data.numbers import read_numbers
-from bayesrank.errors import DataError, listing
+from bayesrank.errors import DataError, Option, listing
 
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.+Z-]+)?"
-_MISSING = re.compile(r"(?i:#?n/a|n\.a\.?|<na>)|NaN|nan|NULL|null|\\N|\?+|#[A-Z/0]+[!?]")
-_MAY_BE_NA = re.compile("(?i)countr|nation|region|continent|zone|area|server|market|item")
 
 
 def label(value: object) -> str:
@@ -152,26 +150,30 @@ class Source:
         return codes, values
 
     def _refuse_missing(self, name: str, levels: Levels) -> None:
-        """NA is R's missing value, but among codes or places it is Namibia or North America."""
         labels = [label.strip() for label in levels.labels]
-        missing = np.array([bool(_MISSING.fullmatch(label)) for label in labels])
-        if "NA" in labels and not _MAY_BE_NA.search(name):
-            n_codes = sum(bool(re.fullmatch("[A-Z]{2,5}", label)) for label in labels)
-            missing[labels.index("NA")] = n_codes == 1
+        missing = spelt_missing(name, labels)
         if missing.any():
             first = int(missing.argmax())
             raise DataError(
                 f"Column {name!r} has {labels[first]!r} in {self.where(levels.codes == first)}, "
-                "which stands for a missing value. Fill the cell, remove the row, or leave the "
-                "column out of the model; if it is a level of its own, name it, as in 'other'."
+                "which stands for a missing value. "
+                + self._remedy_for_gaps()
+                + " If it is a level of its own, name it, as in 'other'."
             )
 
     def _refuse_empty(self, name: str, empty: np.ndarray) -> None:
         if empty.any():
             raise DataError(
-                f"Column {name!r} is empty in {self.where(empty)}. Fill the cell, remove the "
-                "row, or leave the column out of the model."
+                f"Column {name!r} is empty in {self.where(empty)}. " + self._remedy_for_gaps()
             )
+
+    def _remedy_for_gaps(self) -> str:
+        if self.weight is None:
+            return "Fill the cell, or remove the row."
+        return (
+            "Fill the cell, leave the column out of the model, or leave such contests out by "
+            "reading the data with " + Option(missing="drop") + "."
+        )
 
 
 def _parsed(values: np.ndarray, name: str) -> np.ndarray:
