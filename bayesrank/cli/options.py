@@ -81,14 +81,15 @@ class Source:
     dates: Annotated[Text, _file("dmy|mdy|ymd", "The order in dates such as 01/02/24.")] = None
 
     def options(self) -> dict[str, Any]:
-        if self.no_header and self.header:
-            raise ModelError("Give only one of --header and --no-header.")
         options = given(vars(self)) | {
             "where": self.where or None,
-            "header": False if self.no_header else self.header,
             "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,
         }
-        del options["no_header"]
+        for name in [key.removeprefix("no_") for key in options if key.startswith("no_")]:
+            if options.pop(f"no_{name}"):
+                if name in options:
+                    raise ModelError(f"Give only one of --{name} and --no-{name}.")
+                options[name] = False
         return options
 
 
@@ -101,8 +102,8 @@ class Reading(Source):
         _file(
             "NAME",
             "long (a row per entry), pairs (a row per match), ranks (a row per contest, a column "
-            "per item), sheet (a row per item, a column per contest) or orderings (cells name "
-            "the 1st, 2nd, ... choice).",
+            "per item), sheet (a row per item, a column per contest), orderings (cells name "
+            "the 1st, 2nd, ... choice), best-worst, or wins (a square matrix of counts).",
         ),
     ] = None
     contest: Annotated[Text, _column("The race, game or ranking; season:round joins two.")] = None
@@ -113,13 +114,18 @@ class Reading(Source):
     weight: Annotated[Text, _column("A count of identical contests.")] = None
     no_weight: Annotated[bool, _column("A column of counts is a covariate.", "--no-weight")] = False
     side: Annotated[Text, _column("The team, whose members' strengths add up.")] = None
+    no_side: Annotated[bool, _column("A column of teams is a covariate.", "--no-side")] = False
+    best: Annotated[Text, _column("Best and worst: the one picked as best.")] = None
+    worst: Annotated[Text, _column("Best and worst: the one picked as worst.")] = None
     a: Annotated[Text, _column("Pairs: one side.", "--a")] = None
     b: Annotated[Text, _column("Pairs: the other side.", "--b")] = None
     outcome: Annotated[Text, _column("Pairs: a/b/draw, 1/0/0.5 or the winner's name.")] = None
     winner: Annotated[Text, _column("Pairs: the winner, in place of --a and --outcome.")] = None
     loser: Annotated[Text, _column("Pairs: the loser.")] = None
     wins: Annotated[Text, _column("Pairs: counts of each side's wins, as A,B[,DRAWS].")] = None
-    items: Annotated[Text, _column("Ranks or orderings: which, as x,y,z or first:last.")] = None
+    items: Annotated[Text, _column("Wide layouts: which, as x,y,z, first:last or a question.")] = (
+        None
+    )
     contests: Annotated[Text, _column("Sheet: which, as x,y,z or first:last.")] = None
     marks: Annotated[
         list[str] | None,
@@ -154,10 +160,6 @@ class Reading(Source):
         marks = dict(assignments("--mark", "WV=absent or WV=unranked", self.marks))
         options = self.options()
         options["marks"] = marks or None
-        if options.pop("no_weight"):
-            if self.weight:
-                raise ModelError("Give only one of --weight and --no-weight.")
-            options["weight"] = False
         return br.read(files, **options)
 
     def read_aloud(self, files: list[Path]) -> "Rankings":

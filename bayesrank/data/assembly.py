@@ -57,6 +57,8 @@ class Entries:
     source: np.ndarray
     """A position in the table."""
     side: Labels | None = None
+    shown: np.ndarray | None = None
+    """The position, from 0, at which the item was shown."""
 
     def take(self, positions: np.ndarray) -> "Entries":
         return Entries(
@@ -65,6 +67,7 @@ class Entries:
             self.rank[positions],
             self.source[positions],
             None if self.side is None else self.side.take(positions),
+            None if self.shown is None else self.shown[positions],
         )
 
 
@@ -100,6 +103,8 @@ def assemble(
         "covariates": covariates_of(table, used, entries.source),
         "side": None,
     }
+    if entries.shown is not None:
+        fields["shown"] = entries.shown
     if entries.side is not None:
         leads = is_new(entries.side.codes)
         fields["side"] = np.cumsum(leads, dtype=np.int32) - 1
