@@ -2,6 +2,8 @@
 
 import re
 
+from bayesrank.errors import Message, parts_of
+
 # Control codes, line separators, the marks that reverse the direction of a line, and the code
 # points that UTF-8 or XML cannot hold.
 _CONTROLS = (
@@ -13,6 +15,8 @@ _IN_LABEL = re.compile(f"[\t\n{_CONTROLS}]")
 
 def prose(text: str) -> str:
     """Spell out control characters, but keep tabs and line ends."""
+    if isinstance(text, Message):  # its options are quoted already
+        return Message(*(p if isinstance(p, Message) else prose(p) for p in parts_of(text)))
     return _IN_PROSE.sub(_spelled, text)
 
 
