@@ -3,7 +3,7 @@ UV := $(shell command -v uv >/dev/null && uv --version >/dev/null 2>&1 && echo u
 PYENV_VERSIONS := $(shell pyenv versions --bare 2>/dev/null | grep '^3\.' | sort -rV | paste -sd: -)
 BIN := .venv/bin
 
-.PHONY: install demo test lint examples wheel benchmarks
+.PHONY: install demo test lint examples wheel lowest benchmarks
 
 install: .venv/installed
 
@@ -37,6 +37,10 @@ examples: install
 
 wheel: install
 	.ci/wheel $(UV)
+
+# On Python 3.12, the oldest that is supported, where there is one.
+lowest: install
+	.ci/lowest $(UV) $$(PYENV_VERSION=$(PYENV_VERSIONS) $(UV) python find --system 3.12 2>/dev/null)
 
 benchmarks: install
 	$(UV) pip install --quiet --python .venv --group benchmarks
