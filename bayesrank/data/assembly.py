@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.contests import Contests
-from bayesrank.data.files.grid import column_letters
+from bayesrank.data.failed_formulas import refuse_failed_formulas
 from bayesrank.data.labels import Labels, is_new, warn_of_lookalikes
 from bayesrank.data.limits import check_contest_size
 from bayesrank.data.marks import UNRANKED
@@ -19,7 +19,6 @@ from bayesrank.errors import DataError, Option, joined
 Fields = dict[str, Any]
 ABSENT = "entries that did not take part"
 ZERO_WEIGHT = "contests of weight zero"
-_FAILED_FORMULAS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!")
 
 
 class NoContestError(DataError):
@@ -87,6 +86,7 @@ def assemble(
     """Check, filter and sort entries. The table's columns not `used` become covariates."""
     check_option("unranked", unranked, ["behind", "drop"])
     check_option("repeats", table.repeats, ["error", "best"])
+    refuse_failed_formulas(table, entries.item.names, "item")  # before they seem repeats
     table, entries = _distinct_entries(table, entries, contests.names)
     if entries.side is not None:
         entries = _with_sides_by_contest(table, entries, entries.side, contests.names)
@@ -144,7 +144,7 @@ def labelled(
         referee = contests.referee.take(kept).used()
         notes += warn_of_lookalikes(referee.names, "referee")
     for role, labels in {"item": present.names, "contest": names, "referee": referee.names}.items():
-        _refuse_failed_formulas(table, labels, role)
+        refuse_failed_formulas(table, labels, role)
     return {
         "items": present.names,
         "item": present.codes,
@@ -168,27 +168,6 @@ def no_contest(left_out: dict[str, int]) -> NoContestError:
         + ("Left out were " + counts + ". " if counts else "There are no rows. ")
         + "Check the layout, and which columns hold the contest, the item and the rank.",
         left_out,
-    )
-
-
-def _refuse_failed_formulas(table: Table, labels: pd.Index, role: str) -> None:
-    """A spreadsheet's #N/A or #REF! is no name."""
-    if not table.is_text or labels.dtype != "str" or not labels.isin(_FAILED_FORMULAS).any():
-        return
-    label = labels[labels.isin(_FAILED_FORMULAS)][0]
-    if label in table.names:
-        place = f"The name of column {column_letters(table.place_of(table.names.index(label)))}"
-    elif not (table.frame == label).any(axis=None):
-        place = "Part of a cell"
-    else:
-        # Other columns may have failed too; that of the labels is the one that holds them all.
-        column = int(np.argmax([labels.isin(cells).sum() for _, cells in table.frame.items()]))
-        rows, columns = np.nonzero((table.frame == label).to_numpy(bool))
-        at = int(np.argmax(columns == column))
-        place = f"Cell {column_letters(table.place_of(columns[at]))}{table.row[rows[at]]}"
-    raise DataError(
-        f"{place} is {label}, a formula that failed, where the {role}'s name should be. Mend the "
-        "formula, or type the name."
     )
 
 

@@ -96,7 +96,7 @@ def read(
             selection.check()
         if not len(table):
             raise no_contest(table.left_out)
-        return replace(table, repeats=repeats)
+        return replace(table, repeats=repeats, as_read=table if table.is_text else None)
 
     interpreter = Interpreter(layout, header, decimal, options, prepare)
 
@@ -108,11 +108,14 @@ def read(
         else:  # taking the file off the list frees its bytes
             cells = cells_of(files.pop(0), interpreter.plan, sheet, encoding, separator)
             fields = interpreter.read(cells)
-            fields["left_out"] |= selection.contests_left_out(fields["columns"], options)
+            if selection.last is not None:
+                fields["left_out"] |= selection.last.left_out(fields["columns"], options)
         fields["reading"] += _warn_of_encoding(fields)
         return Rankings(**fields, missing=missing)
 
-    return read_next() if is_alone else _read_several(_short_names(files), read_next, selection)
+    if is_alone:
+        return read_next()
+    return _read_several(_short_names(files), read_next, selection, options)
 
 
 def _short_names(files: list[File]) -> list[str]:
@@ -124,27 +127,34 @@ def _short_names(files: list[File]) -> list[str]:
 
 
 def _read_several(
-    names: list[str], read_next: Callable[[], Rankings], selection: Selection
+    names: list[str],
+    read_next: Callable[[], Rankings],
+    selection: Selection,
+    options: dict[str, Any],
 ) -> Rankings:
-    parts, left_out, notes = {}, Counter[str](), []
+    parts, left_out, notes, emptied = {}, Counter[str](), [], []
     for name in names:
         try:
             with _naming(name):
                 parts[name] = read_next()
         except NoContestError as error:
             left_out.update(error.left_out)
+            emptied.append(selection.last)
             notes.append(f"{name!r}: No contest is left of this file.")
     selection.check()
     if not parts:
         raise no_contest(dict(left_out))
     data = combined(parts, "file")
     left_out.update(data.left_out)
+    for selected in filter(None, emptied):
+        left_out.update(selected.left_out(data.columns, options))
     if n_unused := left_out.pop(UNUSED_ITEMS, 0):  # another file may hold them
         left_out[UNUSED_ITEMS + " of their own file"] = n_unused
     shared = "Items and referees" if data.has_referees else "Items"
     sentence = (
-        f"The files {listing(names)} were read as one. {shared} of the same name are the same in "
-        f"all, and contests are never. The covariate {data.covariates.columns[-1]!r} says which."
+        f"The files {listing(names)} were read as one. {shared} are matched by name, and "
+        f"contests are kept apart. The covariate {data.covariates.columns[-1]!r} holds each "
+        "entry's file."
     )
     return replace(data, left_out=dict(left_out), reading=(sentence, *data.reading, *notes))
 

@@ -34,6 +34,31 @@ class Condition(NamedTuple):
     value: str
 
 
+class Selected(NamedTuple):
+    """A table, and which of its rows were kept."""
+
+    table: Table
+    kept: np.ndarray
+
+    def left_out(self, columns: Columns, options: Mapping[str, Any]) -> dict[str, int]:
+        """Count the contests and voters of the other rows, where those are not the same number."""
+        table, kept = self
+        lost, is_long = ~kept, columns.item in table.names
+        if is_long:
+            parts = (
+                [columns.contest] if columns.contest in table.names else columns.contest.split(":")
+            )
+            if not set(parts) <= set(table.names):
+                return {}
+            contest = table.frame[parts].ffill().groupby(parts, dropna=False).ngroup()
+            lost = (~contest.isin(contest[kept]) & ~contest.duplicated()).to_numpy()
+        weights = np.ones(len(table))
+        if (weight := as_in_file(table.names, options.get("weight"))) in table.names:
+            weights = np.nan_to_num(table.numbers(weight, "weight"))
+        counts = with_contests_counted({}, "contests " + NOT_SELECTED, weights[lost])
+        return counts if is_long else dict(list(counts.items())[1:])
+
+
 @dataclass
 class Selection:
     """Conditions, and what they have met so far in one file or several."""
@@ -42,7 +67,8 @@ class Selection:
     dates: str | None = None
     _met: dict[Condition, bool] = field(default_factory=dict)
     _held: dict[Any, list[str]] = field(default_factory=dict)
-    _last: tuple[Table, np.ndarray] | None = None
+    last: Selected | None = None
+    """The latest table, if it lost any row."""
 
     def apply(self, table: Table) -> Table:
         """Keep the rows that hold one of a column's ``=`` values, and meet every other test."""
@@ -58,28 +84,8 @@ class Selection:
         for name, conditions in by_column.items():
             for condition in (c for c in conditions if c.operator in _ORDERINGS):
                 table, kept = self._ordered(table, kept, name, condition)
-        self._last = None if kept.all() else (table, kept)
+        self.last = None if kept.all() else Selected(table, kept)
         return table.without(~kept, "rows " + NOT_SELECTED)
-
-    def contests_left_out(self, columns: Columns, options: Mapping[str, Any]) -> dict[str, int]:
-        """Count the contests and voters of the last table's lost rows, where these differ."""
-        if self._last is None:
-            return {}
-        table, kept = self._last
-        lost, is_long = ~kept, columns.item in table.names
-        if is_long:
-            parts = (
-                [columns.contest] if columns.contest in table.names else columns.contest.split(":")
-            )
-            if not set(parts) <= set(table.names):
-                return {}
-            contest = table.frame[parts].ffill().groupby(parts, dropna=False).ngroup()
-            lost = (~contest.isin(contest[kept]) & ~contest.duplicated()).to_numpy()
-        weights = np.ones(len(table))
-        if (weight := as_in_file(table.names, options.get("weight"))) in table.names:
-            weights = np.nan_to_num(table.numbers(weight, "weight"))
-        counts = with_contests_counted({}, "contests " + NOT_SELECTED, weights[lost])
-        return counts if is_long else dict(list(counts.items())[1:])
 
     def check(self) -> None:
         """Refuse a value that no row has held: it is most likely mistyped."""

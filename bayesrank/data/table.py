@@ -13,6 +13,7 @@ from bayesrank.data.numbers import is_blank, is_number, read_numbers
 from bayesrank.errors import DataError, Option, listing
 
 UNUSED_ITEMS = "items in no remaining contest"
+_DURATION = r"-?[0-9]+(?:\.[0-9]+)? s"  # as a workbook's durations are spelt
 
 
 def name_key(name: object) -> str:
@@ -79,6 +80,8 @@ class Table:
     reading: tuple[str, ...] = ()
     repeats: str = "error"
     """What becomes of an item that is in a contest twice: "error", or "best" to keep its best."""
+    as_read: "Table | None" = None
+    """A file's table before a layout took it apart, in which a message can find a cell."""
 
     @classmethod
     def from_frame(cls, frame: Any, repeats: str = "error") -> "Table":
@@ -181,6 +184,8 @@ class Table:
         if not text.str.isascii().all():  # accents stored in two ways are one level
             text = text.str.normalize("NFC")
         sample = text.head(200)
+        if sample.str.endswith(" s").any() and text.dropna().str.fullmatch(_DURATION).all():
+            return text.str.removesuffix(" s").astype(np.float64)
         if sample.str.lower().isin(["true", "false"]).all():
             flags = text.str.lower().map({"true": True, "false": False})
             return text if flags.isna().any() else flags.astype(bool)

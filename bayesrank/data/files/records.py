@@ -37,10 +37,13 @@ def read_json(decoded: Decoded, sheet: str | int | None) -> list[Mapping[str, Gr
         sentence = f"The file is JSON{' Lines' if is_lines else ''} ({decoded.encoding})."
         levels: list[Mapping[str, Grid | Table]] = []
         while level:
-            tables, nested = {}, {}
+            tables: dict[str, Grid | Table] = {}
+            nested: dict[str, _Rows] = {}
             for name, rows in level.items():
                 said = [sentence, f"The list {name!r} was read."] if name else [sentence]
-                tables[name], inner = _table(rows, said)
+                table, inner = _table(rows, said)
+                if isinstance(table, Grid) or table.names:
+                    tables[name] = table
                 nested |= {f"{name}.{key}" if name else key: found for key, found in inner.items()}
             levels.append(tables)
             level = nested
@@ -55,6 +58,8 @@ def read_json(decoded: Decoded, sheet: str | int | None) -> list[Mapping[str, Gr
         raise DataError(
             f"The JSON has half of an escaped character in {error.object[:60]!r}. Correct it."
         ) from None
+    if not any(levels):
+        raise DataError("The JSON's records are empty. Check the export.")
     return levels if sheet is None else [_named(levels, str(sheet))]
 
 
@@ -68,7 +73,9 @@ def _named(levels: list[Mapping[str, Grid | Table]], name: str) -> Mapping[str, 
 
 def _documents(text: str) -> _Rows:
     """One value after another, each numbered by the line on which it starts."""
-    values, lines, line, start, end = [], [], 1, 0, 0
+    values: list[Any] = []
+    lines: list[int] = []
+    line, start, end = 1, 0, 0
     while True:
         while end < len(text) and text[end] in _SEPARATORS:
             end += 1

@@ -119,17 +119,17 @@ def _as_text(cell: Any) -> str:
         # A fourth decimal keeps a true number such as 1.234 from looking like thousands.
         return text + "0" if 1 <= abs(cell) < 1000 and text[-4:-3] == "." else text
     if isinstance(cell, datetime.time):
-        cell = datetime.datetime.combine(_DAY_ZERO, cell) - _DAY_ZERO
-    elif isinstance(cell, datetime.date) and (cell.year, cell.month) == (1900, 1):
+        return _as_time(datetime.datetime.combine(_DAY_ZERO, cell))
+    if isinstance(cell, datetime.date) and (cell.year, cell.month) == (1900, 1):
         # Under a format of hours, a time past 24:00 is a day in January 1900.
-        cell = datetime.datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO
+        return _as_time(datetime.datetime.fromisoformat(cell.isoformat()))
     if isinstance(cell, datetime.timedelta):
-        return _as_time(cell)
+        return f"{cell.total_seconds():.3f}".rstrip("0").removesuffix(".") + " s"
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 
-def _as_time(duration: datetime.timedelta) -> str:
+def _as_time(moment: datetime.datetime) -> str:
     """Hours, minutes and seconds, to the millisecond that a spreadsheet keeps."""
-    minutes, milliseconds = divmod(round(abs(duration.total_seconds()) * 1000), 60_000)
+    minutes, milliseconds = divmod(round((moment - _DAY_ZERO).total_seconds() * 1000), 60_000)
     seconds = f"{milliseconds / 1000:06.3f}".rstrip("0").removesuffix(".")
-    return f"{'-' if duration.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds}"
+    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds}"
