@@ -152,6 +152,7 @@ class Rankings:
         marks: Marks = None,
         better: str | None = None,
         self_comparisons: str = "error",
+        missing: str = "error",
     ) -> Self:
         """Read a frame with a row per match. Columns that are not given are recognised.
 
@@ -181,6 +182,8 @@ class Rankings:
             Which score wins; by default the higher.
         self_comparisons : {"error", "drop"}
             What becomes of a row in which an item meets itself.
+        missing : {"error", "drop"}
+            What becomes of a match with an empty cell in a column that a model uses.
 
         Examples
         --------
@@ -188,7 +191,8 @@ class Rankings:
         <Rankings: 1 contest, 2 items, 2 entries; covariates 'home', 'away'>
         """
         options = a, b, outcome, referee, weight, winner, loser, score, outcome_is, wins, marks
-        return cls(**read_pairs(Table.from_frame(df), *options, better, self_comparisons))
+        fields = read_pairs(Table.from_frame(df), *options, better, self_comparisons)
+        return cls(**fields, missing=missing)
 
     @classmethod
     def from_ranks(

@@ -75,6 +75,7 @@ def read_pairs(
     if table.reading or any(role != name for role, name in found.items()):
         table = table.noting(*_described(found, pairing), *_first_win(matches, result))
     swapped = result == B
+    firsts = np.zeros(len(table), np.int32)
     place = np.zeros(2 * len(table), np.int32)
     place[1::2] = result != DRAW
     item = Labels(
@@ -86,6 +87,7 @@ def read_pairs(
         "place": place,
         "unranked": np.zeros(len(place), bool),
         "side": None,
+        "shown": interleaved(firsts, firsts + 1, swapped) if sides.is_ordered else None,
         "row": np.repeat(table.row, 2),
         "covariates": entry_covariates(table, used, paired, pairing.indicators, swapped),
     }

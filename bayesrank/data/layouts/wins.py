@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.assembly import Fields
+from bayesrank.data.decision import Candidate, ambiguity
 from bayesrank.data.labels import read_labels
 from bayesrank.data.layouts.pairs import read_pairs
 from bayesrank.data.numbers import is_blank, read_numbers
@@ -76,11 +77,11 @@ def is_win_matrix(table: Table) -> bool:
         return False
     for layout, lines, line in (("ranks", cells, "row"), ("sheet", cells.T, "column")):
         if len(shared) > 2 and all(map(_is_ranking, lines)):
-            raise DataError(
-                "The same names head the rows and the columns. Pass " + Option(layout="wins")
-                + " if a cell counts how often its row beat its column, or " + Option(layout=layout)
-                + f" if each {line} ranks the others."
-            )  # fmt: skip
+            raise ambiguity(
+                "The same names head the rows and the columns.",
+                Candidate({"layout": "wins"}, "a cell counts how often its row beat its column"),
+                Candidate({"layout": layout}, f"each {line} ranks the others"),
+            )
     if len(alone := rows.symmetric_difference(columns)):
         raise DataError(
             f"The table looks like a matrix of wins, but {listing(alone)} head only a row or only "

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.decision import Candidate, ambiguity
 from bayesrank.data.labels import Labels, encode
 from bayesrank.data.marks import Marks
 from bayesrank.data.numbers import is_number
@@ -28,7 +29,7 @@ from bayesrank.data.pairs.outcomes import Matches, OutcomeColumn
 from bayesrank.data.pairs.results import fits, holds_labels
 from bayesrank.data.pairs.sides import LABEL_WORDS, Sides
 from bayesrank.data.table import Table, as_in_file
-from bayesrank.errors import DataError, Option, joined, listing
+from bayesrank.errors import DataError, Option, listing
 
 _SAMPLE_ROWS = 500
 _TEAMS = frozenset({"team", "club", "side"})
@@ -274,11 +275,9 @@ def one_of(table: Table, tied: list[Proposal]) -> Sides:
         tied = [p for p in tied if p.is_id or not numeric[p]]
     if _say_the_same(table, tied):
         return min(tied, key=numeric.__getitem__).sides
-    raise DataError(
-        "Several pairs of columns could say who met, and they do not tell the same items apart. "
-        "Say which, with "
-        + joined(", or ", [proposal.sides.options for proposal in tied[:4]])
-        + "."
+    raise ambiguity(
+        "Several pairs of columns could say who met, and they do not tell the same items apart.",
+        *(Candidate(proposal.sides.roles) for proposal in tied),
     )
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.decision import Options
 from bayesrank.data.labels import Labels, encode, others, without_padding
 from bayesrank.data.marks import Marks
 from bayesrank.data.numbers import read_numbers
@@ -26,7 +27,7 @@ from bayesrank.data.pairs.names import (
 )
 from bayesrank.data.pairs.sides import Sides
 from bayesrank.data.table import Table, as_mapping
-from bayesrank.errors import DataError, Message, Option, listing
+from bayesrank.errors import DataError, Option, listing
 
 A, B, DRAW = 1, -1, 0
 UNKNOWN, EMPTY, ABSENT = 2, 3, 4
@@ -45,18 +46,22 @@ _YES_OR_NO = (
     Markers.of("1", "0"),
     Markers.of("true", "false"),
     Markers.of("win won w", "loss lost lose l"),
-    Markers.of("yes y", "no n"),
-    Markers.of("t", "f"),
+    Markers.of("yes", "no"),
 )
+_INITIALS = {"n": Markers.of("y", "n"), "f": Markers.of("t", "f")}
+"""A Y or a T alone is as likely an item or a tie."""
 _BY_POSITION = (LETTERS, NUMBERS, GROUNDS, HANDS, ORDINALS)
 _SIGNS = Markers((("1",),), (("-1",),))
+_ZERO_OR_ONE = ({"0"}, {"0", "1"})
+_MOST_CODES = 50
+"""A column with more distinct cells than this holds names or scores."""
 
 
 class Reading(NamedTuple):
-    """For each row A, B or DRAW, or why it is none of them; and the option that asks for this."""
+    """For each row A, B or DRAW, or why it is none of them; and the options that ask for this."""
 
     result: np.ndarray
-    remedy: Message
+    options: Options
     by_name: bool = False
 
     @property
@@ -185,7 +190,8 @@ class OutcomeColumn:
         """A column keeps to one scheme: the first of those that explain most of it."""
         sides, own = self.matches.sides, self._own()
         subject = self._subject()
-        asks = [scheme.turned() if subject == B else scheme for scheme in _YES_OR_NO]
+        initials = [scheme for no, scheme in _INITIALS.items() if subject or no in self.words]
+        asks = [each.turned() if subject == B else each for each in (*_YES_OR_NO, *initials)]
         schemes = [*asks, own] if subject else [own, *asks, *_BY_POSITION]
         schemes = [scheme for scheme in schemes if self._agrees_with_marks(scheme)]
         if len(self.words) > _MOST_CODES:
@@ -198,29 +204,24 @@ class OutcomeColumn:
         options.append((self._scores(), own if sides.is_of(COLOURS) else LETTERS))
         codes, scheme = max(options, key=lambda option: _coverage(option[0]))
 
-        readings = [Reading(codes[self.cells.codes], self._remedy(codes))]
+        free = np.isin(codes, (A, B)) & [word not in self.marked for word in self.words]
+        either = [codes, np.where(free, -codes, codes)]
         by_position = scheme is not own and not subject
-        turned = by_position and not sides.given and sides.are_turned_in(self.matches.table)
-        numbered = (from_zero or sides.is_of(INDICES)) and not subject and "0" in self.words
-        if turned or (
-            numbered and set(self.words) <= {"0", "1", *self._words_for(codes, DRAW), ""}
-        ):
-            free = np.isin(codes, (A, B)) & [word not in self.marked for word in self.words]
-            other = np.where(free, -codes, codes)
-            readings.append(Reading(other[self.cells.codes], self._remedy(other)))
-        return readings
+        numbers = {word for word, is_free in zip(self.words, free, strict=True) if is_free}
+        if by_position and not sides.given and sides.are_turned_in(self.matches.table):
+            remedies = [{"a": a, "b": b} for a, b in (sides.columns, sides.columns[::-1])]
+        elif (from_zero or sides.is_of(INDICES)) and not subject and numbers in _ZERO_OR_ONE:
+            remedies = [{"marks": self._spelled_out(each)} for each in either]
+        else:
+            remedies = [{"outcome_is": "code"}]
+        return [
+            Reading(each[self.cells.codes], remedy)
+            for each, remedy in zip(either, remedies, strict=False)
+        ]
 
-    def _words_for(self, codes: np.ndarray, result: int) -> list[str]:
-        return [word for word, code in zip(self.words, codes, strict=True) if code == result]
-
-    def _remedy(self, codes: np.ndarray) -> Message:
-        """Marks that spell a reading out; beside names that look like codes, the kind as well."""
-        if self._by_name(False) is not None:
-            return Option(outcome_is="code")
-        marks = {w: side for r, side in ((A, "a"), (B, "b")) for w in self._words_for(codes, r)}
-        if len(marks) > 4:
-            return Option.named("a") + " and " + Option.named("b") + " in the order of the scores"
-        return Option(marks=marks)
+    def _spelled_out(self, codes: np.ndarray) -> dict[str, str]:
+        names = {A: "a", B: "b"}
+        return {w: names[code] for w, code in zip(self.words, codes, strict=True) if code in names}
 
     def _agrees_with_marks(self, scheme: Markers) -> bool:
         """Once 1 is said to be the second side, 0 cannot be so too."""
@@ -258,11 +259,7 @@ class OutcomeColumn:
         result, winner = codes[self.cells.codes], winner.astype(np.int32)[self.cells.codes]
         result[winner == first.codes] = A
         result[winner == second.codes] = B
-        return Reading(result, Option(outcome_is="name"), by_name=True)
-
-
-_MOST_CODES = 50
-"""A column with more distinct cells than this holds names or scores."""
+        return Reading(result, {"outcome_is": "name"}, by_name=True)
 
 
 def _coverage(codes: np.ndarray) -> tuple[int, int]:
@@ -278,6 +275,7 @@ def _phrases(word: str) -> tuple[str, ...]:
     """A cell whole, and without the words around its side: "Model A is better" says `a`."""
     if word.upper() == word:  # it has no letters, and the sign of -1 matters
         return (word,)
+    word = word.partition("+")[0]  # in Go, B+R and W+2.5 add the margin
     return key_of(word), "".join(part for part in words_of(word) if part not in _FILLERS)
 
 

@@ -1,11 +1,12 @@
 """Who won each match. Names propose the columns, and the cells must bear them out."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.decision import Candidate, Options, ambiguity
 from bayesrank.data.labels import others
 from bayesrank.data.numbers import is_blank
 from bayesrank.data.pairs.columns import (
@@ -28,9 +29,10 @@ from bayesrank.data.pairs.outcomes import (
     Reading,
 )
 from bayesrank.data.table import Table, as_in_file
-from bayesrank.errors import DataError, Message, Option, joined, listing, warn
+from bayesrank.errors import DataError, Option, joined, listing, warn
 
 _YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "n", "")
+_REMARKS = ("score", "comment", "status")
 
 
 class Results(NamedTuple):
@@ -38,7 +40,7 @@ class Results(NamedTuple):
 
     values: np.ndarray
     used: tuple[Hashable, ...] = ()
-    found: dict[str, Any] = {}  # noqa: RUF012
+    found: Options = {}  # noqa: RUF012
     """The options that would name the columns which were recognised."""
     notes: tuple[str, ...] = ()
 
@@ -51,8 +53,8 @@ class _Scores(NamedTuple):
     """They can be nothing but the match's own scores."""
 
     @property
-    def option(self) -> Message:
-        return Option(score=list(self.names))
+    def options(self) -> Options:
+        return {"score": list(self.names)}
 
 
 def read_results(
@@ -106,7 +108,7 @@ def _recognised(matches: Matches, higher_wins: bool) -> Results:
     if counts:
         return _counts_or_scores(matches, counts, scores)
     if scores is not None:
-        return _scored(matches, scores)._replace(found={"score": list(scores.names)})
+        return _scored(matches, scores)._replace(found=scores.options)
     if found := _fitting(matches, proposed.qualified):
         return _agreed(found, None, [n for n in proposed.qualified if key_of(n) != "score"])
     for name in [*proposed.own, *proposed.results, *proposed.choices][:1]:
@@ -149,12 +151,11 @@ def _agreed(
     matches, first = columns[0].matches, each[0]
     for column, other in zip(whole, each, strict=True):
         if (differs := first.values != other.values).any():
-            raise DataError(
+            raise ambiguity(
                 f"Columns {listing([whole[0].name, column.name])} could each hold the outcome, and "
                 f"they disagree in row {matches.table.row[differs.argmax()]}"
-                f"{others(differs.sum())}. Say which, with "
-                + joined(" or ", [Option(outcome=c.name) for c in (whole[0], column)])
-                + "."
+                f"{others(differs.sum())}.",
+                *(Candidate({"outcome": each.name}) for each in (whole[0], column)),
             )
     used = tuple(name for results in each for name in results.used)
     return first._replace(used=used, found={"outcome": whole[0].name})
@@ -175,7 +176,9 @@ def _checked(
     backed = scores is not None and scores.are_sure and not contradicts
     if scores is not None and backed and (empty := result == EMPTY).any():
         result = np.where(empty & (scores.result != UNKNOWN), scores.result, result)
-    more = "" if scores is None or given else " To go by the scores, pass " + scores.option + "."
+    more = ""
+    if scores is not None and not given:
+        more = " To go by the scores, pass " + Option(**scores.options) + "."
     column.refuse_unknown(result, more)
     _refuse_several(column, readings)
     results = Results(result.astype(np.int8, copy=False), (column.name,))
@@ -184,9 +187,10 @@ def _checked(
     if contradicts:
         clash = _contradiction(matches, column.name, readings[0]._replace(result=result), scores)
         if not given:
-            raise DataError(
-                clash + " Correct them, or pass " + Option(outcome=column.name) + " to go by that "
-                "column, or " + scores.option + " to go by the scores."
+            raise ambiguity(
+                clash,
+                Candidate({"outcome": column.name}, "the result is right"),
+                Candidate(scores.options, "the scores are"),
             )
         warn(clash := clash + f" Column {str(column.name)!r} was followed, as asked.")
         return results._replace(notes=(clash,))
@@ -198,12 +202,14 @@ def _refuse_several(column: OutcomeColumn, readings: list[Reading]) -> None:
     for other in readings[::-1]:
         if (differs := one.result != other.result).any():
             at = int(differs.argmax())
-            raise DataError(
+            one = one._replace(options={"outcome_is": "code"}) if other.by_name else one
+            raise ambiguity(
                 f"In row {matches.table.row[at]}, the outcome {column.cells.name_at(at)} of "
-                f"{matches.who(at)} could be {matches.verdict(at, one.result[at])} or "
-                f"{matches.verdict(at, other.result[at])}. Say which, with "
-                + joined(" or ", [one.remedy, other.remedy])
-                + "."
+                f"{matches.who(at)} can be read in two ways.",
+                *(
+                    Candidate(each.options, f"it is {matches.verdict(at, each.result[at])}")
+                    for each in (one, other)
+                ),
             )
 
 
@@ -250,17 +256,19 @@ def _named_scores(matches: Matches, higher_wins: bool, asking: bool) -> _Scores 
     table, found = matches.table, []
     for named in score_names(table.names, matches.sides):
         scores = _scores(table, named.twins.columns, higher_wins)
-        if (scores.result != UNKNOWN).any() and _is_placed(matches, named, "score", asking):
+        are_numbers = (scores.result != UNKNOWN).any() or any(
+            np.isfinite(table.numbers(name, "score")).any() for name in scores.names
+        )
+        if are_numbers and _is_placed(matches, named, "score", asking):
             standings = named.may_be_standings and not matches.sides.is_of(GROUNDS)
             found.append(scores._replace(are_sure=scores.are_sure and not standings))
     if all((scores.result == found[0].result).all() for scores in found):
         return found[0] if found else None
     if not asking:
         return None
-    raise DataError(
-        "Several pairs of columns could hold the scores, and they disagree. Say which, with "
-        + joined(" or ", [scores.option for scores in found])
-        + "."
+    raise ambiguity(
+        "Several pairs of columns could hold the scores, and they disagree.",
+        *(Candidate(scores.options) for scores in found),
     )
 
 
@@ -269,11 +277,10 @@ def _is_placed(matches: Matches, named: ScoreNames, option: str, asking: bool) -
     sides, names = matches.sides, list(named.twins.columns)
     unclear = named.by_position and sides.are_turned_in(matches.table)
     if unclear and asking:
-        raise DataError(
-            f"Column {str(names[0])!r} could belong to {str(sides.a)!r} or to {str(sides.b)!r}. "
-            f"Name that of {str(sides.a)!r} first, with "
-            + joined(" or ", [Option(**{option: order}) for order in (names, names[::-1])])
-            + "."
+        raise ambiguity(
+            f"Column {str(names[0])!r} could belong to either side.",
+            Candidate({option: names}, f"it belongs to {str(sides.a)!r}"),
+            Candidate({option: names[::-1]}, f"to {str(sides.b)!r}"),
         )
     return not unclear
 
@@ -339,17 +346,17 @@ def _counts_or_scores(matches: Matches, names: list[Hashable], scores: _Scores |
     if scores is not None:
         if are_flags and (counts[:, 0] - counts[:, 1] == scores.result).all():
             used = (*names, *scores.names)
-            return Results(scores.result, used, {"score": list(scores.names)})
-        raise DataError(
-            "The rows could be single matches with scores, or counts of wins. Say which, with "
-            + joined(" or ", [scores.option, Option(wins=names)])
-            + "."
+            return Results(scores.result, used, scores.options)
+        raise ambiguity(
+            "The table has both scores and counts of wins.",
+            Candidate(scores.options, "each row is one match"),
+            Candidate({"wins": names}, "each row counts a pair's wins"),
         )
     if are_flags and len(names) == 2 and (neither := counts.sum(axis=1) == 0).any():
-        raise DataError(
-            f"Neither side has a win in row {table.row[neither.argmax()]}{others(neither.sum())}. "
-            "Pass " + Option(score=names) + " if that is a draw, or " + Option(wins=names) + " if "
-            "the two never met."
+        raise ambiguity(
+            f"Neither side has a win in row {table.row[neither.argmax()]}{others(neither.sum())}.",
+            Candidate({"score": names}, "that is a draw"),
+            Candidate({"wins": names}, "the two never met"),
         )
     return results
 
@@ -379,20 +386,14 @@ def _decided(matches: Matches, higher_wins: bool) -> Results:
     scores = None if sides.given else _named_scores(matches, higher_wins, asking=False)
     if scores is None or not scores.are_sure:
         return Results(result)
-    reading = Reading(result, sides.options)
+    reading = Reading(result, sides.roles)
     if _against(reading, scores).any():
-        raise DataError(
-            _contradiction(matches, sides.a, reading, scores)
-            + " Correct them, or pass "
-            + sides.options
-            + " to go by those columns, or "
-            + scores.option
-            + " to go by the scores."
+        raise ambiguity(
+            _contradiction(matches, sides.a, reading, scores),
+            Candidate(sides.roles, "the winners are right"),
+            Candidate(scores.options, "the scores are"),
         )
     return Results(result, scores.names)
-
-
-_REMARKS = ("score", "comment", "status")
 
 
 def _no_result(matches: Matches, fitting: list[Hashable]) -> DataError:

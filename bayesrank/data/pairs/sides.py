@@ -17,7 +17,6 @@ from bayesrank.data.pairs.names import (
     words_of,
 )
 from bayesrank.data.table import Table
-from bayesrank.errors import Message, Option
 
 LABEL_WORDS = frozenset({"id", "name", "no", "number"})
 """Endings that say how an item is labelled, and not what it is."""
@@ -43,11 +42,6 @@ class Sides:
         """The options that name these columns."""
         names = ("winner", "loser") if self.decided else ("a", "b")
         return dict(zip(names, self.columns, strict=True))
-
-    @property
-    def options(self) -> Message:
-        first, second = (Option(**{role: name}) for role, name in self.roles.items())
-        return first + " and " + second
 
     @cached_property
     def family(self) -> Markers | None:
