@@ -11,13 +11,11 @@ import typer
 from typer.core import TyperCommand
 
 from bayesrank.cli import messages
+from bayesrank.cli.wording import Wording
 from bayesrank.errors import BayesRankError, message_of
 
 BAD_INPUT = 2
 CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE ended
-
-# Any command's messages may advise another model.
-_FLAGS_OF_FIT = {name: f"bayesrank fit --{name}" for name in ("model", "method", "likelihood")}
 
 _Quiet = Annotated[
     bool, typer.Option("--quiet", "-q", help="Keep standard error for warnings and errors.")
@@ -53,8 +51,8 @@ def add_command(app: typer.Typer, function: Callable[..., None]) -> None:
 class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> None:
         """Run, and answer bad input with one message."""
-        flags = {str(p.name): p.opts[0] for p in self.params if p.opts[0].startswith("--")}
-        with messages.conversation(_FLAGS_OF_FIT | flags, ctx.params["quiet"]):
+        wording = Wording.of(self, ctx.find_root().command)
+        with messages.conversation(wording, ctx.params["quiet"]):
             try:
                 super().invoke(ctx)
                 sys.stdout.flush()

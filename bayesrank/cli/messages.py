@@ -5,19 +5,19 @@ import shutil
 import sys
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TextIO
 
 from bayesrank.cli import text
-from bayesrank.cli.wording import with_flags
+from bayesrank.cli.wording import Wording
 from bayesrank.errors import BayesRankWarning, message_of
 
 
 @dataclass
 class _Conversation:
-    flags: Mapping[str, str]
+    wording: Wording
     quiet: bool
     subject: str = ""
     said: list[str] = field(default_factory=list)
@@ -27,9 +27,9 @@ _current: ContextVar[_Conversation] = ContextVar("conversation")
 
 
 @contextlib.contextmanager
-def conversation(flags: Mapping[str, str], quiet: bool) -> Iterator[None]:
+def conversation(wording: Wording, quiet: bool) -> Iterator[None]:
     """For the length of a command, show warnings as sentences that name its flags."""
-    state = _Conversation(flags, quiet)
+    state = _Conversation(wording, quiet)
     token = _current.set(state)
     try:
         with warnings.catch_warnings():
@@ -72,7 +72,7 @@ def error(sentence: str) -> None:
 
 def worded(sentence: str) -> str:
     """Make a message of the library's fit to print."""
-    return text.prose(with_flags(sentence, _current.get().flags))
+    return text.prose(_current.get().wording(sentence))
 
 
 def wrapped(paragraphs: str, stream: TextIO, always: bool = False) -> str:
@@ -103,6 +103,6 @@ def _say(state: _Conversation, sentence: str, opening: str = "") -> None:
     if any(sentence in earlier for earlier in state.said):
         return
     state.said.append(sentence)
-    shown = opening + text.prose(with_flags(sentence, state.flags))
+    shown = opening + text.prose(state.wording(sentence))
     with contextlib.suppress(BrokenPipeError):  # the results may still have a reader
         print(wrapped(shown, sys.stderr), file=sys.stderr, flush=True)

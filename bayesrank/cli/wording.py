@@ -1,8 +1,9 @@
-"""Reword the library's messages, which name Python's options, for the command line."""
+"""Word the options in the library's messages as flags."""
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from bayesrank.errors import Either, Option, parts_of
@@ -12,6 +13,78 @@ MODELS = {
     "thurstone": "Thurstone",
     "conditional": "ConditionalPairwise",
 }
+_COMMAND_OF_MODEL = {"PlackettLuceMixture": "bayesrank referees"}
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How an option is typed."""
+
+    spelling: str
+    is_repeatable: bool = False
+
+    def with_value(self, value: Any) -> str:
+        if value is None or value is True:
+            return self.spelling
+        if value is False:
+            return self.spelling.replace("--", "--no-")
+        if isinstance(value, Mapping):
+            words = [f"{key}={meaning}" for key, meaning in value.items()]
+        elif isinstance(value, list | tuple):
+            words = list(map(str, value)) if self.is_repeatable else [",".join(map(str, value))]
+        else:
+            words = [str(value)]
+        return " ".join(f"{self.spelling} {shlex.quote(word)}" for word in words)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The flags of the running command and, for advice that it cannot take, of the others."""
+
+    own: Mapping[str, Flag]
+    others: Mapping[str, Mapping[str, Flag]]
+
+    @classmethod
+    def of(cls, command: Any, program: Any) -> "Wording":
+        others = {
+            f"bayesrank {name}": dict(_flags(other)) for name, other in program.commands.items()
+        }
+        return cls(dict(_flags(command)), others)
+
+    def __call__(self, message: str) -> str:
+        """Turn ``header=3`` into ``--header 3``."""
+        return "".join(map(self._part, parts_of(message)))
+
+    def _part(self, part: str) -> str:
+        if isinstance(part, Either):
+            return self(part.command_line)
+        if isinstance(part, Option):
+            return self._option(part)
+        flags = {n: f"bayesrank fit --{n}" for n in ("model", "method", "likelihood")}
+        flags |= {name: flag.spelling for name, flag in self.own.items()}
+        return _MENTION.sub(lambda found: _reworded(found, flags), part)
+
+    def _option(self, option: Option) -> str:
+        name, value = option.name, option.value
+        if name == "model" and value in _COMMAND_OF_MODEL:
+            return _COMMAND_OF_MODEL[value]
+        if name == "model":
+            value = next((word for word, model in MODELS.items() if model == value), value)
+        if name in self.own:
+            return self.own[name].with_value(value)
+        if option == name:  # the subject of a sentence, and no advice
+            return name
+        for command, flags in self.others.items():
+            if name in flags:
+                return f"{command} {flags[name].with_value(value)}"
+        return f"{option} (in Python)"
+
+
+def _flags(command: Any) -> Iterator[tuple[str, Flag]]:
+    for parameter in command.params:
+        if parameter.opts[0].startswith("--"):
+            yield parameter.name, Flag(parameter.opts[0], parameter.multiple)
+
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|True\b|False\b|-?\d+(?:\.\d+)?"
@@ -24,36 +97,6 @@ _MENTION = re.compile(
     r"|`(?P<named>\w+)`"
     rf"|(?P<verb>\b(?:[Uu]se|[Ff]it|[Tt]ry|or) )(?P<model>{'|'.join(MODELS.values())})\b(?![('.]\w)"
 )
-
-
-def with_flags(message: str, flags: Mapping[str, str]) -> str:
-    """Turn ``header=3`` into ``--header 3``, for each option that `flags` has a flag for."""
-    return "".join(_worded(part, flags) for part in parts_of(message))
-
-
-def _worded(part: str, flags: Mapping[str, str]) -> str:
-    if isinstance(part, Either):
-        return with_flags(part.command_line, flags)
-    if isinstance(part, Option):
-        return _as_typed(flags[part.name], part) if part.name in flags else str(part)
-    return _MENTION.sub(lambda found: _reworded(found, flags), part)
-
-
-def _as_typed(flag: str, option: Option) -> str:
-    value: Any = option.value
-    if value is None or value is True:
-        return flag
-    if value is False:
-        return flag.replace("--", "--no-")
-    if option.name == "model":
-        words = [name for name, model in MODELS.items() if model == value]
-    elif isinstance(value, dict):
-        words = [f"{key}={meaning}" for key, meaning in value.items()]
-    elif isinstance(value, list | tuple):
-        words = [",".join(map(str, value))]
-    else:
-        words = [str(value)]
-    return " ".join(f"{flag} {shlex.quote(word)}" for word in words) or str(option)
 
 
 def _reworded(found: re.Match[str], flags: Mapping[str, str]) -> str:

@@ -1,4 +1,6 @@
 import inspect
+import io
+import math
 import os
 from pathlib import Path
 
@@ -214,3 +216,11 @@ def test_the_overview_names_the_reference_level_and_ranks_each_group(cli, league
     out = cli("fit cars.csv --method map --formula tyre --group car --top 3").out
     assert "The levels of tyre are measured from 'soft'." in out
     assert "4 more: --of car --table strengths" in out
+
+
+def test_several_files_and_standard_input_are_read_as_one(cli, monkeypatch):
+    Path("a.csv").write_text("winner,loser\nx,y\nx,y\n")
+    monkeypatch.setattr("sys.stdin", io.StringIO('{"winner": "y", "loser": "x"}'))
+    strengths = cli("fit a.csv - --method mle --format csv").csv()["estimate"]
+    assert strengths["x"] - strengths["y"] == pytest.approx(math.log(2), abs=1e-6)
+    assert "overwrite the input" in cli("fit - a.csv --save a.csv").refusal()

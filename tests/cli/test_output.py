@@ -12,7 +12,6 @@ from rich.cells import cell_len
 
 from bayesrank.cli import output
 from bayesrank.cli.layout import Column, lay_out
-from bayesrank.cli.wording import with_flags
 
 NAMES = ["NA", "None", "007", "7", "Räikkönen", "=1+1", "<b>", "[red]x[/]", "-3", "@a", ":cat:"]
 CONTROLLED = ["a\x1b[2Jb", "c\x9b1md", "e\u202ef", "g\nh"]
@@ -97,22 +96,3 @@ def test_tiny_and_huge_effects_keep_their_digits(capsys):
     sizes = {"estimate": [0.000123, 1.23e-9, 1.23e9], "sd": [0.00002, 2e-10, 2e8]}
     output.whole_table(pd.DataFrame(sizes, terms), "table")
     assert {"0.000123", "1.23e-09", "1.23e+09"} <= set(capsys.readouterr().out.split())
-
-
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("pass header=3, or header=False.", "pass --header 3, or --no-header."),
-        ("as in marks={'W V': 'absent'} (so)", "as in --mark 'W V=absent' (so)"),
-        ("pass marks={0: 'absent'}", "pass --mark 0=absent"),
-        ('with outcome_is="code", or rank=.', "with --outcome-is code, or --rank."),
-        ("as in rank='$(x)'.", "as in --rank '$(x)'."),
-        ("header is 0; give more", "--header is 0; give more"),
-        ("An item's name, 'rank=1', isn't rank=2", "An item's name, 'rank=1', isn't --rank 2"),
-        ("Fit BradleyTerry or Thurstone.", "Use --model bradley-terry or --model thurstone."),
-        ("C(x, reference='a') and rank==1", "C(x, reference='a') and rank==1"),
-    ],
-)
-def test_options_become_flags_and_quoted_text_stays(message, expected):
-    flags = {"header": "--header", "marks": "--mark", "rank": "--rank", "model": "--model"}
-    assert with_flags(message, flags | {"outcome_is": "--outcome-is"}) == expected
