@@ -5,6 +5,7 @@ The sum is a string in Python's wording that remembers its options, so that the 
 write ``--header 3`` in their place. An f-string or ``str.join`` keeps only Python's wording.
 """
 
+import numbers
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -149,3 +150,11 @@ def check_choice(option: str, value: object, valid: Iterable[str]) -> None:
     if value not in valid:
         subject = Option.named(option) if option.isidentifier() else option
         raise ModelError(subject + f" is {value!r}; choose one of {listing(valid, len(valid))}.")
+
+
+def check_count(option: str, value: Any, least: int = 1) -> None:
+    """Refuse what is neither None nor a whole number from `least` up."""
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if value is not None and not (is_whole and value >= least):
+        subject = Option.named(option) if option.isidentifier() else option
+        raise ModelError(subject + f" is {value!r}; give a whole number, {least} or more.")

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import xarray as xr
+from bayesrank.models.bradley_terry.posterior import BradleyTerryPosterior
 
 import bayesrank as br
 from bayesrank.inference.convergence import Convergence
-from bayesrank.models.bradley_terry.posterior import BradleyTerryPosterior
 from bayesrank.terms.design import build_design
 
 HOSTILE = [

@@ -15,12 +15,6 @@ if TYPE_CHECKING:
     from bayesrank.models.specification import Specification
     from bayesrank.results.fit import Fit
 
-_PRIORS_OF_MAP_ALONE = ("variance_shape", "variance_scale")
-_USED_WITHOUT_A_POSTERIOR = {
-    "map": (*_PRIORS_OF_MAP_ALONE, "strength_sd", "draw"),
-    "mcem": ("draws", "tune"),
-}
-
 
 def specify(name: str, options: dict[str, Any], priors: Sequence[str] | None) -> Any:
     """Make the model of the class named, and refuse options that it has no use for."""
@@ -46,12 +40,9 @@ def check_method(model: "Specification", method: str, sampling: Sampling) -> Non
     check_choice("method", method, model.methods)
     usual = vars(br.Priors())
     priors = [name for name, value in vars(model.priors).items() if value != usual[name]]
-    if method == "nuts":
-        unused = [f"--prior {name}" for name in priors if name in _PRIORS_OF_MAP_ALONE]
-    else:
-        used = _USED_WITHOUT_A_POSTERIOR.get(method, ())
-        unused = [f"--{name}" for name in given(vars(sampling)) if name not in used]
-        unused += [f"--prior {name}" for name in priors if name not in used]
+    chosen = model.methods[method]
+    unused = [f"--{name}" for name in given(vars(sampling)) if name not in chosen.options]
+    unused += [f"--prior {name}" for name in priors if name not in chosen.priors(model)]
     if unused:
         raise ModelError(f"{unused[0]} does not apply to --method {method}. Leave it out.")
 
@@ -59,7 +50,7 @@ def check_method(model: "Specification", method: str, sampling: Sampling) -> Non
 def fitted(
     model: "Specification", data: "Rankings", method: str, seed: int | None, sampling: Sampling
 ) -> Any:
-    if method in ("nuts", "mcem"):
+    if model.methods[method].is_slow:
         messages.note(f"Fitting {type(model).__name__} by {method}...")
     return model.fit(data, method, seed=seed, progress=messages.progress(), **vars(sampling))
 

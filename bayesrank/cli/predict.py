@@ -50,7 +50,7 @@ def predict(
     if top and table == "head-to-head":
         raise ModelError("--top does not apply to --table head-to-head. Leave it out.")
     fit = br.load(saved)
-    fit.belief()  # a fit with no strengths says so before the file can be blamed
+    fit.predictive_draws()  # a fit with no strengths says so before the file can be blamed
     entries = br.read_frame(file, labels=_label_columns(fit.data), **source.options())
     if source.no_header and len(entries.columns) == 1:
         entries = entries.set_axis([fit.data.columns.item], axis="columns")

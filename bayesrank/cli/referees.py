@@ -137,7 +137,7 @@ def _print_overview(result: Any, view: View) -> None:
     output.paragraph(result.title)
     _print_suspects(_table(result, "referees", view))
     shown = {
-        "shares": result.method == "nuts",
+        "shares": result.has_posterior,
         "tastes": result.model.tastes > 1,
         "effects": bool(result.design.effect_names),
     }

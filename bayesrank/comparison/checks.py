@@ -6,26 +6,38 @@ data and on its own replay. If the model is right, the two are alike (Gelman, Me
 realised discrepancies).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from bayesrank.comparison.replays import Replay, Schedule, player
-from bayesrank.errors import ModelError
+from bayesrank.comparison.schedule import Schedule
+from bayesrank.errors import ModelError, check_count
 from bayesrank.results.fit import Fit
+from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.results.prediction.replays import generator
-from bayesrank.results.strengths import StrengthPosterior
 from bayesrank.results.tables import tails
-from bayesrank.simulate.settings import check_count
 
 _REPLAYS = 400
 _FOR_EDGES = 20
 _MOST_BINS = 1000
 _MISFIT_LEVEL, _LEAST_MISFIT = 0.006, 0.03  # about 5% over eight bins; and enough to matter
 
-type Measure = Callable[[Replay], tuple[np.ndarray, np.ndarray]]
+
+class Pairs(NamedTuple):
+    """One replay, per pair, from its first side's point of view."""
+
+    lead: np.ndarray
+    """In score, on the log-odds scale."""
+    chance: np.ndarray
+    """Of winning, if either does."""
+    result: np.ndarray
+    """1 for a win in the replay, -1 for a loss, and 0 for neither."""
+
+
+type Measure = Callable[[Pairs], tuple[np.ndarray, np.ndarray]]
 """Gives, per pair, the value to bin by, and the result (1 or -1) to count."""
 
 
@@ -49,7 +61,7 @@ def upset_rates(fit: Fit, bins: int = 8, prob: float = 0.95, seed: int | None = 
     True
     """
 
-    def measure(replay: Replay) -> tuple[np.ndarray, np.ndarray]:
+    def measure(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:
         return np.abs(replay.lead), np.where(replay.lead > 0, -1, 1)
 
     return _check(fit, "gap", measure, bins, prob, seed)
@@ -75,7 +87,7 @@ def pair_calibration(
     True
     """
 
-    def measure(replay: Replay) -> tuple[np.ndarray, np.ndarray]:
+    def measure(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:
         return np.maximum(replay.chance, 1 - replay.chance), np.where(replay.chance > 0.5, 1, -1)
 
     return _check(fit, "predicted", measure, bins, prob, seed)
@@ -101,14 +113,18 @@ def _check(
     tails(prob)
     rng = generator(seed)
     schedule = Schedule.of(fit, rng)
-    play = player(fit, schedule, rng)
-    draws = np.resize(rng.permutation(fit.n_draws), _REPLAYS).tolist()
+
+    def played(n: int) -> Iterator[Pairs]:
+        for replay in fit.replay(schedule.data, schedule.design, n, rng):
+            lead, chance = replay.pairs(schedule.first, schedule.second)
+            yield Pairs(lead, chance, schedule.result(replay.place))
+
     observed = schedule.observed()
     weight = schedule.per_side(schedule.contests.weight)[schedule.first]
-    values = [measure(play(draw))[0] for draw in draws[:_FOR_EDGES]]
+    values = [measure(pairs)[0] for pairs in played(_FOR_EDGES)]
     edges = np.quantile(values, np.arange(1, bins) / bins)
 
-    def tally(replay: Replay) -> list[np.ndarray]:
+    def tally(replay: Pairs) -> list[np.ndarray]:
         value, counted = measure(replay)
         seen, bin_of = observed != 0, np.searchsorted(edges, value)
         parts = (
@@ -120,7 +136,7 @@ def _check(
         )
         return [np.bincount(bin_of, weight * part, bins) for part in parts]
 
-    tallies = np.array([tally(play(draw)) for draw in draws]).transpose(2, 1, 0)
+    tallies = np.array([tally(pairs) for pairs in played(_REPLAYS)]).transpose(2, 1, 0)
     rows = [_row(tally, prob) for tally in tallies if (tally[1] * tally[3] > 0).any()]
     columns = [by, "pairs", "observed", "expected", "lower", "upper", "p_value"]
     return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="bin"), columns, float)

@@ -11,12 +11,8 @@ from scipy.special import ndtr
 from bayesrank.errors import listing
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.models.mixture.model import PlackettLuceMixture
-from bayesrank.models.thurstone.model import Thurstone
 from bayesrank.results.fit import Fit
-from bayesrank.terms.design import Group
 
-PROBIT_TO_LOGIT = 1.702
-"""With it, the logistic curve is within 0.01 of Φ everywhere."""
 LEVEL = 0.05
 _CONVERSION_ERROR = 0.1  # the right factor is 1.6 for even pairs, and 1.8 for a lead of 1
 _SCALED = ["estimate", "sd", "lower", "upper"]
@@ -24,11 +20,11 @@ _SCALED = ["estimate", "sd", "lower", "upper"]
 
 def to_log_odds(fit: Fit) -> float:
     """The factor that turns a fit's scores into log-odds of beating a rival."""
-    return PROBIT_TO_LOGIT if isinstance(fit.model, Thurstone) else 1.0
+    return fit.model.family.log_odds_per_unit
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
+class EffectComparison:
     """Every fit's effects on one scale."""
 
     table: pd.DataFrame
@@ -92,7 +88,7 @@ def _why_untested(fit: Fit, conditional: Fit) -> str:
     """Why two fits' effects answer different questions; empty if they answer the same."""
     if isinstance(fit.model, PlackettLuceMixture):
         return "its effects are those on careful referees alone"
-    if moving := [group.name for group in fit.design.groups if _changes_for_an_item(group, fit)]:
+    if moving := [group.name for group in fit.design.groups if group.changes_for_an_item(fit.data)]:
         return f"it holds {listing(moving)} fixed, which the conditional model does not"
     ours, theirs = _changing_terms(fit), _changing_terms(conditional)
     if ours.keys() != theirs.keys():
@@ -108,12 +104,6 @@ def _changing_terms(fit: Fit) -> dict[str, float]:
         fit.design.effect_names, fit.design.scale, fit.design.varies_within_item, strict=True
     )
     return {term: scale for term, scale, varies in terms if varies}
-
-
-def _changes_for_an_item(group: Group, fit: Fit) -> bool:
-    one_level = np.zeros(fit.data.n_items, group.codes.dtype)
-    one_level[fit.data.item] = group.codes
-    return bool((one_level[fit.data.item] != group.codes).any())
 
 
 def _tested(table: pd.DataFrame, conditional: pd.DataFrame) -> pd.DataFrame:

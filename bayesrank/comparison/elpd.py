@@ -14,7 +14,7 @@ from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.units import Units
 from bayesrank.progress import tracked
 from bayesrank.results.loo import error_of_total, loo_result
-from bayesrank.results.strengths import StrengthPosterior
+from bayesrank.results.posterior_fit import StrengthPosterior
 
 _MOST_REFIT_R_HAT = 1.1
 

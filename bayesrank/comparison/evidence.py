@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 from scipy.special import stdtrit
 
-from bayesrank.comparison.effects import LEVEL, Effects
+from bayesrank.comparison.effects import LEVEL, EffectComparison
 from bayesrank.comparison.elpd import Elpd
 from bayesrank.comparison.held_out import HeldOut
-from bayesrank.models.mixture.model import PlackettLuceMixture
-from bayesrank.models.thurstone.model import Thurstone
 from bayesrank.results.fit import Fit
 
 SMALL_DIFFERENCE = 4.0
@@ -23,7 +21,7 @@ class Evidence:
     fits: Mapping[str, Fit]
     failed: list[str]
     """The fits that failed their own checks."""
-    effects: Effects
+    effects: EffectComparison
     elpd: Elpd | None
     held_out: HeldOut | None
     seed: int | None
@@ -51,9 +49,4 @@ def close_to_first(scores: Elpd | HeldOut, names: list[str]) -> list[str]:
 
 def complexity(fit: Fit) -> tuple[int, int]:
     """How much a model adds to one strength per item: kinds of parameter, then terms."""
-    model, kinds = fit.model, len(fit.design.groups)
-    if isinstance(model, Thurstone):
-        kinds += model.heterogeneous
-    if isinstance(model, PlackettLuceMixture):
-        kinds += model.tastes + model.reversed + model.sharpness
-    return kinds, len(fit.design.effect_names)
+    return len(fit.design.groups) + fit.model.n_additions(), len(fit.design.effect_names)

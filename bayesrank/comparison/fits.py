@@ -10,8 +10,7 @@ from bayesrank.errors import ModelError
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
 from bayesrank.results.notes import is_composite
-from bayesrank.results.posterior import PosteriorFit
-from bayesrank.results.strengths import StrengthPosterior
+from bayesrank.results.posterior_fit import PosteriorFit, StrengthPosterior
 
 LEAST_DRAWS = 100
 
@@ -75,7 +74,7 @@ def diagnostics_table(fits: Mapping[str, Fit]) -> pd.DataFrame:
     rows = []
     for fit in fits.values():
         row = {"model": type(fit.model).__name__, "method": fit.method, "ok": fit.diagnose().ok}
-        sampler = vars(fit.convergence) if isinstance(fit, PosteriorFit) else {}
+        sampler = fit.posterior.figures() if isinstance(fit, PosteriorFit) else {}
         rows.append(row | sampler | {"seconds": fit.seconds})
     columns = ["model", "method", "ok", "r_hat", "ess", "divergences", "seconds"]
     table = pd.DataFrame(rows, pd.Index(list(fits), name="fit"), columns)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from bayesrank.comparison.effects import PROBIT_TO_LOGIT
 from bayesrank.comparison.elpd import Elpd
 from bayesrank.comparison.evidence import Evidence
 from bayesrank.comparison.fits import why_unranked

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from bayesrank.comparison.effects import Effects
+from bayesrank.comparison.effects import EffectComparison
 from bayesrank.comparison.elpd import Elpd
 from bayesrank.comparison.evidence import Evidence
 from bayesrank.comparison.fits import (
@@ -20,11 +20,10 @@ from bayesrank.comparison.held_out import HeldOut
 from bayesrank.comparison.notes import notes
 from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.verdict import verdict
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, check_count
 from bayesrank.files import PathLike
 from bayesrank.results.fit import Fit
 from bayesrank.results.tables import tails
-from bayesrank.simulate.settings import check_count
 from bayesrank.text import prose
 
 _PREDICTIVE = {
@@ -137,7 +136,7 @@ def compare(
     diagnostics = diagnostics_table(fits)
     failed = list(diagnostics.index[~diagnostics["ok"]])
     evidence = Evidence(
-        fits, failed, Effects.of(fits, prob), _elpd(fits, how), _held_out(fits, how), seed
+        fits, failed, EffectComparison.of(fits, prob), _elpd(fits, how), _held_out(fits, how), seed
     )
     return Comparison(
         fits,

@@ -19,7 +19,7 @@ from bayesrank.backend.threads import ignoring
 from bayesrank.errors import ModelError
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
-from bayesrank.results.posterior import PosteriorFit
+from bayesrank.results.posterior_fit import PosteriorFit
 
 
 def prior_sensitivity(fit: Fit) -> pd.DataFrame:
@@ -43,13 +43,13 @@ def prior_sensitivity(fit: Fit) -> pd.DataFrame:
     """
     if not isinstance(fit, PosteriorFit):
         raise ModelError('Prior sensitivity needs a posterior: fit with method="nuts".')
-    model = fit.model._pymc().build(fit.model, fit.data, fit.design)
+    model = fit.model.pymc().build(fit.model, fit.data, fit.design)
     top = [
         rv for rv in model.free_RVs if set(ancestors(rv.owner.inputs)).isdisjoint(model.free_RVs)
     ]
     # The conditional model samples its effects along axes that mean nothing to a reader.
     names = ["effect"] if isinstance(fit, ConditionalFit) else [rv.name for rv in top]
-    posterior = fit.trace["posterior"].to_dataset()[names]
+    posterior = fit.posterior.to_trace()["posterior"].to_dataset()[names]
     shape = posterior.sizes["chain"], posterior.sizes["draw"]
     totals = zip(("log_prior", "log_likelihood"), log_densities(fit, model, top), strict=True)
     groups = {

@@ -16,7 +16,7 @@ from bayesrank.models.mixture.posterior import MixturePosterior
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.segments import positions_in, starts_of
 from bayesrank.results.loo import MOST_VALUES
-from bayesrank.results.strengths import StrengthPosterior
+from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.terms.design import Design
 
 _NEGLIGIBLE = 1e-12

@@ -136,9 +136,9 @@ def _disagreements(evidence: Evidence, names: list[str]) -> Iterator[str]:
 def _likely_cause(evidence: Evidence, name: str) -> str:
     fit, elpd = evidence.fits[name], evidence.elpd
     names = evidence.sound(elpd)
-    if fit.method == "nuts" and not is_exact_posterior(fit):
+    if fit.has_posterior and not is_exact_posterior(fit):
         return "; a posterior of the product over pairs is biased"
-    if fit.method == "nuts" and not fit.model.adjust:
+    if fit.has_posterior and not fit.model.adjust:
         return "; better items may have better covariates, which adjust=True allows for"
     if elpd is not None and name in names and name not in close_to_first(elpd, names):
         return "; its poor predictions suggest that the fault is its own"

@@ -2,13 +2,74 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from bayesrank.data.connectivity import has_unequal_sides
+from bayesrank.data.rankings import Rankings
+from bayesrank.inference.method import Method, Settings
+from bayesrank.inference.mle import effect_sd
+from bayesrank.inference.point_notes import collapse_problems, point_problems
+from bayesrank.likelihoods.objective import LogLikelihood
 from bayesrank.numerics.information import Information
 from bayesrank.numerics.sparse_newton import Objective, Optimum, maximise
+from bayesrank.numerics.variances import Uncertainty
+from bayesrank.results.notes import league_notes
+from bayesrank.results.point import PointFit
+from bayesrank.terms.design import Design
+from bayesrank.terms.scores import lay_out
 
 _MOST_RIDGE_STEPS = 5000  # alternation converges linearly, and slowly where two modes merge
+
+
+class JointMode(Method):
+    name = "map"
+    label = "posterior mode"
+
+    def priors(self, model: Any) -> list[str]:
+        return ["variance_shape", "variance_scale", "strength_sd", "draw"]
+
+    def fit(self, model: Any, data: Rankings, design: Design, settings: Settings) -> PointFit:
+        objective, prior = pooled_objective(model, data, design), model.prior
+        random = design.layout.random_sizes
+        sizes = (*random, len(design.effect_names)) if design.effect_names else random
+        own_sd = np.array(objective.own_prior_sd(prior))
+        hierarchy = Hierarchy(objective, sizes, prior.variance_shape, prior.variance_scale, own_sd)
+        optimum = hierarchy.mode()
+        variances = hierarchy.variances(optimum.point)
+        precision = hierarchy.precision(variances)
+        problems = point_problems(data, self.name, optimum.converged)
+        shares = hierarchy.prior_shares(optimum.point)[: len(random)]
+        return PointFit(
+            model=model,
+            data=data,
+            design=design,
+            method=self.name,
+            point=optimum.point,
+            own=objective.own_parameters(optimum.point),
+            effect_sd=effect_sd(objective, design, optimum.point, precision),
+            limit=np.zeros(data.n_items),
+            population_sd=tuple(np.sqrt(variances[: len(random)]).tolist()),
+            population_error=(np.nan,) * len(random),
+            precision=precision,
+            notes=league_notes(data),
+            problems=problems or collapse_problems(design, shares),
+        )
+
+    def uncertainty(self, fit: PointFit) -> Uncertainty:
+        return pooled_uncertainty(fit)
+
+
+def pooled_objective(model: Any, data: Rankings, design: Design) -> LogLikelihood:
+    """The likelihood for random strengths, with their mean as a parameter if it matters."""
+    pairwise = model.likelihood == "pairwise"
+    objective = model.family.objective(*lay_out(data, design), design, pairwise)
+    return objective.with_level() if has_unequal_sides(data) else objective
+
+
+def pooled_uncertainty(fit: PointFit) -> Uncertainty:
+    return pooled_objective(fit.model, fit.data, fit.design).uncertainty(fit.point, fit.precision)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,21 +1,71 @@
 """Maximum likelihood with a free strength for each item, for any likelihood."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, ModelError, listing
 from bayesrank.inference.finite_part import FinitePart, finite_part, main_bodies
-from bayesrank.numerics.contests import Contests
-from bayesrank.numerics.information import Information
-from bayesrank.numerics.predictor import Predictor, lay_out
+from bayesrank.inference.method import Method, Settings
+from bayesrank.inference.point_notes import feedback_problems, finite_notes, point_problems
+from bayesrank.likelihoods.objective import LogLikelihood
+from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.sparse_newton import Objective, Optimum, maximise
+from bayesrank.numerics.variances import Uncertainty
+from bayesrank.results.point import PointFit
 from bayesrank.terms.design import Design
+from bayesrank.terms.layout import positions
+from bayesrank.terms.scores import lay_out
 
 _FREE = 1e-6  # a parameter that moves so much along a free direction is not identified
 _USE_PRIORS = 'use method="nuts", whose priors keep every estimate finite'
+
+
+class MaximumLikelihood(Method):
+    name = "mle"
+    label = "maximum likelihood"
+
+    def fit(self, model: Any, data: Rankings, design: Design, settings: Settings) -> PointFit:
+        objective, part = _objective(model, data, design)
+        optimum, part = maximum_likelihood(objective, data, design, part, objective.start())
+        finite = np.flatnonzero(part.limit == 0)
+        objective, optimum, notes = objective.extended(model, data, optimum, finite)
+        return PointFit(
+            model=model,
+            data=data,
+            design=design,
+            method=self.name,
+            point=optimum.point,
+            own=objective.own_parameters(optimum.point),
+            effect_sd=effect_sd(objective, design, optimum.point),
+            limit=part.limit,
+            maximum=optimum.value,
+            notes=(*finite_notes(data, part), *notes),
+            problems=(
+                *point_problems(data, self.name, optimum.converged),
+                *feedback_problems(design),
+            ),
+        )
+
+    def uncertainty(self, fit: PointFit) -> Uncertainty:
+        objective, _ = _objective(fit.model, fit.data, fit.design)
+        return objective.restored(fit.own).uncertainty(fit.point)
+
+
+def effect_sd(
+    objective: LogLikelihood, design: Design, point: np.ndarray, precision: np.ndarray | None = None
+) -> np.ndarray:
+    if not design.effect_names:
+        return np.zeros(0)
+    return objective.uncertainty(point, precision).sd(positions(design.layout.effects))
+
+
+def _objective(model: Any, data: Rankings, design: Design) -> tuple[LogLikelihood, FinitePart]:
+    part, predictor = lay_out_finite(data, design)
+    pairwise = model.likelihood == "pairwise"
+    return model.family.objective(part.contests, predictor, design, pairwise), part
 
 
 def lay_out_finite(data: Rankings, design: Design) -> tuple[FinitePart, Predictor]:
@@ -58,7 +108,7 @@ def maximum_likelihood(
     has_teams = data.side is not None
     if design.effect_names or has_teams:
         free = likelihood.information(start).free_direction(likelihood.unit)
-        _check_identified(design, free[data.n_items :][: len(design.effect_names)])
+        _check_identified(design, free[design.layout.effects])
         if has_teams:
             part = _without_inseparable_members(
                 part, free[: data.n_items], bool(design.effect_names)
@@ -67,7 +117,7 @@ def maximum_likelihood(
     if optimum.escape is not None:
         size = np.abs(optimum.escape) / likelihood.unit
         runs = size > size.max() / 100
-        check_separation(design, runs[data.n_items :][: len(design.effect_names)])
+        check_separation(design, runs[design.layout.effects])
         raise _no_maximum(data, runs, len(design.effect_names))
     return optimum, part
 
@@ -80,13 +130,6 @@ def check_separation(design: Design, runs: np.ndarray) -> None:
             "results are explained perfectly, so the likelihood keeps rising as the effect grows "
             f"(separation). Remove a term, merge rare levels, or {_USE_PRIORS}."
         )
-
-
-def sandwich_middle(contests: Contests, gradients: csr_array) -> Information:
-    """The covariance of a composite likelihood's gradient, from that of one copy of each pair."""
-    pairs = np.arange(len(contests))
-    summing = csr_array((np.sqrt(contests.weight), (contests.source, pairs)))
-    return Information.of_root(summing @ gradients)
 
 
 def _check_identified(design: Design, free: np.ndarray) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesrank.data import connectivity
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import listing
+from bayesrank.errors import Option, listing
 from bayesrank.inference.finite_part import FinitePart
 from bayesrank.results.notes import is_composite, league_notes
 from bayesrank.terms.design import Design
@@ -60,6 +60,17 @@ def point_problems(data: Rankings, method: str, converged: bool) -> tuple[str, .
             'method="nuts", or ConditionalPairwise for the effects.'
         )
     return tuple(problems)
+
+
+def feedback_problems(design: Design) -> tuple[str, ...]:
+    """Free strengths leave only changes within items, and results drive those of some terms."""
+    if not design.roles.follows_results.any():
+        return ()
+    terms = listing(np.array(design.effect_names, object)[design.roles.follows_results])
+    return (
+        f"Earlier results change {terms}, so with free strengths the effect is biased, often to "
+        "the wrong sign. Use " + Option(method="nuts") + ".",
+    )
 
 
 def collapse_problems(design: Design, prior_shares: np.ndarray) -> tuple[str, ...]:

@@ -7,36 +7,20 @@ from dataclasses import dataclass, field, fields, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import ConvergenceWarning, ModelError, check_choice, warn
+from bayesrank.errors import ConvergenceWarning, ModelError, Option, check_choice, joined, warn
+from bayesrank.inference.method import Method, Settings
+from bayesrank.inference.widening import Widening, widened
+from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.results.fit import Fit
 from bayesrank.results.prediction.replays import unweighted
-from bayesrank.terms.design import Design, Group, build_design
-from bayesrank.terms.population import has_entries
+from bayesrank.terms.design import Design, build_design
+from bayesrank.terms.groups import build_groups
 from bayesrank.terms.priors import Priors
+from bayesrank.terms.term import RandomTerm
 
 if TYPE_CHECKING:
     import pymc as pm
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The options of one call to `fit`; None leaves the choice to the library."""
-
-    seed: int | None = None
-    draws: int | None = None
-    tune: int | None = None
-    chains: int | None = None
-    cores: int | None = None
-    progress: bool | None = None
-
-    def __post_init__(self) -> None:
-        for name, least in {"seed": 0, "draws": 4, "tune": 10, "chains": 1, "cores": 1}.items():
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int | np.integer) and value >= least):
-                raise ModelError(f"{name} is {value!r}; give a whole number, {least} or more.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,19 +29,32 @@ class Specification:
 
     formula: str = ""
     priors: Priors | Mapping[str, float] | None = field(default=None, kw_only=True)
+    roles: Mapping[str, str] | None = field(default=None, kw_only=True, hash=False)
 
-    methods: ClassVar[tuple[str, ...]]
-    """The default first."""
-    pymc_module: ClassVar[str]
+    family: ClassVar[type[Likelihood]]
+    methods: ClassVar[Mapping[str, Method]]
+    """By name, the default first."""
+    widenings: ClassVar[tuple[Widening, ...]] = ()
+    pymc_module: ClassVar[str] = "bayesrank.models.pymc_model"
     """The module with the model's `build` and `sample`; it is imported only when needed."""
+    title: ClassVar[str] = ""
+    """The model's name in a report, if not the class's."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.formula, str):
             raise ModelError(f'formula is {self.formula!r}; give text, such as "x1 + C(tyre)".')
         object.__setattr__(self, "priors", Priors.of(self.priors))
+        if not isinstance(self.roles, Mapping | None):
+            example = Option(roles={"age": "trait"})
+            raise ModelError(Option.named("roles") + f" is {self.roles!r}; write " + example + ".")
+        for term, role in (self.roles or {}).items():
+            check_choice(f"The role of {term!r}", role, ("condition", "trait"))
+        object.__setattr__(self, "roles", dict(self.roles) if self.roles else None)
 
     def __repr__(self) -> str:
-        options = (f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if not f.kw_only)
+        options = [f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if not f.kw_only]
+        if self.roles:
+            options.append(f"roles={self.roles!r}")
         priors = (f"  {self.prior.describe(name)}" for name in self.priors_used())
         return "\n".join([f"{type(self).__name__}({', '.join(options)})", "Priors", *priors])
 
@@ -66,16 +63,40 @@ class Specification:
         """The priors, with the defaults filled in."""
         return Priors.of(self.priors)
 
-    def priors_used(self) -> list[str]:
+    @property
+    def description(self) -> str:
+        """The model in plain words, for the report."""
+        return self.family.description
+
+    def posterior_priors(self) -> list[str]:
+        """The names of the priors in `build()`."""
         return ["effect", "indicator"] if self.formula else []
+
+    def priors_used(self) -> list[str]:
+        """The names of the priors that any of the methods uses."""
+        names = (name for method in self.methods.values() for name in method.priors(self))
+        return list(dict.fromkeys(names))
+
+    def n_additions(self) -> int:
+        """How many kinds of parameter the likelihood adds to a plain Bradley-Terry model."""
+        return 0
+
+    def random_terms(self, data: Rankings) -> tuple[RandomTerm, ...]:
+        """The random terms besides the strengths."""
+        return ()
+
+    def default_method(self, data: Rankings) -> tuple[str, tuple[str, ...]]:
+        """The method to use if none is given, and the reason if that is not the usual one."""
+        return next(iter(self.methods)), ()
 
     def design(self, data: Rankings) -> Design:
         """Check that the model suits the data, and apply its formula."""
-        return build_design(data, self.formula)
+        return build_design(data, self.formula, self.random_terms(data), self.roles)
 
     def build(self, data: Rankings) -> "pm.Model":
         """Give the model of these data as an ordinary PyMC model, with named dimensions."""
-        model = self._pymc().build(self, data, self.design(checked_rankings(data)))
+        chosen = widened(self, checked_rankings(data), self.methods["nuts"], Settings(seed=0))
+        model = self.pymc().build(chosen.model, data, chosen.design)
         return importlib.import_module("bayesrank.backend.registering").register_data(model)
 
     def simulate(self, data: Rankings, seed: int | None = None) -> Rankings:
@@ -91,7 +112,7 @@ class Specification:
         >>> br.BradleyTerry().simulate(data, seed=1)
         <Rankings: 2 contests, 3 items, 6 entries>
         """
-        if "strength_sd" not in self.priors_used():
+        if "strength_sd" not in self.posterior_priors():
             raise ModelError(
                 f"{type(self).__name__} has no strengths to simulate from. Use BradleyTerry."
             )
@@ -134,29 +155,22 @@ class Specification:
             Show a progress bar; by default, in a terminal or a notebook.
         """
         started = time.perf_counter()
-        method = self.methods[0] if method is None else method
+        settings, data = (
+            Settings(seed, draws, tune, chains, cores, progress),
+            checked_rankings(data),
+        )
+        method, reasons = self.default_method(data) if method is None else (method, ())
         check_choice("method", method, self.methods)
-        settings = Settings(seed, draws, tune, chains, cores, progress)
-        fit = self.fit_design(data, self.design(checked_rankings(data)), method, settings)
+        chosen = widened(self, data, self.methods[method], settings)
+        fit = chosen.fit
         for note in fit.notes:
             warn(note)
         if problems := fit.diagnose().problems:
-            warn(" ".join(problems), ConvergenceWarning)
-        return replace(fit, seconds=time.perf_counter() - started)
+            warn(joined(" ", problems), ConvergenceWarning)
+        choices = (*reasons, *chosen.choices, *fit.choices)
+        return replace(fit, choices=choices, seconds=time.perf_counter() - started)
 
-    def fit_design(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
-        """Fit with a ready design and no warnings, as the folds of a cross-validation do."""
-        if method == "nuts":
-            # The sampler works in double precision, whatever the user's PyTensor is set to.
-            with importlib.import_module("pytensor").config.change_flags(floatX="float64"):
-                return self._pymc().sample(self, data, design, settings)
-        return self.estimate(data, design, method, settings)
-
-    def estimate(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
-        """Run one of the methods that do not sample the posterior."""
-        raise NotImplementedError
-
-    def _pymc(self) -> ModuleType:
+    def pymc(self) -> ModuleType:
         return importlib.import_module(self.pymc_module)
 
 
@@ -174,29 +188,12 @@ class StrengthSpecification(Specification):
         groups = () if self.groups is None else self.groups
         object.__setattr__(self, "groups", (groups,) if isinstance(groups, str) else tuple(groups))
 
-    def priors_used(self) -> list[str]:
-        return [*super().priors_used(), "strength_sd", *["group_sd"] * bool(self.groups), "draw"]
+    def posterior_priors(self) -> list[str]:
+        of_groups = ["group_sd"] if self.groups else []
+        return [*super().posterior_priors(), "strength_sd", *of_groups, "draw"]
 
-    def design(self, data: Rankings) -> Design:
-        design = build_design(data, self.formula, self.groups)
-        for group in design.groups:
-            _check_apart_from_items(group, data)
-        return design
-
-
-def _check_apart_from_items(group: Group, data: Rankings) -> None:
-    level = np.zeros(data.n_items, np.int32)
-    level[data.item] = group.codes
-    if len(group.levels) == has_entries(data).sum() and (level[data.item] == group.codes).all():
-        raise ModelError(
-            f"The group {group.name!r} has one level for each item, so its effects cannot be told "
-            "from the strengths, and would take a share of them. Remove it from `groups`."
-        )
-    if group.name == "item":
-        raise ModelError(
-            "A group cannot be named 'item': in the tables, that word means what is ranked (here, "
-            f"the column {data.columns.item!r}). Rename the group's column."
-        )
+    def random_terms(self, data: Rankings) -> tuple[RandomTerm, ...]:
+        return build_groups(data, self.groups)
 
 
 def checked_rankings(data: Any) -> Rankings:

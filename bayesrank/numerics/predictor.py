@@ -1,24 +1,20 @@
 """The linear map from strengths, group effects and covariate effects to the sides' scores."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
-from bayesrank.data.rankings import Rankings
-from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.linear import linear_gradient, linear_scores
 from bayesrank.numerics.segments import distinct_segments
-from bayesrank.terms.design import Design
-
-_PROBE = 2000  # rows that tell whether covariates repeat enough to be worth merging
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """A matrix of rows by coefficients: the items, then each group's levels, then the terms."""
+    """A matrix of rows by coefficients: in the order of a design's layout."""
 
     sparse: csr_array
     """The leading columns: items, levels, and the terms of a sparse design."""
@@ -26,17 +22,18 @@ class Predictor:
     """The remaining columns, transposed: terms by rows."""
 
     @classmethod
-    def of(cls, data: Rankings, design: Design) -> Self:
-        """A row per side of the data; a team's row is the sum of its members'."""
-        parts = [one_hot(data.item, data.n_items)]
-        parts += [one_hot(group.codes, len(group.levels)) for group in design.groups]
-        dense = design.matrix
+    def of(cls, columns: Sequence[Any], side: np.ndarray | None = None) -> Self:
+        """From blocks of entries by coefficients, of which the last may be dense.
+
+        Given each entry's side, a row is the sum of a team's members.
+        """
+        *parts, dense = columns
         if issparse(dense):
             parts.append(dense)
-            dense = np.empty((data.n_entries, 0))
+            dense = np.empty((dense.shape[0], 0))
         sparse = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
-        if data.side is not None:
-            members = one_hot(data.side, int(data.side[-1]) + 1).T.tocsr()
+        if side is not None:
+            members = one_hot(side, int(side[-1]) + 1).T.tocsr()
             sparse, dense = members @ sparse, members @ dense
             sparse.sort_indices()
         return cls(sparse, np.array(dense.T, order="C"))
@@ -67,6 +64,10 @@ class Predictor:
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.sparse[rows], np.ascontiguousarray(self.dense[:, rows]))
 
+    def centred(self) -> Self:
+        """The same differences; a column far from zero would cost the scores their precision."""
+        return type(self)(self.sparse, self.dense - np.median(self.dense[:, :1000], 1)[:, None])
+
     def matrix(self) -> csr_array:
         """The whole map, for sparse algebra."""
         return hstack([self.sparse, csr_array(self.dense.T)], format="csr")
@@ -89,32 +90,3 @@ def one_hot(codes: np.ndarray, n_levels: int) -> csr_array:
     """A row per code, with a 1 in that column."""
     pointers = np.arange(len(codes) + 1, dtype=np.int32)
     return csr_array((np.ones(len(codes)), codes.copy(), pointers), (len(codes), n_levels))
-
-
-def lay_out(
-    data: Rankings, design: Design, likelihood: str = "ranking", draws: bool | None = None
-) -> tuple[Contests, Predictor]:
-    """Give the contests of a likelihood, in the data's order, and the predictor of their rows.
-
-    Sides that always score alike share a row, so that `Contests.merged` finds their contests.
-    """
-    predictor, row = _shared_rows(data, design)
-    contests = replace(Contests.of(data, draws), row=row)
-    return contests.pairwise() if likelihood == "pairwise" else contests, predictor
-
-
-def _shared_rows(data: Rankings, design: Design) -> tuple[Predictor, np.ndarray]:
-    """Give the predictor, and each side's row in it."""
-    if (
-        not (design.effect_names or design.groups)
-        and data.side is None
-        and data.n_items < data.n_entries
-    ):
-        items = one_hot(np.arange(data.n_items, dtype=np.int32), data.n_items)
-        return Predictor(items, np.empty((0, data.n_items))), data.item.copy()
-    predictor = Predictor.of(data, design)
-    probe = predictor.dense[:, :_PROBE]
-    if len(probe) and len(np.unique(probe.sum(axis=0))) >= _PROBE / 2:
-        return predictor, np.arange(predictor.n_rows, dtype=np.int32)
-    firsts, number = predictor.distinct()
-    return predictor.take(firsts), number

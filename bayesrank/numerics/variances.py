@@ -1,10 +1,14 @@
 """Variances of a point estimate: exact where that is cheap, else simulated in linear time."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from bayesrank.numerics.information import Information
+from bayesrank.numerics.predictor import one_hot
 
 _ALWAYS_DENSE = 300  # parameters
 _MOST_DENSE = 2500
@@ -26,14 +30,20 @@ class Uncertainty:
     def sd(
         self, columns: np.ndarray, pools: np.ndarray | None = None, are_items: bool = False
     ) -> np.ndarray:
-        """The SDs of some parameters, each less the mean of its pool if `pools` numbers them.
+        """The SDs of some parameters, each less the mean of its pool if `pools` numbers them."""
+        chosen = one_hot(np.asarray(columns), len(self.information))
+        baseline = None if pools is None else Baseline.mean_of(pools)
+        return self.sd_of(Targets(chosen, baseline, columns), are_items)
+
+    def sd_of(self, targets: "Targets", are_items: bool = False) -> np.ndarray:
+        """The SDs of linear functions of the parameters.
 
         A sandwich falls to zero where few contests carry a parameter, so the inverse information
         is its floor.
         """
+        columns, size = targets.columns, len(self.information)
         if len(columns) == 0:
             return np.zeros(0)
-        targets, size = _Targets(columns, pools, len(self.information)), len(self.information)
         work = 0 if self.information.matrix else size * self.information.cost
         affordable = size <= _MOST_DENSE and work <= _MOST_DENSE_WORK
         if (affordable or size <= _ALWAYS_DENSE) and size <= _PRODUCTS_PER_SOLVE * len(columns):
@@ -66,7 +76,7 @@ class Uncertainty:
         matrix[np.diag_indices_from(matrix)] += 1e-12  # the level of the strengths is free
         return np.ascontiguousarray(np.linalg.solve(matrix, (rows * unit).T).T) * unit
 
-    def _simulated(self, middle: Information, targets: "_Targets", are_items: bool) -> np.ndarray:
+    def _simulated(self, middle: Information, targets: "Targets", are_items: bool) -> np.ndarray:
         """Perturb the gradient, and see how far the estimate moves.
 
         Most of an item's move follows from its own gradient, whose variance is known. Only the
@@ -95,32 +105,62 @@ class Uncertainty:
 
 
 @dataclass(frozen=True, eq=False)
-class _Targets:
-    """Linear functions of the parameters: some of them, each less the mean of its pool."""
+class Baseline:
+    """What some rows are measured from: row r, from `weights[pool[r]] @ rows`."""
 
+    pool: np.ndarray
+    weights: csr_array
+    """Pools by rows."""
+
+    @classmethod
+    def mean_of(cls, pool: np.ndarray) -> Self:
+        """Each row from the mean of those with its pool's number."""
+        sizes, rows = np.bincount(pool, minlength=1), np.arange(len(pool))
+        return cls(pool, csr_array((1 / sizes[pool], (pool, rows)), (len(sizes), len(pool))))
+
+    @classmethod
+    def at_row(cls, size: int, row: int) -> Self:
+        return cls(np.zeros(size, np.int32), one_hot(np.array([row]), size))
+
+    def subtract(self, values: Any) -> Any:
+        """Along the first axis."""
+        return values - (self.weights @ values)[self.pool]
+
+    @cached_property
+    def own_weight(self) -> np.ndarray:
+        """Per row, what is left of itself once its baseline is subtracted."""
+        return 1 - self.weights.sum(axis=0)
+
+    def variances(self, independent: np.ndarray) -> np.ndarray:
+        """The variances, after subtraction, of independent rows with these variances."""
+        of_baseline = (self.weights.power(2) @ independent)[self.pool]
+        return (2 * self.own_weight - 1) * independent + of_baseline
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """Linear functions of the parameters, each less its baseline."""
+
+    matrix: csr_array
+    baseline: Baseline | None
     columns: np.ndarray
-    pools: np.ndarray | None
-    n_parameters: int
+    """Per target, the parameter that is its own."""
 
     @property
     def self_weight(self) -> np.ndarray | float:
-        return 1.0 if self.pools is None else 1 - 1 / np.bincount(self.pools)[self.pools]
+        return 1.0 if self.baseline is None else self.baseline.own_weight
 
     def of(self, point: np.ndarray) -> np.ndarray:
-        return centred(point[self.columns], self.pools)
+        values = self.matrix @ point
+        return values if self.baseline is None else self.baseline.subtract(values)
 
     def row(self, position: int) -> np.ndarray:
-        row = np.zeros(self.n_parameters)
-        row[self.columns[position]] = 1.0
-        row[self.columns] = self.of(row)
-        return row
+        chosen = np.zeros(len(self.columns))
+        if self.baseline is not None:
+            chosen -= self.baseline.weights[[self.baseline.pool[position]]].toarray()[0]
+        chosen[position] += 1.0
+        return chosen @ self.matrix
 
     def rows(self) -> np.ndarray:
-        return np.array([self.row(position) for position in range(len(self.columns))])
-
-
-def centred(values: np.ndarray, pools: np.ndarray | None) -> np.ndarray:
-    """Each value less the mean of those with its pool's number."""
-    if pools is None:
-        return values
-    return values - np.bincount(pools, values)[pools] / np.bincount(pools)[pools]
+        rows = self.matrix.toarray()
+        return rows if self.baseline is None else self.baseline.subtract(rows)

@@ -5,10 +5,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bayesrank.comparison import Comparison
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, check_count
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, INK, MUTED, ORANGE, ROW, short
-from bayesrank.results.prediction.tables import check_count
 
 
 def estimators(comparison: Comparison, top: int = 6) -> Figure:

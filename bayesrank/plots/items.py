@@ -9,13 +9,13 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from bayesrank.errors import check_count
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, GREEN, INK, MUTED, ORANGE, ROW, RULE, SERIES, short
 from bayesrank.plots.scatter import name_points
 from bayesrank.results.fit import Fit
 from bayesrank.results.notes import league_notes
-from bayesrank.results.prediction.tables import check_count
 
 _MOST_BANDS = 300
 _MOST_CROSSES = 60

@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from bayesrank.errors import check_count
 from bayesrank.models.mixture.verdicts import most_doubted_first
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, ORANGE, PURPLE, ROW, RULE, short
 from bayesrank.results.fit import Fit
-from bayesrank.results.prediction.tables import check_count
 
 
 def referees(fit: Fit | pd.DataFrame, top: int = 30) -> Figure:

@@ -6,10 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bayesrank.errors import ModelError
+from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.plots import canvas
 from bayesrank.plots.canvas import FONT, INK, SERIES, short
 from bayesrank.results.fit import Fit
-from bayesrank.results.posterior import PosteriorFit
+from bayesrank.results.posterior_fit import PosteriorFit
 
 _MOST_DRAWS = 500  # per chain
 
@@ -25,10 +26,12 @@ def chains(fit: Fit) -> Figure:
     >>> data, truth = br.simulate.racing(seed=1)
     >>> figure = br.plots.chains(br.BradleyTerry("x1").fit(data, seed=1))
     """
-    if not isinstance(fit, PosteriorFit):
+    if not isinstance(posterior := getattr(fit, "posterior", None), SampledPosterior):
         raise ModelError('This plot needs posterior draws: fit with method="nuts".')
-    labels = list(dict.fromkeys([fit.convergence.r_hat_at, fit.convergence.ess_at]))
-    draws = xr.Dataset({str(n): _draws_of(fit, label) for n, label in enumerate(labels)})
+    labels = list(
+        dict.fromkeys([posterior.convergence.r_hat_at, posterior.convergence.ess_at])
+    )
+    draws = xr.Dataset({str(n): _draws_of(posterior, label) for n, label in enumerate(labels)})
     figure, panels = canvas.new_plot(*[1.3] * len(labels))
     _trace_plot(draws.thin(draw=-(-draws.sizes["draw"] // _MOST_DRAWS)), figure, panels)
     for axes, label in zip(panels, labels, strict=True):
@@ -56,10 +59,10 @@ def _trace_plot(draws: xr.Dataset, figure: Figure, panels: list[Axes]) -> None:
     )
 
 
-def _draws_of(fit: PosteriorFit, label: str) -> xr.DataArray:
+def _draws_of(posterior: SampledPosterior, label: str) -> xr.DataArray:
     """Chains by draws of a value that is named as in "strength[p07]"."""
     name, _, where = label.partition("[")
-    variable = fit.trace["posterior"].dataset[name]
+    variable = posterior.trace["posterior"].dataset[name]
     for dim in variable.dims[2:]:
         position = [str(coord) for coord in variable[dim].values].index(where[:-1])
         variable = variable.isel({dim: position}, drop=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bayesrank.errors import ModelError, check_choice
+from bayesrank.errors import ModelError, check_choice, check_count
 from bayesrank.plots import forest
 from bayesrank.plots.canvas import (
     BLUE,
@@ -17,7 +17,6 @@ from bayesrank.plots.canvas import (
     short,
 )
 from bayesrank.results.fit import Fit
-from bayesrank.results.prediction.tables import check_count
 
 
 def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -> Figure:

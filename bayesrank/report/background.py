@@ -5,12 +5,11 @@ from dataclasses import fields
 from bayesrank.data.summary import Summary
 from bayesrank.report import words
 from bayesrank.report.digest import Digest
-from bayesrank.report.overview import METHODS, model_name, sizes
+from bayesrank.report.overview import model_name, sizes
 from bayesrank.report.page import Facts, Part, Points, Section
 from bayesrank.results.fit import Fit
 
 _LONGEST_LINE = 2_000
-_OF_MAP = ("variance_shape", "variance_scale")
 _OF_POSTERIORS = ("adjust", "reversed", "sharpness", "tastes")
 _OPTIONS = {
     "adjust": "Item-mean adjustment",
@@ -19,20 +18,6 @@ _OPTIONS = {
     "reversed": "Allows reversal",
     "sharpness": "Sharpness may differ",
     "tastes": "Camps of taste",
-}
-_IDEAS = {
-    "BradleyTerry": "Each entry scores its item's strength, plus the effects of any covariates "
-    "and groups, plus luck; the highest score wins. The luck has a Gumbel distribution, so a "
-    "difference in score is the log-odds of finishing ahead.",
-    "Thurstone": "Each entry scores its item's strength, plus the effects of any covariates and "
-    "groups, plus normally distributed luck; the highest score wins. At typical noise, a lead of "
-    "1 wins 84% of the time.",
-    "ConditionalPairwise": "The model looks only at pairs of items that met more than once, and "
-    "asks which of those meetings each side won. Strengths cancel, so nothing is assumed about "
-    "them except that they stay the same. An effect is a change in the log-odds of winning.",
-    "PlackettLuceMixture": "A careful referee ranks the items by their strengths, with some "
-    "error; a careless one ranks them at random. Each referee is of one kind throughout, and "
-    "the strengths are those that the careful referees imply.",
 }
 
 
@@ -55,7 +40,7 @@ def data_section(digest: Digest) -> Section:
 
 
 def model_section(fit: Fit) -> Section:
-    idea = _IDEAS.get(type(fit.model).__name__, "")
+    idea = fit.model.description
     return Section(
         "Model", [idea, Facts("Settings", _settings(fit)), Points("Priors", _priors(fit))]
     )
@@ -74,34 +59,24 @@ def diagnostics(digest: Digest) -> list[Part]:
     diagnosis = digest.diagnosis
     verdict = "The checks of the computation pass." if diagnosis.ok else "A check failed."
     parts: list[Part] = [f"{verdict} {diagnosis.summary}"]
-    if digest.is_posterior:
-        parts.append(
-            "R-hat compares independent runs of the sampler, and should be at most "
-            f"{digest.fit.convergence.most_r_hat}. The effective sample size should be at least "
-            "400, and no draw should diverge."
-        )
-    return parts + [Points("What failed", diagnosis.problems)] * (not diagnosis.ok)
+    if diagnosis.explanation:
+        parts.append(diagnosis.explanation)
+    return parts if diagnosis.ok else [*parts, Points("What failed", diagnosis.problems)]
 
 
 def _settings(fit: Fit) -> dict[str, str]:
-    unused = () if fit.method == "nuts" else _OF_POSTERIORS
+    unused = () if fit.has_posterior else _OF_POSTERIORS
     named = (f.name for f in fields(fit.model) if not f.kw_only and f.name not in unused)
     options = {
         _OPTIONS.get(name, name.capitalize()): _shown(getattr(fit.model, name)) for name in named
     }
-    return {"Model": model_name(fit), "Method": METHODS.get(fit.method, fit.method)} | options
+    return {"Model": model_name(fit), "Method": fit.fitted_by.label} | options
 
 
 def _priors(fit: Fit) -> list[str]:
     """Those of the model's priors that bear on this fit."""
-    has_draws = fit.noise_model().has_draws
-    used = [name for name in fit.model.priors_used() if name != "draw" or has_draws]
-    if fit.method == "mcem":
-        return ["strengths ~ Normal, with an SD that is fitted by maximum likelihood"]
-    if fit.method == "map":
-        used = [name for name in used if name in (*_OF_MAP, "draw")]
-    else:
-        used = [name for name in used if fit.method == "nuts" and name not in _OF_MAP]
+    has_draws = fit.likelihood.has_draws
+    used = [name for name in fit.fitted_by.priors(fit.model) if name != "draw" or has_draws]
     lines = [fit.model.prior.describe(name).partition(": ")[2] for name in used]
     return lines or ["none"]
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bayesrank.backend.threads import ignoring, warnings_left_as_found
@@ -14,8 +13,9 @@ from bayesrank.data import connectivity
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
 from bayesrank.models.mixture.verdicts import most_doubted_first
-from bayesrank.results.fit import Diagnosis
+from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.notes import is_composite
+from bayesrank.results.ranks import rank_draws
 
 
 @contextlib.contextmanager
@@ -63,19 +63,11 @@ class Digest:
 
     @cached_property
     def strengths(self) -> pd.DataFrame | None:
-        """With each item's contests and any chance that it is the best of its league."""
+        """With any chance that each item is the best of its league."""
         table, data = if_any(self.fit.strengths), self.fit.data
-        if table is None:
-            return None
-        contests = np.bincount(data.item, data.weight[data.contest], data.n_items)
-        table = table.assign(contests=contests[data.items.get_indexer(table.index)])
-        if "league" in table:
-            ranks = table.groupby("league")["estimate"].rank("min", False, "bottom")
-            table = table.drop(columns=["rank_lower", "rank_upper"], errors="ignore")
-            table = table.assign(rank=ranks.astype(int)).sort_values(["league", "rank"])
-        if not self.is_posterior or self.is_overconfident:
+        if table is None or not self.is_posterior or self.is_overconfident:
             return table
-        p_best = _best_in_league(self.fit.draws("strength"), connectivity.leagues(data))
+        p_best = (rank_draws(*self.fit.leaderboard_draws()) == 1).mean(axis=0)
         return table.assign(p_best=p_best[data.items.get_indexer(table.index)])
 
     @cached_property
@@ -89,7 +81,7 @@ class Digest:
 
     @property
     def is_posterior(self) -> bool:
-        return self.fit.method == "nuts"
+        return self.fit.has_posterior
 
     @property
     def is_overconfident(self) -> bool:
@@ -100,11 +92,3 @@ class Digest:
     @property
     def has_draws(self) -> bool:
         return bool(self.summary and self.summary.n_draws)
-
-
-def _best_in_league(draws: np.ndarray, league: np.ndarray) -> np.ndarray:
-    order, sizes = np.argsort(league, kind="stable"), np.bincount(league)
-    wins = np.zeros(len(league))
-    for draw in draws:
-        wins += draw == np.maximum.reduceat(draw[order], sizes.cumsum() - sizes)[league]
-    return wins / len(draws)

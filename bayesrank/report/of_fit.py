@@ -137,7 +137,7 @@ def _groups(digest: Digest) -> list[Part]:
 
 
 def _chains(digest: Digest) -> list[Part]:
-    if digest.diagnosis.ok or not digest.is_posterior:
+    if digest.diagnosis.ok or "chains" not in digest.fit.fitted_by.options:
         return []
     caption = "Each line is one run. They should cover the same ground, and cross it often."
     return [chart("Where the sampler did worst", caption, partial(plots.chains, digest.fit))]

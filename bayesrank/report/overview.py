@@ -15,18 +15,6 @@ from bayesrank.results.fit import Fit
 from bayesrank.results.notes import composite_notes, league_notes
 
 _ROWS_IN_A_CELL = 10
-_MODELS = {
-    "BradleyTerry": "Bradley–Terry",
-    "ConditionalPairwise": "Conditional pairwise",
-    "PlackettLuceMixture": "Plackett–Luce mixture",
-}
-METHODS = {
-    "nuts": "posterior by NUTS",
-    "mle": "maximum likelihood",
-    "map": "posterior mode",
-    "mcem": "Monte Carlo EM",
-    "iterative": "iterative detector",
-}
 
 
 def overview(digest: Digest) -> Page:
@@ -48,7 +36,7 @@ def overview(digest: Digest) -> Page:
         limits.append("Effects are associations in these data; they need not be causes.")
     return Page(
         title=_title(digest),
-        subtitle=f"{sizes(fit)} · {model_name(fit)} model, {METHODS.get(fit.method, fit.method)}",
+        subtitle=f"{sizes(fit)} · {model_name(fit)} model, {fit.fitted_by.label}",
         findings=findings(digest),
         failures=[] if diagnosis.ok else failures,
         cautions=cautions,
@@ -94,8 +82,7 @@ def referee_table(frame: pd.DataFrame, most: int = tables.MOST_ROWS) -> tables.T
 
 
 def model_name(fit: Fit) -> str:
-    kind = type(fit.model).__name__
-    return _MODELS.get(kind, kind)
+    return fit.model.title or type(fit.model).__name__
 
 
 def sizes(fit: Fit) -> str:

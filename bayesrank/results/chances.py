@@ -7,39 +7,28 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, issparse
 
-from bayesrank.data.formula.encoder import Block
-from bayesrank.data.rankings import Rankings
-from bayesrank.results.prediction.draws import Noise, Normal
+from bayesrank.data.formula.encoder import TermColumns
+from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.terms.design import Design
 
 _ROUND_NUMBERS = np.array([1.0, 2.0, 5.0, 10.0])
 
 
 def chance_table(
-    effects: pd.DataFrame, design: Design, data: Rankings | None, noise: Noise
+    effects: pd.DataFrame, design: Design, likelihood: Likelihood, sd: float
 ) -> pd.DataFrame:
     """Map each term's estimate and interval to chances; the link keeps the interval's coverage."""
     effects = effects.iloc[: len(design.effect_names)]
     steps = [_step(*pair) for pair in zip(_columns(design), design.scale, strict=True)]
     step = np.array([size for size, _ in steps])
     leads = effects[["estimate", "lower", "upper"]].to_numpy(float) * step[:, None]
-    chance, lower, upper = _chance_of(leads, noise, data).T
+    win, loss = likelihood.pair_chances(leads, sd)
+    chance, lower, upper = (win / (win + loss)).T
     words = (words for _, words in steps)
     contrast = [text for block in design.encoder.blocks for text in _contrasts(block, words)]
     columns = {"contrast": pd.array(contrast, dtype=str), "step": step, "chance": chance}
     columns |= {"lower": lower, "upper": upper, "change": chance - 0.5}
     return pd.DataFrame(columns, effects.index)
-
-
-def _chance_of(lead: np.ndarray, noise: Noise, data: Rankings | None) -> np.ndarray:
-    """The chance that the side with a lead wins, given that one side does."""
-    if not isinstance(noise, Normal):
-        return (1 + np.tanh(lead / 2)) / 2  # Davidson's draws take from both sides in proportion
-    margin = 0.0 if noise.margin is None else float(noise.margin.mean())
-    members = 1 if data is None or data.side is None else np.median(np.bincount(data.side))
-    phi = np.vectorize(lambda t: math.erfc(-t / math.sqrt(2 * members)) / 2, [float])
-    win, loss = phi(lead - margin), phi(-lead - margin)
-    return win / (win + loss)
 
 
 def _columns(design: Design) -> Iterator[np.ndarray]:
@@ -65,7 +54,7 @@ def _step(values: np.ndarray, scale: float) -> tuple[float, str]:
     return step, f"higher by {step:,.10g}"
 
 
-def _contrasts(block: Block, steps: Iterator[str]) -> Iterator[str]:
+def _contrasts(block: TermColumns, steps: Iterator[str]) -> Iterator[str]:
     """In words, how the entry differs from its rival, for each column of a block."""
     is_level = not block.numeric_factors and len(block.factors) == len(block.baseline) == 1
     factor = block.factors[0].name

@@ -2,44 +2,25 @@
 
 import importlib
 import os
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
+import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, Option
+from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.results.chances import chance_table
-from bayesrank.results.prediction.draws import Noise
+from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.prediction.methods import Predicting
 from bayesrank.terms.design import Design
+from bayesrank.text import label, prose
 
 if TYPE_CHECKING:
     import xarray as xr
     from arviz_stats.utils import ELPDData
-
-
-@dataclass(frozen=True, repr=False)
-class Diagnosis:
-    """A verdict on a fit, in plain words."""
-
-    summary: str
-    """What was checked, with the figures."""
-    problems: tuple[str, ...] = ()
-    """Reasons not to trust the numbers, each with a remedy."""
-    notes: tuple[str, ...] = ()
-    """Limits on what these data or this method can say."""
-
-    @property
-    def ok(self) -> bool:
-        return not self.problems
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def __repr__(self) -> str:
-        verdict = "The checks pass." if self.ok else "Do not rely on this fit yet."
-        return "\n".join([f"{verdict} {self.summary}", *self.problems, *self.notes])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -53,14 +34,45 @@ class Fit(Predicting):
     method: str
     notes: tuple[str, ...] = ()
     """Limits on what the fit can say; each is given as a warning, and is in `diagnose()`."""
+    choices: tuple[str, ...] = ()
+    """What the fit chose for itself, such as a wider model, and why; a sentence each."""
     seconds: float = 0.0
     """The time that the whole call to `fit` took."""
+
+    has_posterior: ClassVar[bool] = False
 
     def __repr__(self) -> str:
         lines = [self.title]
         if self.design.effect_names or self.design.groups:
-            lines.append(self.effects().to_string(float_format="{:.3g}".format))
-        return "\n\n".join([*lines, repr(self.diagnose())])
+            lines.append(self.effects().rename(label).to_string(float_format="{:.3g}".format))
+        return prose("\n\n".join([*lines, repr(self.diagnose())]))
+
+    @property
+    def fitted_by(self) -> Any:
+        """The `Method` that `method` names."""
+        return self.model.methods[self.method]
+
+    @property
+    def likelihood(self) -> Likelihood:
+        """The likelihood, with the fitted values of its own parameters."""
+        return self.model.family()
+
+    @property
+    def n_draws(self) -> int:
+        """The number of draws, over all chains; a point estimate is one."""
+        return 1
+
+    def has(self, name: str) -> bool:
+        """Whether the fit holds a variable, under the name that `build()` gives it."""
+        return False
+
+    def draws(self, name: str) -> np.ndarray:
+        """A variable's draws, along the first axis."""
+        raise KeyError(name)
+
+    def mean(self, name: str) -> np.ndarray:
+        """A variable's estimate."""
+        raise KeyError(name)
 
     @property
     def title(self) -> str:
@@ -69,8 +81,8 @@ class Fit(Predicting):
         return f"{name}({formula and repr(formula)}), by {self.method}: {sizes}"
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
-        """What each term does to an entry's score, and the SD of each group's effects."""
-        self._lacks("effects")
+        """What each term does to an entry's score, with its role; and the SD of each group."""
+        raise NotImplementedError
 
     def win_chances(self, prob: float = 0.95) -> pd.DataFrame:
         """Each effect as the chance of beating a rival who is equal but for one step in its term.
@@ -91,37 +103,91 @@ class Fit(Predicting):
         >>> bool(fit.win_chances().loc["x1", "lower"] > 0.5)
         True
         """
-        return chance_table(self.effects(prob), self.design, self.data, self.noise_model())
+        return chance_table(self.effects(prob), self.design, *self.typical_likelihood())
 
-    def noise_model(self) -> Noise:
-        """The luck that turns scores into an order."""
-        raise NotImplementedError
+    def typical_likelihood(self) -> tuple[Likelihood, float]:
+        """The likelihood at its mean parameters, and the scale of a typical side's noise."""
+        side = None if self.data is None else self.data.side
+        return self.likelihood.typical(1 if side is None else float(np.median(np.bincount(side))))
 
-    def strengths(self, of: str = "item", prob: float = 0.95) -> pd.DataFrame:
-        """The items, or the levels of the group named, best first and centred on zero."""
-        self._lacks("strengths", "Fit BradleyTerry or Thurstone.")
+    def strengths(
+        self,
+        of: str = "item",
+        prob: float = 0.95,
+        *,
+        at: Mapping[str, Any] | None = None,
+        reference: Hashable | None = None,
+        scale: str | None = None,
+        min_contests: int = 0,
+    ) -> pd.DataFrame:
+        """The leaderboard, best first: each item with its latest traits, and conditions equal.
+
+        Parameters
+        ----------
+        of : str
+            "item", or a group whose levels to rank.
+        prob : float
+            The probability within each interval.
+        at : dict, optional
+            A context, such as ``{"surface": "Clay"}``, for terms and groups that cross the items
+            with those columns. By default, the average over contexts.
+        reference : optional
+            Give differences from this item, not from the average one, and `p_better`: the
+            probability of being above it.
+        scale : {"elo"}, optional
+            Elo points, on which a draw is half a win and the average item has 1000.
+        min_contests : int
+            Rank only those with this many contests.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> data, truth = br.simulate.racing(players=6, games=40, seed=1)
+        >>> table = br.BradleyTerry().fit(data, "mle").strengths(reference="p1", scale="elo")
+        >>> float(table.loc["p1", "estimate"])
+        0.0
+        """
+        self._lacks("strengths", "Fit " + Option(model="BradleyTerry") + ".")
+
+    def heterogeneity(self, prob: float = 0.95) -> Any:
+        """Say whether the items differ in noise at all; `strengths()` says who is erratic."""
+        if not self.has("noise_sd"):
+            self._lacks(
+                "estimate of differences in noise",
+                "Fit "
+                + Option(model="Thurstone")
+                + " with "
+                + Option(heterogeneous=True)
+                + " and "
+                + Option(method="nuts")
+                + ".",
+            )
+        return self.model.heterogeneity(self, prob)
 
     def referees(self, threshold: float = 0.5) -> pd.DataFrame:
         """For each referee, how likely it is that they ranked at random or in reverse."""
-        self._lacks("verdicts on referees", "Fit PlackettLuceMixture.")
+        self._lacks("verdicts on referees", "Fit " + Option(model="PlackettLuceMixture") + ".")
 
     def loo(self) -> "ELPDData":
         """ArviZ's leave-one-out estimate of predictive accuracy."""
-        self._lacks("leave-one-out score", 'It needs a posterior: fit with method="nuts".')
+        self._lacks(
+            "leave-one-out score", "It needs a posterior: fit with " + Option(method="nuts") + "."
+        )
 
     def diagnose(self) -> Diagnosis:
         """Say whether the fit can be trusted."""
-        return Diagnosis("The estimate converged.", notes=self.notes)
+        found = self._diagnose()
+        return replace(found, notes=(*self.notes, *found.notes), choices=self.choices)
 
     @property
     def idata(self) -> "xr.DataTree":
         """The posterior draws, for ArviZ."""
-        self._lacks("posterior draws", 'Fit with method="nuts".')
+        self._lacks("posterior draws", "Fit with " + Option(method="nuts") + ".")
 
     @property
     def log_likelihood(self) -> float:
         """The maximised log-likelihood."""
-        self._lacks("maximised log-likelihood", 'Fit with method="mle".')
+        self._lacks("maximised log-likelihood", "Fit with " + Option(method="mle") + ".")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit, with its data, to one netCDF file for `bayesrank.load` or ArviZ.
@@ -153,6 +219,14 @@ class Fit(Predicting):
 
         return fit_cell(self)
 
-    def _lacks(self, what: str, remedy: str = "") -> NoReturn:
+    def _diagnose(self) -> Diagnosis:
+        return Diagnosis("The estimate converged.")
+
+    def _with_roles(self, effects: pd.DataFrame) -> pd.DataFrame:
+        """Label a table of the formula's terms, and then of the groups' SDs."""
+        roles = [*self.design.roles.names, *["group"] * len(self.design.groups)]
+        return effects.assign(role=pd.array(roles, dtype=str)).rename_axis("term")
+
+    def _lacks(self, what: str, remedy: str) -> NoReturn:
         name = type(self.model).__name__
-        raise ModelError(f"A {name} fit by {self.method} has no {what}. {remedy}".strip())
+        raise ModelError(f"A {name} fit by {self.method} has no {what}. " + remedy)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xarray as xr
-from arviz_stats.base import array_stats
-from arviz_stats.utils import ELPDDataLOO
+
+if TYPE_CHECKING:
+    from arviz_stats.utils import ELPDDataLOO
 
 MOST_VALUES = 8_000_000
 """About how many values, draws by sides, one block may hold."""
@@ -15,12 +16,15 @@ MOST_VALUES = 8_000_000
 
 def loo_result(
     blocks: Iterable[np.ndarray], column: np.ndarray, units: pd.Index, weight: np.ndarray
-) -> ELPDDataLOO:
+) -> "ELPDDataLOO":
     """Combine blocks of log-likelihoods, each draws by columns.
 
     Unit n is `weight[n]` copies of `column[n]`. One copy is left out at a time, and `elpd_i`
     is the sum over a unit's copies.
     """
+    import xarray as xr  # slow to load, and a fit that does not sample may never need it
+    from arviz_stats.utils import ELPDDataLOO
+
     parts, n_draws = [], 0
     for block in blocks:
         n_draws = len(block)
@@ -50,6 +54,8 @@ def error_of_total(values: np.ndarray, weight: np.ndarray) -> float:
 
 def _leave_out(logp: np.ndarray) -> np.ndarray:
     """Rows of ELPD, Pareto k and penalty; a certain outcome has no tail to fit, and needs none."""
+    from arviz_stats.base import array_stats
+
     result = np.zeros((3, len(logp)))
     result[0] = logp.mean(axis=1)
     varies = np.ptp(logp, axis=1) > 1e-9

@@ -6,17 +6,16 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, Option
 
 _COLUMNS_AT_ONCE = 512
-_MOST_RANKED_VALUES = 50_000_000  # past this, rank intervals come from thinned draws
-_LEAST_RANKED_DRAWS = 400
 
 
 def tails(prob: float) -> tuple[float, float]:
     """The quantiles that bound an equal-tailed interval."""
     if not 0 < prob < 1:
-        raise ModelError(f"prob is {prob!r}; give a number between 0 and 1, such as 0.95.")
+        subject = Option.named("prob")
+        raise ModelError(subject + f" is {prob!r}; give a number between 0 and 1, such as 0.95.")
     return (1 - prob) / 2, (1 + prob) / 2
 
 
@@ -38,44 +37,27 @@ def wald_table(
     return table.assign(p_value=np.array([math.erfc(abs(z) / math.sqrt(2)) for z in ratios]))
 
 
-def draws_table(
-    index: pd.Index, draws: np.ndarray, prob: float, centre: np.ndarray | float = 0.0
-) -> pd.DataFrame:
-    """The mean, SD and equal-tailed interval of each column of draws, less `centre` per draw."""
-    summary = np.empty((4, len(index)))
-    for first in range(0, len(index), _COLUMNS_AT_ONCE):
-        part = slice(first, first + _COLUMNS_AT_ONCE)
-        values = np.subtract(draws[:, part].T, centre, order="C")
-        values.sort(axis=1)
-        summary[0, part], summary[1, part] = values.mean(axis=1), values.std(axis=1, ddof=1)
-        summary[2:, part] = np.quantile(values, tails(prob), axis=1, overwrite_input=True)
-    return pd.DataFrame(summary.T, index, ["estimate", "sd", "lower", "upper"])
+def chance_above_zero(estimate: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """Φ(estimate / sd), with the limits for an infinite estimate and for an exact zero."""
+    with np.errstate(all="ignore"):
+        z = np.where(np.isinf(estimate) | (estimate == 0), estimate, estimate / sd)
+    return np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in z.tolist()])
 
 
-def rank_draws(draws: np.ndarray) -> np.ndarray:
-    """Each column's rank, 1 the highest, in each draw; long traces of many items are thinned."""
-    kept = max(_MOST_RANKED_VALUES // draws.shape[1], _LEAST_RANKED_DRAWS)
-    thinned = draws[:: max(len(draws) // kept, 1)]
-    ranks, descending = np.empty(thinned.shape, np.int32), np.arange(draws.shape[1], 0, -1)
-    for rank, draw in zip(ranks, thinned, strict=True):
-        rank[draw.argsort()] = descending
-    return ranks
+def draws_table(index: pd.Index, draws: np.ndarray, prob: float) -> pd.DataFrame:
+    """The mean, SD and equal-tailed interval of each column of draws."""
+    firsts = range(0, max(len(index), 1), _COLUMNS_AT_ONCE)
+    parts = (np.array(draws[:, n : n + _COLUMNS_AT_ONCE].T, float, order="C") for n in firsts)
+    table = pd.concat([summary_of_draws(part, prob) for part in parts])
+    return table.drop(columns="p_positive").set_axis(index)
 
 
-def leaderboard(index: pd.Index, draws: np.ndarray, prob: float) -> pd.DataFrame:
-    """Strengths centred on zero, with their ranks and rank intervals, in the order of `index`."""
-    table = with_rank(draws_table(index, draws, prob, centre=draws.mean(axis=1)))
-    ranks = np.sort(np.ascontiguousarray(rank_draws(draws).T))
-    below = int(tails(prob)[0] * ranks.shape[1])
-    lower, upper = ranks[:, below].astype(int), ranks[:, -1 - below].astype(int)
-    return table.assign(rank_lower=lower, rank_upper=upper)
-
-
-def with_rank(table: pd.DataFrame) -> pd.DataFrame:
-    """Add each estimate's rank, 1 the highest."""
-    ranks = table["estimate"].rank(ascending=False, method="min", na_option="bottom")
-    return table.assign(rank=ranks.astype(int))
-
-
-def best_first(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sort_values("rank", kind="stable")
+def summary_of_draws(values: np.ndarray, prob: float) -> pd.DataFrame:
+    """Summarise each row of draws, which are sorted in place."""
+    values.sort(axis=1)
+    columns = {"estimate": values.mean(axis=1), "sd": values.std(axis=1, ddof=1)}
+    for name, level in zip(("lower", "upper"), tails(prob), strict=True):
+        below, part = divmod(level * (values.shape[1] - 1), 1)
+        low, high = values[:, int(below)], values[:, min(int(below) + 1, values.shape[1] - 1)]
+        columns[name] = low + part * (high - low)
+    return pd.DataFrame(columns | {"p_positive": (values > 0).mean(axis=1)})

@@ -7,13 +7,12 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, check_count
 from bayesrank.simulate.matchmaking import balanced, enough
 from bayesrank.simulate.playing import Rules, Simulated
 from bayesrank.simulate.settings import (
     Seed,
     Values,
-    check_count,
     check_entries,
     check_number,
     count_of,

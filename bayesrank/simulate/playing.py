@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Columns, Rankings
-from bayesrank.simulate.settings import check_count, check_number
+from bayesrank.errors import check_count
+from bayesrank.simulate.settings import check_number
 
 _CHUNK = 2**16  # entries played at a time, which bounds the temporaries
 

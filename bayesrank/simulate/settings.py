@@ -1,7 +1,7 @@
 """Check and label the settings that both simulators share."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,6 @@ type Values = Sequence[float] | np.ndarray | Mapping[str, float] | pd.Series
 type Seed = int | np.random.SeedSequence | np.random.Generator | None
 
 MAX_ENTRIES = 100_000_000
-
-
-def check_count(name: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ModelError(f"{name} is {value!r}; give a whole number of at least {least}.")
 
 
 def check_number(name: str, value: object, least: float = -np.inf, below: float = np.inf) -> None:

@@ -13,9 +13,8 @@ from typing import Any
 
 import pandas as pd
 
-from bayesrank.errors import ModelError, listing
+from bayesrank.errors import ModelError, check_count, listing
 from bayesrank.progress import tracked
-from bayesrank.simulate.settings import check_count
 from bayesrank.studies import store
 from bayesrank.studies.identity import digest, fingerprint
 from bayesrank.studies.store import Row

@@ -1,40 +1,32 @@
 """From a formula and groups to the arrays that a model needs."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.formula.coding import RankingsCensus, code_terms
-from bayesrank.data.formula.columns import Source
-from bayesrank.data.formula.encoder import Block, Encoder, Matrix, group_levels
+from bayesrank.data.formula.columns import Rows
+from bayesrank.data.formula.encoder import Encoder, Matrix, TermColumns
 from bayesrank.data.formula.parsing import parse
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import (
     Variation,
     collinear,
-    is_mixed,
     within_contests,
     within_items,
 )
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import DataError, ModelError, listing, warn
+from bayesrank.errors import DataError, listing, warn
+from bayesrank.terms.layout import Layout
+from bayesrank.terms.roles import Roles
+from bayesrank.terms.term import Covariates, RandomTerm, Strengths
 
-__all__ = ["Design", "Encoder", "Group", "Matrix", "build_design", "estimable", "item_means"]
-
-
-@dataclass(frozen=True, eq=False)
-class Group:
-    """A column, or a crossing of columns, whose levels get a random effect."""
-
-    name: str
-    levels: pd.Index
-    codes: np.ndarray
-    """int32 per entry: a position in `levels`."""
+__all__ = ["Design", "Encoder", "Matrix", "build_design", "estimable"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +39,16 @@ class Design:
     scale: np.ndarray
     """Per term, a typical difference in it: an effect times its scale has no unit."""
     varies_within_item: np.ndarray
-    groups: tuple[Group, ...]
+    strengths: Strengths
+    groups: tuple[RandomTerm, ...]
+    """The random terms besides the strengths."""
     encoder: Encoder
+    roles: Roles
+
+    @cached_property
+    def layout(self) -> Layout:
+        covariates = Covariates("effects", pd.Index(self.effect_names, dtype=str), self.matrix)
+        return Layout((self.strengths, *self.groups), covariates)
 
     @property
     def references(self) -> dict[str, str]:
@@ -61,12 +61,22 @@ class Design:
 
     def subset(self, entries: np.ndarray) -> "Design":
         """The design of some entries, with the terms, scales and levels of the whole."""
-        groups = tuple(replace(group, codes=group.codes[entries]) for group in self.groups)
-        return replace(self, matrix=self.matrix[entries], groups=groups)
+        groups = tuple(group.subset(entries) for group in self.groups)
+        return replace(
+            self,
+            matrix=self.matrix[entries],
+            strengths=self.strengths.subset(entries),
+            groups=groups,
+        )
 
 
-def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> Design:
-    """Apply a formula and groups to the data, and check that each can affect an order.
+def build_design(
+    data: Rankings,
+    formula: str,
+    groups: Sequence[RandomTerm] = (),
+    roles: Mapping[str, str] | None = None,
+) -> Design:
+    """Apply a formula to the data, and check that each term can affect an order.
 
     Parameters
     ----------
@@ -75,7 +85,9 @@ def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> De
     formula
         The right side of a formula, such as ``"grid + C(tyre)"``; it may be empty.
     groups
-        Columns, or crossings such as ``"constructor:season"``.
+        The random terms besides the strengths.
+    roles
+        Roles that the user has set, by term.
 
     Examples
     --------
@@ -84,15 +96,22 @@ def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> De
     >>> build_design(data, "x1 * x2").effect_names
     ('x1', 'x2', 'x1:x2')
     """
-    source = Source(data.column, data.row, lambda: _entry_weights(data))
+    source = Rows(data.column, data.row, lambda: _entry_weights(data))
     values = Interpreter(source, {})
-    crossings = _crossings(data, [groups] if isinstance(groups, str) else groups)
-    built = tuple(_group(data, source, name, columns) for name, columns in crossings.items())
+    random = Strengths("item", data.items, data.item), tuple(groups)
     blocks = code_terms(RankingsCensus(data, values), parse(formula))
-    encoder = Encoder(formula, blocks, values.memory, crossings)
+    encoder = Encoder(formula, blocks, values.memory)
     matrix, _ = encoder.apply(source)
     if not blocks:
-        return Design((), matrix, np.ones(0), np.ones(0, bool), built, encoder)
+        return Design(
+            (),
+            matrix,
+            np.ones(0),
+            np.ones(0, bool),
+            *random,
+            encoder,
+            Roles.of(data, encoder, matrix, roles),
+        )
     variation = within_contests(data, matrix)
     if (reduced := estimable(encoder, variation)) is not encoder:
         encoder, (matrix, _) = reduced, reduced.apply(source)
@@ -102,17 +121,15 @@ def build_design(data: Rankings, formula: str, groups: Sequence[str] = ()) -> De
         matrix, _ = encoder.apply(source)
         variation = within_contests(data, matrix)
     scale = np.concatenate([_scales(data, values, *p) for p in _by_block(encoder, variation.sd)])
-    return Design(encoder.terms, matrix, scale, within_items(data, matrix), built, encoder)
-
-
-def item_means(data: Rankings, design: Design) -> Matrix:
-    """Each item's mean of each term, by contest weight; zero for an item with no entry."""
-    weight = _entry_weights(data)
-    weight /= np.bincount(data.item, weight, data.n_items)[data.item]
-    shape = (data.n_items, data.n_entries)
-    averaging = sparse.csc_array((weight, data.item, np.arange(data.n_entries + 1)), shape)
-    means = averaging @ design.matrix
-    return sparse.csr_array(means) if sparse.issparse(means) else means
+    return Design(
+        encoder.terms,
+        matrix,
+        scale,
+        within_items(data, matrix),
+        *random,
+        encoder,
+        Roles.of(data, encoder, matrix, roles),
+    )
 
 
 def _average_entry(data: Rankings, matrix: Matrix) -> tuple[float, ...]:
@@ -129,9 +146,8 @@ def _entry_weights(data: Rankings) -> np.ndarray:
     return np.repeat(data.weight, np.diff(data.starts))
 
 
-def _by_block(encoder: Encoder, per_term: np.ndarray) -> Iterator[tuple[Block, np.ndarray]]:
-    ends = np.cumsum([block.n_columns for block in encoder.blocks])
-    return zip(encoder.blocks, np.split(per_term, ends[:-1]), strict=True)
+def _by_block(encoder: Encoder, per_term: np.ndarray) -> Iterator[tuple[TermColumns, np.ndarray]]:
+    return ((block, per_term[columns]) for block, columns in encoder.by_block())
 
 
 def estimable(encoder: Encoder, variation: Variation) -> Encoder:
@@ -166,7 +182,7 @@ def estimable(encoder: Encoder, variation: Variation) -> Encoder:
     return reduced
 
 
-def _scales(data: Rankings, values: Interpreter, block: Block, sd: np.ndarray) -> np.ndarray:
+def _scales(data: Rankings, values: Interpreter, block: TermColumns, sd: np.ndarray) -> np.ndarray:
     """A scale per column, given the columns' SDs within contests.
 
     Levels share the scale of the numbers that they multiply, or a rare level would get a vast
@@ -195,39 +211,15 @@ def _spread(data: Rankings, values: np.ndarray) -> float:
     return float(np.sqrt(np.cov(values, aweights=_entry_weights(data), ddof=0))) or abs(values[0])
 
 
-def _without_idle_cells(block: Block, sd: np.ndarray) -> Block:
+def _without_idle_cells(block: TermColumns, sd: np.ndarray) -> TermColumns:
     varies = (sd > 0).reshape(block.n_products, len(block.cells)).all(axis=0)
     return replace(block, cells=tuple(itertools.compress(block.cells, varies)))
 
 
-def _cannot_matter(block: Block) -> DataError:
+def _cannot_matter(block: TermColumns) -> DataError:
     name = ":".join(factor.name for factor in block.factors)
     return DataError(
         f"The term {name!r} is the same for all sides in each contest, so it cannot matter: it "
         "moves every score alike, and the order stays as it is. Remove it, or cross it with a "
         f"column that differs within contests, as in 'x:{name}'."
     )
-
-
-def _crossings(data: Rankings, groups: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    crossings: dict[str, tuple[str, ...]] = {}
-    for name in groups:
-        if not isinstance(name, str):
-            raise ModelError(f"A group is {name!r}; name a column, or a crossing such as 'a:b'.")
-        is_column = name in data.covariates.columns
-        columns = (name,) if is_column else tuple(part.strip(" `") for part in name.split(":"))
-        if set(columns) in map(set, crossings.values()):
-            raise ModelError(f"The group {name!r} is given twice; give it once.")
-        crossings[name] = columns
-    return crossings
-
-
-def _group(data: Rankings, source: Source, name: str, columns: tuple[str, ...]) -> Group:
-    group = Group(name, *group_levels(source, name, columns))
-    if not is_mixed(data, group.codes).any():
-        raise DataError(
-            f"The group {name!r} is the same for all in each contest, so it cannot matter: its "
-            "effect moves every score alike. Remove it, or cross it with a column that differs "
-            f"within contests, as in '{data.columns.item}:{name}'."
-        )
-    return group

@@ -41,9 +41,9 @@ def from_the_prior(spec, seed, items, contests):
 
 def at_the_truth(fit, truth):
     """The fit, with the truth as its only draw."""
-    posterior = fit.trace["posterior"]
+    posterior = fit.posterior.trace["posterior"]
     values = {name: (posterior[name].dims, value[None, None]) for name, value in truth.items()}
-    statistics = fit.trace["sample_stats"].to_dataset().isel(chain=[0], draw=[0])
+    statistics = fit.posterior.trace["sample_stats"].to_dataset().isel(chain=[0], draw=[0])
     groups = {"posterior": xr.Dataset(values), "sample_stats": statistics}
     return replace(fit, trace=xr.DataTree.from_dict(groups))
 
@@ -72,7 +72,9 @@ def replicate(seed, model, items=8, contests=30):
     for name, draws in quantities(fit).items():
         below = draws[::THINNING] < true[name]
         position = (below.sum() + rng.random()) / (len(below) + 1)
-        rows.append({"quantity": name, "position": position, "r_hat": fit.convergence.r_hat})
+        rows.append(
+            {"quantity": name, "position": position, "r_hat": fit.posterior.convergence.r_hat}
+        )
     return rows
 
 

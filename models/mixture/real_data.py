@@ -17,7 +17,7 @@ SHOWS = ["2016-final", "2017-final", "2019-sf2"]
 def fitted(data, seed, tastes=1):
     with warnings.catch_warnings(action="ignore", category=br.BayesRankWarning):
         fit = br.PlackettLuceMixture(tastes=tastes).fit(data, seed=seed, progress=False)
-    checks = {"r_hat": fit.convergence.r_hat, "ok": fit.diagnose().ok}
+    checks = {"r_hat": fit.posterior.convergence.r_hat, "ok": fit.diagnose().ok}
     return fit, checks | {"accused_agree": any("agree with each" in note for note in fit.notes)}
 
 

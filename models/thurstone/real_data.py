@@ -12,7 +12,7 @@ FILES = ["f1_2014_2025.csv", "potato.csv", "football.csv"]
 
 def fitted(seed, file):
     fit = br.Thurstone().fit(br.read(public(file)), seed=seed, cores=1, progress=False)
-    checks, spread = fit.convergence, fit.heterogeneity()
+    checks, spread = fit.posterior.convergence, fit.heterogeneity()
     return {
         "r_hat": checks.r_hat,
         "ess": checks.ess,

@@ -80,7 +80,7 @@ def posterior_replicate(seed, log_noise_sd, players=40, contests=400):
         "noise_coverage": truth.noise.between(found["noise_lower"], found["noise_upper"]).mean(),
         "correlation": np.log(found["noise"]).corr(np.log(truth.noise)) if log_noise_sd else None,
         "differs": fit.heterogeneity().differs,
-        "divergences": fit.convergence.divergences,
+        "divergences": fit.posterior.convergence.divergences,
     }
 
 

@@ -28,8 +28,8 @@ def result(fits):
 
 
 def failing(fit):
-    trace = fit.trace.copy()
-    replace(fit.convergence, r_hat=1.4).keep_in(trace)
+    trace = fit.posterior.trace.copy()
+    replace(fit.posterior.convergence, r_hat=1.4).keep_in(trace)
     return replace(fit, trace=trace)
 
 

@@ -1,15 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bayesrank.models.bradley_terry.estimate import pooled_likelihood
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
 import bayesrank as br
-from bayesrank.models.bradley_terry.estimate import pooled_likelihood
 from bayesrank.numerics.coarse_preconditioner import Layers
 from bayesrank.numerics.information import Information
-from bayesrank.numerics.predictor import lay_out
+from bayesrank.terms.scores import lay_out
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import bayesrank as br
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
-from bayesrank.numerics.predictor import lay_out
 from bayesrank.numerics.segments import distinct_segments, sort_segments, starts_of
 from bayesrank.terms.design import build_design
+from bayesrank.terms.scores import lay_out
 
 segments = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=3), min_size=1, max_size=40)
 

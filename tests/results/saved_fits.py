@@ -58,7 +58,9 @@ def tables(fit):
         "effects": fit.effects,
         "strengths": fit.strengths,
         "referees": fit.referees,
-        "predict": lambda: fit.belief() and fit.predict(fit.data.to_frame().head(12), top=2),
+        "predict": lambda: (
+            fit.predictive_draws() and fit.predict(fit.data.to_frame().head(12), top=2)
+        ),
         "loo": lambda: fit.loo().elpd_i.to_dataframe("elpd").head(12),
     }
     found = {}

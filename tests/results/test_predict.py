@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from bayesrank.terms.population import adjusted_means, adjustment_spread
 from scipy import special
 
 import bayesrank as br
 from bayesrank.errors import BayesRankWarning, DataError, LimitError, ModelError
 from bayesrank.results.prediction import tables as predict
-from bayesrank.terms.population import adjusted_means, adjustment_spread
 from tests.results.saved_fits import SAVED
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.errors.ConvergenceWarning")
@@ -111,7 +111,7 @@ def test_an_unseen_item_varies_by_the_adjustment_too(fit):
     spread = adjustment_spread(fit.data, fit.design, fit.draws("adjustment"))
     np.testing.assert_allclose(spread, [lifts.mean(axis=1), lifts.var(axis=1)], atol=1e-12)
     variance = fit.draws("strength_sd") ** 2 + lifts.var(axis=1)
-    np.testing.assert_allclose(fit.belief().strength.sd ** 2, variance)
+    np.testing.assert_allclose(fit.predictive_draws().strength.sd ** 2, variance)
 
 
 def test_labels_match_between_files_and_frames():

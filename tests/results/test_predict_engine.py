@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from bayesrank.models.mixture.prediction import careful_belief
+from bayesrank.likelihoods.draws import Pool
+from bayesrank.models.mixture.prediction import of_careful_referee
 from bayesrank.numerics.segments import starts_of
 from bayesrank.results.prediction import chances as engine
-from bayesrank.results.prediction.draws import Gumbel, Normal, Pool, PredictiveDraws
+from bayesrank.results.prediction.draws import Gumbel, Normal, PredictiveDraws
 from bayesrank.results.prediction.lineups import Coded, Lineups
 
 
@@ -52,16 +53,20 @@ strengths = st.lists(st.floats(-4, 4), min_size=1, max_size=5)
 
 @given(strengths, st.integers(1, 6))
 def test_gumbel_chances_match_enumeration(strength, top):
-    belief, contest, exact = belief_of(strength), lineup(len(strength)), enumerated_places(strength)
-    win, draw, rank = engine.outcomes(belief, contest)
+    predictive, contest, exact = (
+        belief_of(strength),
+        lineup(len(strength)),
+        enumerated_places(strength),
+    )
+    win, draw, rank = engine.outcomes(predictive, contest)
     np.testing.assert_allclose(win, exact[:, 0], rtol=1e-10)
     np.testing.assert_allclose(rank, exact @ np.arange(1, len(strength) + 1), rtol=1e-10)
     assert not draw.any()
-    in_top = engine.top_chances(belief, contest, top, win)
+    in_top = engine.top_chances(predictive, contest, top, win)
     np.testing.assert_allclose(in_top, exact[:, :top].sum(axis=1), atol=0.012)
     assert in_top.sum() == pytest.approx(min(top, len(strength)), abs=1e-9)
     assert ((win <= in_top) & (in_top <= 1)).all()
-    places = engine.place_chances(belief, contest, len(strength))
+    places = engine.place_chances(predictive, contest, len(strength))
     np.testing.assert_allclose(places, exact, atol=0.02)
     np.testing.assert_allclose([places.sum(axis=0), places.sum(axis=1)], 1)
 
@@ -91,8 +96,8 @@ def test_the_coarse_rule_for_many_draws_is_accurate_on_average(size):
 def test_the_rule_follows_a_lone_leader_and_a_level_that_moves(size, n_draws):
     rng = np.random.default_rng(size)
     mean, sd = np.append(3.0, rng.normal(0, 0.5, size - 1)), rng.lognormal(0, 0.4, size)
-    belief = belief_of(mean + rng.normal(0, 9, (n_draws, 1)), Normal(pool([sd] * n_draws)))
-    win, _, _ = engine.outcomes(belief, lineup(size))
+    predictive = belief_of(mean + rng.normal(0, 9, (n_draws, 1)), Normal(pool([sd] * n_draws)))
+    win, _, _ = engine.outcomes(predictive, lineup(size))
     np.testing.assert_allclose(win, normal_wins(mean, sd), atol=1e-3)
 
 
@@ -112,9 +117,9 @@ def test_the_tail_of_gumbel_noise_is_precise_far_out():
 def test_normal_top_places_match_plain_simulation():
     mean, sd = np.array([1.0, 0.5, 0, 0, -1]), np.array([0.3, 1.5, 0.7, 0.2, 2])
     ranks = (-np.random.default_rng(1).normal(mean, sd, (200_000, 5))).argsort().argsort()
-    belief = belief_of(mean, Normal(pool(sd)))
-    win, _, _ = engine.outcomes(belief, lineup(5))
-    in_top = engine.top_chances(belief, lineup(5), 3, win)
+    predictive = belief_of(mean, Normal(pool(sd)))
+    win, _, _ = engine.outcomes(predictive, lineup(5))
+    in_top = engine.top_chances(predictive, lineup(5), 3, win)
     np.testing.assert_allclose(in_top, (ranks < 3).mean(axis=0), atol=0.012)
 
 
@@ -152,17 +157,17 @@ def test_an_unseen_item_is_integrated_over_the_population():
 def test_a_careful_referee_is_of_any_camp_and_sharpness():
     camps = [np.tile([1.5, 0.0], (4000, 1)), np.tile([0.0, 1.0], (4000, 1))]
     nodes, shares = np.array([[-1.0, 1.0], [0.25, 0.75]]), np.tile([0.7, 0.3], (4000, 1))
-    belief = careful_belief(belief_of(camps[0]), camps, shares, np.full(4000, 0.5), nodes)
+    predictive = of_careful_referee(belief_of(camps[0]), camps, shares, np.full(4000, 0.5), nodes)
     exact = [0.7, 0.3] @ special.expit(np.outer([1.5, -1], np.exp(0.5 * nodes[0]))) @ nodes[1]
-    assert engine.outcomes(belief, lineup(2))[0][0] == pytest.approx(exact, abs=0.002)
+    assert engine.outcomes(predictive, lineup(2))[0][0] == pytest.approx(exact, abs=0.002)
 
 
 def test_a_large_lineup_is_simulated_accurately_in_bounded_memory():
     strength = np.random.default_rng(1).normal(size=2000)
-    belief = belief_of(np.broadcast_to(strength, (4000, 2000)))
+    predictive = belief_of(np.broadcast_to(strength, (4000, 2000)))
     engine.outcomes(belief_of(strength[:60]), lineup(60))  # compilation is not to be measured
     tracemalloc.start()
-    win, _, rank = engine.outcomes(belief, lineup(2000))
+    win, _, rank = engine.outcomes(predictive, lineup(2000))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4000 * 2000 * 8
@@ -173,11 +178,11 @@ def test_a_large_lineup_is_simulated_accurately_in_bounded_memory():
 
 def test_contests_of_mixed_sizes_do_not_affect_each_other():
     rng = np.random.default_rng(1)
-    belief, sizes = belief_of(rng.normal(size=(1000, 9))), rng.integers(1, 8, 400)
+    predictive, sizes = belief_of(rng.normal(size=(1000, 9))), rng.integers(1, 8, 400)
     codes = np.concatenate([rng.permutation(9)[:size] for size in sizes]).astype(np.int32)
     starts = starts_of(sizes)
     items = Coded(codes, 9, np.empty(0, np.uint64))
-    win, _, _ = engine.outcomes(belief, Lineups(starts, np.arange(len(codes)), (items,), None))
+    win, _, _ = engine.outcomes(predictive, Lineups(starts, np.arange(len(codes)), (items,), None))
     for first, end in itertools.pairwise(starts):
-        exact = special.softmax(belief.strength.draws[:, codes[first:end]], axis=1).mean(axis=0)
+        exact = special.softmax(predictive.strength.draws[:, codes[first:end]], axis=1).mean(axis=0)
         np.testing.assert_allclose(win[first:end], exact)

@@ -14,9 +14,9 @@ from pymc.model.transform.conditioning import remove_value_transforms
 
 import bayesrank as br
 from bayesrank.backend.compilation import compile_model
-from bayesrank.numerics.predictor import lay_out
+from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables.nesting import nests
-from bayesrank.terms.variables.preconditioning import GUESSED_SD, Sketch, side_information
+from bayesrank.terms.variables.preconditioning import GUESSED_SD, Preconditioner, side_information
 from tests.oracles import central_difference
 
 PYTHON = pytensor.compile.Mode("py", None)
@@ -46,7 +46,7 @@ def test_the_sketch_is_the_dense_normal_posterior(seed):
     design = br.BradleyTerry("x1 + height + budget", groups=["car"]).design(data)
     contests, predictor = lay_out(data, design)
     per_side, sd = side_information(contests), np.array([1.0, 0.3, 2.0])
-    sketch = Sketch.of(contests, predictor, sd, np.empty((data.n_items, 0)))
+    preconditioner = Preconditioner.of(contests, predictor, sd, np.empty((data.n_items, 0)))
 
     matrix = predictor.matrix().toarray()[contests.row]
     sums = np.add.reduceat(matrix, contests.starts[:-1]) / contests.sizes[:, None]
@@ -54,9 +54,9 @@ def test_the_sketch_is_the_dense_normal_posterior(seed):
     prior = np.append(np.full(matrix.shape[1] - 3, GUESSED_SD), sd)
     covariance = np.linalg.inv(leads.T * per_side @ leads + np.diag(prior**-2))[-3:, -3:]
     scale = np.sqrt(covariance.diagonal())
-    error = (sketch.covariance * np.outer(sd, sd) - covariance) / np.outer(scale, scale)
+    error = (preconditioner.covariance * np.outer(sd, sd) - covariance) / np.outer(scale, scale)
     assert np.abs(error).max() < 0.1
-    assert sketch.tangled.tolist() == [1, 2]
+    assert preconditioner.tangled.tolist() == [1, 2]
 
 
 def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian():
@@ -84,7 +84,7 @@ def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian(
 def test_attributes_of_well_known_players_mix_as_well_as_any_other_term():
     data = with_attributes(players=40, games=100)
     fit = br.BradleyTerry("x1 + height + age + I(age**2)").fit(data, seed=1, draws=500, tune=400)
-    assert fit.convergence.ess > 400
+    assert fit.posterior.convergence.ess > 400
 
 
 def test_so_does_an_attribute_of_items_that_many_referees_rank():

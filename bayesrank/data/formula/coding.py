@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bayesrank.data.formula.columns import cross, label
-from bayesrank.data.formula.encoder import Block, Cell
-from bayesrank.data.formula.parsing import Factor, Term
+from bayesrank.data.formula.encoder import Cell, TermColumns
+from bayesrank.data.formula.parsing import Factor, FormulaTerm
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import is_mixed
 from bayesrank.data.rankings import Rankings
@@ -69,19 +69,19 @@ class RankingsCensus:
         return Tally(cells, counts, meets)
 
 
-def code_terms(census: Census, terms: Sequence[Term]) -> tuple[Block, ...]:
+def code_terms(census: Census, terms: Sequence[FormulaTerm]) -> tuple[TermColumns, ...]:
     """Learn each term's columns from the training data."""
-    blocks: list[Block] = []
+    blocks: list[TermColumns] = []
     for term in terms:
         blocks.append(_block(census, term, blocks))
     return tuple(blocks)
 
 
-def _block(census: Census, term: Term, earlier: list[Block]) -> Block:
+def _block(census: Census, term: FormulaTerm, earlier: list[TermColumns]) -> TermColumns:
     categorical = tuple(map(census.is_categorical, term))
     factors = list(itertools.compress(term, categorical))
     if not factors:
-        return Block(term, categorical, categorical, ((),), ())
+        return TermColumns(term, categorical, categorical, ((),), ())
     contrasted = [
         factor
         for factor in factors
@@ -94,10 +94,10 @@ def _block(census: Census, term: Term, earlier: list[Block]) -> Block:
         baseline = {tally.commonest()}
     kept = tuple(cell for cell in tally.cells if cell not in baseline)
     flags = tuple(factor in contrasted for factor in term)
-    return Block(term, categorical, flags, kept, tuple(sorted(baseline)))
+    return TermColumns(term, categorical, flags, kept, tuple(sorted(baseline)))
 
 
-def _is_spanned(census: Census, factors: list[Factor], earlier: list[Block]) -> bool:
+def _is_spanned(census: Census, factors: list[Factor], earlier: list[TermColumns]) -> bool:
     """Whether the model has these factors' term already, so levels need a reference.
 
     This is R's rule, with one addition: what is constant in each contest cancels, as the

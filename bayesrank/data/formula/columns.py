@@ -49,7 +49,7 @@ def cross(factors: Sequence[Levels]) -> tuple[list[tuple[str, ...]], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Source:
+class Rows:
     """The rows that a formula is applied to: the data's entries, or coming ones."""
 
     column: Callable[[str], pd.Series]
@@ -60,7 +60,7 @@ class Source:
     _levels: dict[str, Levels] = field(default_factory=dict)
 
     @classmethod
-    def of_frame(cls, frame: pd.DataFrame) -> "Source":
+    def of_frame(cls, frame: pd.DataFrame) -> "Rows":
         def column(name: str) -> pd.Series:
             found = np.flatnonzero([str(header) == name for header in frame.columns])
             if len(found) == 1:

@@ -10,24 +10,24 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesrank.data.formula.columns import Source, cross
-from bayesrank.data.formula.parsing import Factor, Term, parse
+from bayesrank.data.formula.columns import Rows, cross
+from bayesrank.data.formula.parsing import Factor, FormulaTerm, parse
 from bayesrank.data.formula.values import Interpreter, Memory
 from bayesrank.data.limits import check_design_cells
-from bayesrank.errors import DataError, ModelError, listing
+from bayesrank.errors import DataError, listing
 
 type Matrix = np.ndarray | sparse.csr_array
 type Cell = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Block:
+class TermColumns:
     """The columns of one formula term: each product of its numeric factors, in each cell.
 
     A cell is a combination of levels of the categorical factors; with none, there is one cell.
     """
 
-    factors: Term
+    factors: FormulaTerm
     categorical: tuple[bool, ...]
     contrasted: tuple[bool, ...]
     """Per factor: its levels are measured from a reference level."""
@@ -42,6 +42,11 @@ class Block:
     @property
     def categorical_factors(self) -> list[Factor]:
         return list(itertools.compress(self.factors, self.categorical))
+
+    @property
+    def inputs(self) -> set[str]:
+        """The names of the data's columns that it uses."""
+        return {name for factor in self.factors for name in factor.inputs}
 
     @property
     def n_products(self) -> int:
@@ -81,10 +86,8 @@ class Encoder:
     """Applies a formula, as it was fitted, to other rows."""
 
     formula: str
-    blocks: tuple[Block, ...]
+    blocks: tuple[TermColumns, ...]
     memory: Memory
-    groups: dict[str, tuple[str, ...]]
-    """The columns that each group crosses."""
     origin: tuple[float, ...] = ()
     """Per term, the value that is encoded as zero; empty if that is zero for all."""
 
@@ -92,11 +95,17 @@ class Encoder:
     def terms(self) -> tuple[str, ...]:
         return tuple(name for block in self.blocks for name in block.names())
 
+    def by_block(self) -> Iterator[tuple[TermColumns, slice]]:
+        """Each formula term, and where its columns are in the design matrix."""
+        ends = itertools.accumulate(block.n_columns for block in self.blocks)
+        for block, end in zip(self.blocks, ends, strict=True):
+            yield block, slice(end - block.n_columns, end)
+
     def encode(self, frame: pd.DataFrame) -> tuple[Matrix, np.ndarray]:
         """The frame's design matrix, and per row whether it has a level with no known effect."""
-        return self.apply(Source.of_frame(frame))
+        return self.apply(Rows.of_frame(frame))
 
-    def apply(self, source: Source) -> tuple[Matrix, np.ndarray]:
+    def apply(self, source: Rows) -> tuple[Matrix, np.ndarray]:
         """As `encode`, for rows of any origin."""
         values = Interpreter(source, self.memory)
         new = np.zeros(len(source), bool)
@@ -125,13 +134,6 @@ class Encoder:
             matrix = matrix - shift
         return matrix, new
 
-    def group_labels(self, frame: pd.DataFrame, name: str) -> pd.Index:
-        """Each row's level of a group, spelt as in `Group.levels`."""
-        if name not in self.groups:
-            raise ModelError(f"The model has no group {name!r}; it has [{listing(self.groups)}].")
-        levels, codes = group_levels(Source.of_frame(frame), name, self.groups[name])
-        return levels[codes]
-
     def to_json(self) -> str:
         blocks = [[b.categorical, b.contrasted, b.cells, b.baseline] for b in self.blocks]
         return json.dumps({**vars(self), "blocks": blocks})
@@ -147,14 +149,13 @@ class Encoder:
                 formula,
                 tuple(_stored_block(term, *fields) for term, fields in terms),
                 {key: [float(x) for x in values] for key, values in stored["memory"].items()},
-                {name: tuple(map(str, columns)) for name, columns in stored["groups"].items()},
                 tuple(map(float, stored["origin"])),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise DataError(f"The stored formula is damaged; fit again. Cause: {error}") from None
 
 
-def group_levels(source: Source, name: str, columns: Sequence[str]) -> tuple[pd.Index, np.ndarray]:
+def group_levels(source: Rows, name: str, columns: Sequence[str]) -> tuple[pd.Index, np.ndarray]:
     """The levels of a column or crossing, and each row's position in them."""
     cells, codes = cross([source.levels(column) for column in columns])
     levels = pd.Index([":".join(cell) for cell in cells], dtype="str", name=name)
@@ -179,13 +180,13 @@ def _compressed(filled: np.ndarray, indices: np.ndarray, n_terms: int) -> sparse
 
 
 def _stored_block(
-    term: Term, categorical: list, contrasted: list, cells: list, baseline: list
-) -> Block:
+    term: FormulaTerm, categorical: list, contrasted: list, cells: list, baseline: list
+) -> TermColumns:
     if not len(term) == len(categorical) == len(contrasted) or any(
         len(cell) != sum(categorical) for cell in cells + baseline
     ):
         raise ValueError("its levels do not match its terms.")
-    return Block(
+    return TermColumns(
         term,
         tuple(map(bool, categorical)),
         tuple(map(bool, contrasted)),

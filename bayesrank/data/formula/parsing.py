@@ -68,11 +68,19 @@ class Factor:
     reference: object = None
     degree: int | None = None
 
+    @property
+    def inputs(self) -> set[str]:
+        """The names of the data's columns that it uses."""
+        nodes = list(ast.walk(self.tree))
+        calls = (node.func for node in nodes if isinstance(node, ast.Call))
+        functions = {part for call in calls for part in ast.walk(call)}
+        return {node.id for node in nodes if isinstance(node, ast.Name) and node not in functions}
 
-type Term = tuple[Factor, ...]
+
+type FormulaTerm = tuple[Factor, ...]
 
 
-def parse(formula: str) -> tuple[Term, ...]:
+def parse(formula: str) -> tuple[FormulaTerm, ...]:
     """Split a formula into checked terms, main effects first and with no intercept."""
     if not isinstance(formula, str):
         raise ModelError(f"The formula is {formula!r}; give it as text, such as 'x + C(kart)'.")
@@ -87,7 +95,7 @@ def parse(formula: str) -> tuple[Term, ...]:
 
 
 @lru_cache(maxsize=64)
-def _parse(formula: str) -> tuple[Term, ...]:
+def _parse(formula: str) -> tuple[FormulaTerm, ...]:
     # formulaic garbles backticked names inside calls, so it is given aliases for them.
     aliases: dict[str, str] = {}
     text = _TEXT_OR_BACKTICKS.sub(

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.formula.columns import Levels, Source
+from bayesrank.data.formula.columns import Levels, Rows
 from bayesrank.data.formula.parsing import FUNCTIONS, OPERATORS, Factor
 from bayesrank.errors import DataError, ModelError, listing
 
@@ -21,7 +21,7 @@ type Memory = dict[str, list[float]]
 class Interpreter:
     """Gives factors their values on a source's rows."""
 
-    source: Source
+    source: Rows
     memory: Memory
 
     def levels(self, factor: Factor) -> Levels:

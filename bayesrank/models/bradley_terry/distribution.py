@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.shape_utils import rv_size_is_none
 from pytensor.tensor.random.op import RandomVariable
@@ -12,6 +13,7 @@ from bayesrank.likelihoods.observed import CONTESTS_SIGNATURE, ContestArrays, Co
 from bayesrank.likelihoods.rank_table import RankTable, aligned, table_contests
 from bayesrank.models.bradley_terry.kernels.outcomes import plackett_luce_places
 from bayesrank.models.bradley_terry.op import PlackettLuceLogp
+from bayesrank.numerics.contests import Contests
 
 
 class PlackettLuceContests(ContestsRV):
@@ -31,6 +33,11 @@ class PlackettLuceContests(ContestsRV):
         return plackett_luce_places(
             rng, scores[contests.row], log_draw, contests.starts, contests.can_draw
         )
+
+
+def observe(model: Any, contests: Contests, scores: Tensor) -> None:
+    log_draw = pm.Normal("log_draw", 0, model.prior.draw) if contests.has_draws else 0.0
+    PlackettLuceContests.observe(contests, scores, log_draw)
 
 
 class _PlackettLuceRV(RandomVariable):

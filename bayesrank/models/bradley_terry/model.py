@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from bayesrank.data.rankings import Rankings
-from bayesrank.models.bradley_terry import points as bradley_terry_points
-from bayesrank.models.specification import Settings, StrengthSpecification
-from bayesrank.results.fit import Fit
-from bayesrank.terms.design import Design
+from bayesrank.inference.joint_mode import JointMode
+from bayesrank.inference.mcem import MonteCarloEM
+from bayesrank.inference.method import by_name
+from bayesrank.inference.mle import MaximumLikelihood
+from bayesrank.inference.nuts import Nuts
+from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
+from bayesrank.models.specification import StrengthSpecification
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,8 +31,12 @@ class BradleyTerry(StrengthSpecification):
         "ranking" is exact. "pairwise" is the product over pairs of Jeon (2012); its posterior is
         too narrow on contests of more than two.
     adjust
-        Let the prior mean of a strength depend on the item's own covariate means, so that effects
+        Let the prior mean of a strength depend on the item's own means of the conditions,
+       , so that effects
         stay unbiased where better items have better covariates.
+    roles
+        Sets terms' roles, as in ``{"age": "trait"}``; by default the data decide. A "condition" is
+        adjusted for, and held equal in the leaderboard. A "trait" is part of the item.
     priors
         `Priors`, or a dict of those to change.
 
@@ -43,15 +49,6 @@ class BradleyTerry(StrengthSpecification):
     ['x1', 'x2']
     """
 
-    methods = ("nuts", "mle", "map", "mcem")
-    pymc_module = "bayesrank.models.bradley_terry.pymc_model"
-
-    def priors_used(self) -> list[str]:
-        return [*super().priors_used(), "variance_shape", "variance_scale"]
-
-    def estimate(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
-        if method == "mle":
-            return bradley_terry_points.mle(self, data, design)
-        if method == "map":
-            return bradley_terry_points.joint_mode(self, data, design)
-        return bradley_terry_points.mcem(self, data, design, settings)
+    family = GumbelLikelihood
+    methods = by_name(Nuts(), MaximumLikelihood(), JointMode(), MonteCarloEM())
+    title = "Bradley–Terry"

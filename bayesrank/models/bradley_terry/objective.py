@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from bayesrank.inference.mle import sandwich_middle
+from bayesrank.data.connectivity import has_unequal_sides
+from bayesrank.data.rankings import Rankings
+from bayesrank.inference.joint_mode import Ridge
+from bayesrank.likelihoods.objective import LogLikelihood, sandwich_middle
 from bayesrank.models.bradley_terry.information import Curvature, Shape
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.numerics.coarse_preconditioner import Layers
@@ -16,12 +19,14 @@ from bayesrank.numerics.elementary import EXP_LIMIT
 from bayesrank.numerics.information import Information
 from bayesrank.numerics.linear import row_gradient
 from bayesrank.numerics.predictor import Predictor
+from bayesrank.numerics.sparse_newton import maximise
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.terms.design import Design
+from bayesrank.terms.scores import lay_out
 
 
 @dataclass(frozen=True, eq=False)
-class PlackettLuceLikelihood:
+class PlackettLuceObjective(LogLikelihood):
     """Its parameters are the predictor's coefficients and then, with draws, the log draw weight."""
 
     contests: Contests
@@ -30,30 +35,37 @@ class PlackettLuceLikelihood:
     unit: np.ndarray
     pairs: Contests | None = None
     """For a composite likelihood, its pairs, each with the contest that it came from."""
+    has_level: bool = False
 
     @classmethod
-    def of(cls, rankings: Contests, predictor: Predictor, design: Design, likelihood: str) -> Self:
-        """The likelihood named, of contests that are not yet broken into pairs."""
-        pairs = None
-        if likelihood == "pairwise" and rankings.sizes.max() > 2:
-            pairs = rankings.pairwise()
+    def of(
+        cls, rankings: Contests, predictor: Predictor, design: Design, pairwise: bool = False
+    ) -> Self:
+        """For contests that are not yet broken into pairs."""
+        pairs = rankings.pairwise() if pairwise and rankings.sizes.max() > 2 else None
         contests = _cheapest(pairs or rankings, predictor.n_rows)
         unit = np.ones(predictor.n_coefficients + contests.has_draws)
-        unit[predictor.n_coefficients - len(design.effect_names) : predictor.n_coefficients] /= (
-            design.scale
-        )
-        # A column far from zero would cost the scores their precision.
-        dense = predictor.dense - np.median(predictor.dense[:, :1000], axis=1, keepdims=True)
-        n_levels = sum(len(group.levels) for group in design.groups)
-        n_items = predictor.n_coefficients - len(design.effect_names) - n_levels
-        return cls(contests, Predictor(predictor.sparse, dense), n_items, unit, pairs)
+        unit[design.layout.effects] /= design.scale
+        return cls(contests, predictor.centred(), design.layout.strengths.stop, unit, pairs)
 
     def with_level(self) -> Self:
-        """With one more parameter, after the effects, that adds to every item's strength."""
         sparse, dense = self.predictor.sparse, self.predictor.dense
         predictor = Predictor(sparse, np.vstack([dense, sparse[:, : self.n_items].sum(axis=1)]))
         unit = np.insert(self.unit, self.predictor.n_coefficients, 1.0)
-        return replace(self, predictor=predictor, unit=unit)
+        return replace(self, predictor=predictor, unit=unit, has_level=True)
+
+    def own_parameters(self, point: np.ndarray) -> dict[str, Any]:
+        own = self._own_names
+        return dict(zip(own, point[len(point) - len(own) :].tolist(), strict=True))
+
+    def own_prior_sd(self, priors: Any) -> list[float]:
+        sd = {"strength_mean": priors.strength_sd, "log_draw": priors.draw}
+        return [sd[name] for name in self._own_names]
+
+    @property
+    def _own_names(self) -> list[str]:
+        held = {"strength_mean": self.has_level, "log_draw": self.has_draws}
+        return [name for name, is_held in held.items() if is_held]
 
     @property
     def has_draws(self) -> bool:
@@ -120,6 +132,13 @@ class PlackettLuceLikelihood:
         shape = len(contests), self.predictor.n_rows
         parts = [csr_array((slope, contests.row, contests.starts), shape) @ self.predictor.matrix()]
         return hstack(parts + [csr_array(draw_slope[:, None])] * self.has_draws, format="csr")
+
+
+def rough_fit(data: Rankings, design: Design, sd: float) -> np.ndarray:
+    """The mode under Gumbel noise, with each parameter Normal(0, sd) in its own unit."""
+    objective = PlackettLuceObjective.of(*lay_out(data, design), design)
+    objective = objective.with_level() if has_unequal_sides(data) else objective
+    return maximise(Ridge(objective, (sd * objective.unit) ** -2), objective.start()).point
 
 
 def _cheapest(contests: Contests, n_rows: int) -> Contests:

@@ -126,7 +126,7 @@ def _columns(factor: Factor) -> list[str]:
 
 def _encoder(parts: Sequence[Any], formula: str) -> tuple[Encoder, np.ndarray]:
     """The coding that the whole log would get in memory, and a typical difference in each term."""
-    encoder = Encoder(formula, code_terms(_PooledCensus(parts), parse(formula)), {}, {})
+    encoder = Encoder(formula, code_terms(_PooledCensus(parts), parse(formula)), {})
     check_terms(encoder)
     variances, gram = _total(_each(partitions.variation, parts, encoder)).compute()
     sd = pd.Series(np.sqrt(variances / len(parts)), encoder.terms)

@@ -6,13 +6,13 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.formula.columns import Source
+from bayesrank.data.formula.columns import Rows
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError
 from bayesrank.models.conditional.kernels.strata import PairCounts
 from bayesrank.models.conditional.problem import conditional_log_likelihood
-from bayesrank.results.fit import Diagnosis, Fit
-from bayesrank.results.prediction.draws import Gumbel
+from bayesrank.results.diagnosis import Diagnosis
+from bayesrank.results.fit import Fit
 from bayesrank.results.tables import wald_table
 
 
@@ -27,12 +27,9 @@ class ConditionalFit(Fit):
         """The effects' covariance, allowing for the dependence between pairs."""
         raise NotImplementedError
 
-    def noise_model(self) -> Gumbel:
-        return Gumbel()
-
     def held_out_log_likelihood(self, data: Rankings) -> float:
         """The conditional log-likelihood of other rankings, at the estimated effects."""
-        source = Source(data.column, data.row)
+        source = Rows(data.column, data.row)
         matrix, unseen = self.design.encoder.apply(source)
         if unseen.any():
             raise DataError(
@@ -49,8 +46,8 @@ class ConditionalFit(Fit):
             "Its likelihood is of pairs, not of contests; use held_out_log_likelihood(other_data).",
         )
 
-    def diagnose(self) -> Diagnosis:
-        diagnosis, pairs = super().diagnose(), self.pairs
+    def _diagnose(self) -> Diagnosis:
+        diagnosis, pairs = super()._diagnose(), self.pairs
         used = (
             f"It rests on pairs of items that have each beaten the other ({pairs.informative:,})"
             f". Left out are pairs that met once ({pairs.met_once:,}), pairs with only one winner "
@@ -79,9 +76,8 @@ class ConditionalEstimate(ConditionalFit):
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
         sd = np.sqrt(self.corrected.diagonal())
-        return effects_table(
-            self.design.effect_names, self.estimates, sd, self.model.nonnegative, prob
-        )
+        names, nonnegative = self.design.effect_names, self.model.nonnegative
+        return self._with_roles(effects_table(names, self.estimates, sd, nonnegative, prob))
 
     def covariance(self) -> pd.DataFrame:
         return self._square(self.corrected)
@@ -109,8 +105,8 @@ class ClusterEstimate(ConditionalEstimate):
     def title(self) -> str:
         return f"ConditionalPairwise({self.model.formula!r}), by mle: {self.n_contests:,} contests"
 
-    def diagnose(self) -> Diagnosis:
-        diagnosis = super().diagnose()
+    def _diagnose(self) -> Diagnosis:
+        diagnosis = super()._diagnose()
         counts = "".join(
             f" Left out in reading: {why} ({n:,})." for why, n in self.left_out.items()
         )

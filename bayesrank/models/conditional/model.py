@@ -11,6 +11,9 @@ import pandas as pd
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, check_choice
+from bayesrank.inference.method import Method, Settings, by_name
+from bayesrank.inference.nuts import Nuts
+from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.conditional.estimate import estimate
 from bayesrank.models.conditional.fit import (
     ClusterEstimate,
@@ -24,9 +27,20 @@ from bayesrank.models.conditional.problem import (
     local_problem,
     term_columns,
 )
-from bayesrank.models.specification import Settings, Specification, checked_rankings
+from bayesrank.models.specification import Specification, checked_rankings
 from bayesrank.results.fit import Fit
 from bayesrank.terms.design import Design
+from bayesrank.terms.roles import Roles
+from bayesrank.terms.term import Strengths
+
+
+class ConditionalMaximum(Method):
+    name = "mle"
+    label = "maximum likelihood"
+
+    def fit(self, model: Any, data: Rankings, design: Design, settings: Settings) -> Fit:
+        fields = model.estimated(local_problem(data, design))
+        return ConditionalEstimate(**fields, data=data, design=design)
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,12 +66,19 @@ class ConditionalPairwise(Specification):
     >>> data, truth = br.simulate.racing(seed=1)
     >>> fit = br.ConditionalPairwise("x1 + x2").fit(data, method="mle")
     >>> list(fit.effects().columns)
-    ['estimate', 'sd', 'lower', 'upper', 'p_value']
+    ['estimate', 'sd', 'lower', 'upper', 'p_value', 'role']
     """
 
     nonnegative: bool = False
 
-    methods = ("nuts", "mle")
+    family = GumbelLikelihood
+    methods = by_name(Nuts(), ConditionalMaximum())
+    title = "Conditional pairwise"
+    description = (
+        "The model looks only at pairs of items that met more than once, and asks which of those "
+        "meetings each side won. Strengths cancel, so nothing is assumed about them except that "
+        "they stay the same. An effect is a change in the log-odds of winning."
+    )
     pymc_module = "bayesrank.models.conditional.pymc_model"
 
     def __post_init__(self) -> None:
@@ -94,17 +115,12 @@ class ConditionalPairwise(Specification):
         if not _is_dask_frame(data):
             return super().fit(data, method, **options)
         started = time.perf_counter()
-        check_choice("With a Dask DataFrame, method", method or self.methods[0], ["mle"])
+        check_choice("With a Dask DataFrame, method", method or "nuts", ["mle"])
         reading = {key: value for key, value in options.items() if not hasattr(Settings, key)}
         problem, sizes = _cluster_problem(data, self.formula, reading)
-        no_rows, varies = np.empty((0, len(problem.scale))), ~problem.silent
-        design = Design(tuple(problem.terms), no_rows, problem.scale, varies, (), problem.encoder)
-        fields = self._estimated(problem) | {"data": None, "design": design} | sizes._asdict()
+        design = _without_rows(problem)
+        fields = self.estimated(problem) | {"data": None, "design": design} | sizes._asdict()
         return ClusterEstimate(**fields, seconds=time.perf_counter() - started)
-
-    def estimate(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
-        fields = self._estimated(local_problem(data, design))
-        return ConditionalEstimate(**fields, data=data, design=design)
 
     def one_at_a_time(self, data: Any, prob: float = 0.95, **reading: Any) -> pd.DataFrame:
         """Each covariate's effect by `mle` in a model of its own, as in Jeon's section 5.3.
@@ -148,7 +164,7 @@ class ConditionalPairwise(Specification):
             raise ModelError(f"{next(iter(reading))}= is an option only with a Dask DataFrame.")
         return local_problem(data, self.design(checked_rankings(data)))
 
-    def _estimated(self, problem: Problem) -> dict[str, Any]:
+    def estimated(self, problem: Problem) -> dict[str, Any]:
         found = estimate(problem, self.nonnegative)
         return {
             "model": self,
@@ -158,6 +174,17 @@ class ConditionalPairwise(Specification):
             "variances": found.variances,
             "maximum": float(found.log_likelihood),
         }
+
+
+def _without_rows(problem: Problem) -> Design:
+    """The design of data that stay on a cluster."""
+    no_rows, none = np.empty((0, len(problem.scale))), np.empty(0, np.int32)
+    conditions = np.zeros(len(problem.scale), bool)
+    roles = Roles(conditions, conditions, none, np.empty((0, 0)), np.empty(0), no_rows, none)
+    no_items, varies = Strengths("item", pd.Index([]), none), ~problem.silent
+    return Design(
+        tuple(problem.terms), no_rows, problem.scale, varies, no_items, (), problem.encoder, roles
+    )
 
 
 def _is_dask_frame(data: Any) -> bool:

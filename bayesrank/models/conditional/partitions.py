@@ -14,7 +14,7 @@ from scipy import sparse
 
 from bayesrank.data.assembly import NoContestError
 from bayesrank.data.formula.coding import RankingsCensus
-from bayesrank.data.formula.columns import Source, label
+from bayesrank.data.formula.columns import Rows, label
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import within_contests
 from bayesrank.data.limits import check_pairs, count_pairs
@@ -142,8 +142,8 @@ def squares(totals: pd.DataFrame, n_terms: int) -> tuple[np.ndarray]:
     return (gram(sparse.csr_array(cells, (len(clusters), n_terms))),)
 
 
-def _source(data: Rankings) -> Source:
-    return Source(data.column, data.row)
+def _source(data: Rankings) -> Rows:
+    return Rows(data.column, data.row)
 
 
 def _plain(labels: pd.Index) -> pd.Index:

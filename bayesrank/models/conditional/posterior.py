@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.models.conditional.fit import ConditionalFit
-from bayesrank.results.posterior import PosteriorFit
+from bayesrank.results.posterior_fit import PosteriorFit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -6,14 +6,15 @@ import pytensor.tensor as pt
 
 from bayesrank.backend.op import Tensor, shared
 from bayesrank.data.rankings import Rankings
-from bayesrank.inference import nuts as sampling
+from bayesrank.inference import sampler
+from bayesrank.inference.method import Settings
+from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.models.conditional.estimate import Curvature, curvature
 from bayesrank.models.conditional.likelihood import LocalLikelihood
 from bayesrank.models.conditional.model import ConditionalPairwise
 from bayesrank.models.conditional.op import strata_logp
 from bayesrank.models.conditional.posterior import ConditionalPosterior
 from bayesrank.models.conditional.problem import Problem, local_problem
-from bayesrank.models.specification import Settings
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design, Matrix
 from bayesrank.terms.variables.linear_ops import linear_scores
@@ -31,11 +32,16 @@ def sample(
     problem = local_problem(data, design)
     model, start = _model(spec, problem, design)
     acceptance = 0.95 if spec.nonnegative else 0.8  # the log of an effect near zero is skewed
-    trace = sampling.sample(model, settings, start, jitter=0.25, target_accept=acceptance)
+    trace = sampler.sample(model, settings, start, jitter=0.25, target_accept=acceptance)
     reason = problem.unidentified()
     notes = (f"{reason} There the posterior only repeats the prior.",) if reason else ()
     return ConditionalPosterior(
-        model=spec, data=data, design=design, trace=trace, pairs=problem.counts, notes=notes
+        model=spec,
+        data=data,
+        design=design,
+        posterior=SampledPosterior(trace),
+        pairs=problem.counts,
+        notes=notes,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesrank.inference.joint_mode import Ridge
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
-from bayesrank.models.bradley_terry.objective import PlackettLuceLikelihood
+from bayesrank.models.bradley_terry.objective import PlackettLuceObjective
 from bayesrank.models.mixture.kernels.panel import Panel
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.sparse_newton import Optimum, maximise
@@ -48,10 +48,10 @@ class Detection:
 
 def trusted_objective(
     panel: Panel, predictor: Predictor, design: Design, trusted: np.ndarray
-) -> tuple[PlackettLuceLikelihood, np.ndarray]:
+) -> tuple[PlackettLuceObjective, np.ndarray]:
     """Give the likelihood of the trusted referees' contests, and the precision of its ridge."""
     contests = panel.weighted().take(np.flatnonzero(trusted[panel.referee]))
-    likelihood = PlackettLuceLikelihood.of(contests, predictor, design, "ranking")
+    likelihood = PlackettLuceObjective.of(contests, predictor, design)
     return likelihood, _VANISHING_PRECISION / likelihood.unit**2
 
 

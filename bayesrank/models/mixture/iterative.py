@@ -8,25 +8,28 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import ModelError, listing
+from bayesrank.errors import ModelError, Option, listing
 from bayesrank.inference.finite_part import finite_part
-from bayesrank.inference.mle import lay_out_finite
-from bayesrank.models.bradley_terry.estimate import BradleyTerryEstimate
+from bayesrank.inference.method import Method, Settings
+from bayesrank.inference.mle import effect_sd, lay_out_finite
 from bayesrank.models.mixture import verdicts
 from bayesrank.models.mixture.detector import Detection, detect, judge, trusted_objective
 from bayesrank.models.mixture.kernels.panel import Panel
 from bayesrank.numerics.contests import Contests
-from bayesrank.numerics.predictor import lay_out
 from bayesrank.numerics.variances import Uncertainty
-from bayesrank.results.fit import Diagnosis, Fit
+from bayesrank.results.diagnosis import Diagnosis
+from bayesrank.results.fit import Fit
+from bayesrank.results.leaderboard import Standings
 from bayesrank.results.notes import league_notes
+from bayesrank.results.point import PointFit
 from bayesrank.results.prediction.draws import PredictiveDraws
-from bayesrank.results.tables import with_rank
+from bayesrank.results.ranks import ranks_within
 from bayesrank.terms.design import Design
+from bayesrank.terms.scores import lay_out
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class IterativeFit(BradleyTerryEstimate):
+class IterativeFit(PointFit):
     """A `PlackettLuceMixture` fitted by the iterative detector.
 
     Strengths and effects are the maximum-likelihood ones of the referees trusted in the last
@@ -53,15 +56,14 @@ class IterativeFit(BradleyTerryEstimate):
         last, kept = found.last, data.subset(found.last.trusted[panel.referee])
         limit = finite_part(kept, Contests.of(kept)).limit
         likelihood, precision = trusted_objective(panel, predictor, design, last.trusted)
-        terms = data.n_items + np.arange(len(design.effect_names))
         return cls(
             model=model,
             data=data,
             design=design,
             point=last.optimum.point,
-            effect_sd=likelihood.uncertainty(last.optimum.point, precision).sd(terms),
+            effect_sd=effect_sd(likelihood, design, last.optimum.point, precision),
             limit=limit,
-            log_draw=float(last.optimum.point[-1]) if likelihood.has_draws else None,
+            own=likelihood.own_parameters(last.optimum.point),
             log_ratio=last.log_ratio,
             cleared=last.cleared,
             trusted=last.trusted,
@@ -96,35 +98,58 @@ class IterativeFit(BradleyTerryEstimate):
             return verdicts.rank_moves(self.strengths(), trusting.strengths())
         limit = finite_part(self.data, Contests.of(self.data)).limit
         level = self.trusting[limit == 0].mean() if (limit == 0).any() else 0.0
-        first = with_rank(pd.DataFrame({"estimate": self.trusting - level}, self.data.items))
-        first["estimate"] += limit
+        first = pd.DataFrame(
+            {
+                "estimate": self.trusting - level + limit,
+                "rank": ranks_within(self.trusting, self.leagues),
+            },
+            self.data.items,
+        )
         return verdicts.rank_moves(self.strengths(), first)
 
-    def diagnose(self) -> Diagnosis:
+    def _diagnose(self) -> Diagnosis:
         summary = (
             f"After {self.rounds} round{'s' * (self.rounds > 1)}, the detector calls "
             f"{(~self.cleared).sum():,} of {len(self.cleared):,} referees random. It accuses "
             "careful ones by chance too, up to half of them where the items are close; "
             'method="nuts" gives each a probability.'
         )
-        return Diagnosis(summary, self.problems, (*self.notes, *league_notes(self.data)))
+        return Diagnosis(summary, self.problems, league_notes(self.data))
 
-    def uncertainty(self) -> Uncertainty:
-        contests, predictor = lay_out(self.data, self.design)
-        panel = Panel.of(self.data, contests)
-        likelihood, precision = trusted_objective(panel, predictor, self.design, self.trusted)
-        return likelihood.uncertainty(self.point, precision)
-
-    def belief(self) -> PredictiveDraws:
+    def predictive_draws(self) -> PredictiveDraws:
         """Items with no finite strength stay where the search ended, which keeps their order."""
-        belief, strength = super().belief(), self.point[: self.data.n_items]
+        predictive, strength = super().predictive_draws(), self.point[: self.data.n_items]
         level = strength[self._finite].mean() if len(self._finite) else 0.0
-        return replace(belief, strength=replace(belief.strength, draws=(strength - level)[None]))
+        return replace(
+            predictive, strength=replace(predictive.strength, draws=(strength - level)[None])
+        )
 
-    def _item_table(self, prob: float) -> pd.DataFrame:
+    def rank_order(self, rows: Standings) -> np.ndarray:
         """Items with no finite strength keep the rank that they have on the way to the limit."""
-        on_the_way = with_rank(pd.DataFrame({"estimate": self.point[: self.data.n_items]}))
-        return super()._item_table(prob).assign(rank=on_the_way["rank"].to_numpy())
+        return self.mean_of(rows.contrasts)
+
+
+class IterativeDetector(Method):
+    name = "iterative"
+    label = "iterative detector"
+
+    def fit(self, model: Any, data: Rankings, design: Design, settings: Settings) -> IterativeFit:
+        if model.tastes > 1:
+            raise ModelError(
+                Option(method="iterative")
+                + " knows only one taste, not "
+                + Option(tastes=model.tastes)
+                + "; use "
+                + Option(method="nuts")
+                + "."
+            )
+        return IterativeFit.of(model, data, design)
+
+    def uncertainty(self, fit: IterativeFit) -> Uncertainty:
+        contests, predictor = lay_out(fit.data, fit.design)
+        panel = Panel.of(fit.data, contests)
+        likelihood, precision = trusted_objective(panel, predictor, fit.design, fit.trusted)
+        return likelihood.uncertainty(fit.point, precision)
 
 
 def _infinite_notes(data: Rankings, limit: np.ndarray) -> tuple[str, ...]:

@@ -7,9 +7,12 @@ import numpy as np
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, ModelError
+from bayesrank.inference.method import by_name
+from bayesrank.inference.nuts import Nuts
+from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.bradley_terry.model import BradleyTerry
-from bayesrank.models.mixture.iterative import IterativeFit
-from bayesrank.models.specification import Settings, Specification
+from bayesrank.models.mixture.iterative import IterativeDetector
+from bayesrank.models.specification import Specification
 from bayesrank.terms.design import Design
 
 MOST_TASTES = 10
@@ -55,7 +58,14 @@ class PlackettLuceMixture(Specification):
     sharpness: bool = True
     tastes: int = 1
 
-    methods = ("nuts", "iterative")
+    family = GumbelLikelihood
+    methods = by_name(Nuts(), IterativeDetector())
+    title = "Plackett–Luce mixture"
+    description = (
+        "A careful referee ranks the items by their strengths, with some error; a careless one "
+        "ranks them at random. Each referee is of one kind throughout, and the strengths are "
+        "those that the careful referees imply."
+    )
     pymc_module = "bayesrank.models.mixture.pymc_model"
     likelihood: ClassVar[str] = "ranking"
 
@@ -71,14 +81,14 @@ class PlackettLuceMixture(Specification):
             )
         object.__setattr__(self, "tastes", int(self.tastes))
 
-    def priors_used(self) -> list[str]:
+    def posterior_priors(self) -> list[str]:
         optional = {
             "reversed": self.reversed,
             "sharpness_sd": self.sharpness,
             "taste": self.tastes > 1,
         }
         used = [name for name, applies in optional.items() if applies]
-        return [*super().priors_used(), "strength_sd", "semi", "careful", *used, "draw"]
+        return [*super().posterior_priors(), "strength_sd", "semi", "careful", *used, "draw"]
 
     def design(self, data: Rankings) -> Design:
         if data.side is not None:
@@ -88,15 +98,9 @@ class PlackettLuceMixture(Specification):
             )
         return super().design(data)
 
-    def estimate(
-        self, data: Rankings, design: Design, method: str, settings: Settings
-    ) -> IterativeFit:
-        if self.tastes > 1:
-            raise ModelError(
-                f'method="iterative" knows only one taste, not tastes={self.tastes}; use "nuts".'
-            )
-        return IterativeFit.of(self, data, design)
+    def n_additions(self) -> int:
+        return self.tastes + self.reversed + self.sharpness
 
     def trusting_everyone(self) -> BradleyTerry:
         """The same model with every referee careful and alike."""
-        return BradleyTerry(self.formula, adjust=False, priors=self.priors)
+        return BradleyTerry(self.formula, adjust=False, priors=self.priors, roles=self.roles)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bayesrank import simulate
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, check_count
+from bayesrank.inference.method import Settings
 from bayesrank.models.mixture.model import PlackettLuceMixture
 from bayesrank.models.mixture.verdicts import check_threshold
-from bayesrank.models.specification import Settings
 from bayesrank.progress import tracked
-from bayesrank.simulate.settings import Values, check_count, generator
+from bayesrank.simulate.settings import Values, generator
 
 _STRENGTH_SD = 1.5
 _SAMPLING: dict[str, Any] = {"chains": 2, "tune": 300, "draws": 300, "progress": False}

@@ -1,7 +1,8 @@
 """The posterior of the mixture: who is careful, and the strengths by those who are."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,22 +11,26 @@ import xarray as xr
 from arviz_stats.utils import ELPDData
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import LimitError, ModelError, listing
-from bayesrank.models.bradley_terry.posterior import BradleyTerryPosterior
+from bayesrank.errors import LimitError, ModelError, Option, listing
+from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.mixture import notes as mixture_notes
 from bayesrank.models.mixture import verdicts
-from bayesrank.models.mixture.kernels.mixture import CAREFUL, REVERSED, SEMI, mixture
+from bayesrank.models.mixture.kernels.mixture import CAREFUL, REVERSED, SEMI, components, mixture
 from bayesrank.models.mixture.kernels.outcomes import mixture_places
 from bayesrank.models.mixture.kernels.panel import Panel, sharpness_nodes
-from bayesrank.models.mixture.prediction import careful_belief
+from bayesrank.models.mixture.prediction import of_careful_referee
 from bayesrank.numerics.contests import Contests
-from bayesrank.numerics.predictor import Predictor, lay_out
+from bayesrank.numerics.predictor import Predictor
 from bayesrank.results.fit import Fit
+from bayesrank.results.leaderboard import Standings, leaderboard
 from bayesrank.results.loo import MOST_VALUES, loo_result
-from bayesrank.results.notes import with_leagues
+from bayesrank.results.posterior import Posterior
+from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.results.prediction.draws import PredictiveDraws
-from bayesrank.results.tables import best_first, draws_table, leaderboard
+from bayesrank.results.prediction.replays import Replay, spread_draws
+from bayesrank.results.tables import draws_table
 from bayesrank.terms.design import Design
+from bayesrank.terms.scores import lay_out
 
 MOST_CLASS_DRAWS = 2_000_000_000
 
@@ -36,7 +41,7 @@ def strength_names(tastes: int) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MixturePosterior(BradleyTerryPosterior):
+class MixturePosterior(StrengthPosterior):
     """A sampled `PlackettLuceMixture`.
 
     Strengths are those of a careful referee of median sharpness, in the largest camp.
@@ -53,14 +58,14 @@ class MixturePosterior(BradleyTerryPosterior):
     unit: ClassVar[str] = "referee"
 
     @classmethod
-    def of(cls, model: Any, data: Rankings, design: Design, trace: xr.DataTree) -> Self:
-        """Average each referee's conditional class probabilities over a trace."""
+    def of(cls, model: Any, data: Rankings, design: Design, posterior: Posterior) -> Self:
+        """Average each referee's conditional class probabilities over the draws."""
         none = np.empty((0, 0))
         fit = cls(
             model=model,
             data=data,
             design=design,
-            trace=trace,
+            posterior=posterior,
             p_class=none,
             p_taste=none,
             overlap=1,
@@ -109,15 +114,23 @@ class MixturePosterior(BradleyTerryPosterior):
         camps = pd.RangeIndex(1, self.model.tastes + 1, name="taste")
         return draws_table(camps, self._draws_or("taste_share", np.ones(1)), prob)
 
-    def strengths(self, of: str = "item", prob: float = 0.95, taste: int = 1) -> pd.DataFrame:
-        """The items by one camp of careful referees, best first; camp 1 is the largest."""
+    def strengths(
+        self,
+        of: str = "item",
+        prob: float = 0.95,
+        taste: int = 1,
+        *,
+        at: Mapping[str, Any] | None = None,
+        reference: Hashable | None = None,
+        scale: str | None = None,
+        min_contests: int = 0,
+    ) -> pd.DataFrame:
+        """As for any fit, by one camp of careful referees; `taste` 1 is the largest."""
         if taste not in range(1, self.model.tastes + 1):
-            raise ModelError(f"taste is {taste!r}; this fit has camps 1 to {self.model.tastes}.")
-        if taste == 1 or of not in ("item", self.data.columns.item):
-            return super().strengths(of, prob)
-        draws = self.draws(strength_names(int(taste))[-1])
-        table = leaderboard(self.data.items.rename("item"), draws, prob)
-        return best_first(with_leagues(table.assign(from_covariates=0.0), self.data))
+            camps = f"this fit has camps 1 to {self.model.tastes}."
+            raise ModelError(Option.named("taste") + f" is {taste!r}; {camps}")
+        rows = Standings.of(self, of, at, strength_names(int(taste))[-1])
+        return leaderboard(self, rows, prob, reference, scale, min_contests)
 
     def rank_moves(self, trusting: Fit | None = None) -> pd.DataFrame:
         """Each item's rank here and in a fit that trusts everyone; a positive `move` is upward.
@@ -151,7 +164,10 @@ class MixturePosterior(BradleyTerryPosterior):
         rng, drawn = np.random.default_rng(seed), np.empty((self.n_draws, len(panel)), np.int8)
         for row, (_, classes, *_) in zip(drawn, self._evaluate(panel, predictor), strict=True):
             row[:] = (classes[:-1].cumsum(axis=0) < rng.random(len(panel))).sum(axis=0)
-        index = {dim: self.trace["posterior"].coords[dim].values for dim in ("chain", "draw")}
+        index = {
+            dim: self.posterior.to_trace()["posterior"].coords[dim].values
+            for dim in ("chain", "draw")
+        }
         shape = (*map(len, index.values()), len(panel))
         coords = index | {"referee": panel.labels.to_numpy()}
         return xr.DataArray(drawn.reshape(shape), coords, list(coords), name="class")
@@ -172,33 +188,30 @@ class MixturePosterior(BradleyTerryPosterior):
         panel, _ = self._lay_out(self.data, self.design)
         return loo_result(*self.pointwise(self.data, self.design), panel.labels, panel.count)
 
-    def belief(self) -> PredictiveDraws:
-        return careful_belief(
-            super().belief(),
+    def predictive_draws(self) -> PredictiveDraws:
+        return of_careful_referee(
+            super().predictive_draws(),
             [self.draws(name) for name in strength_names(self.model.tastes)],
             self._draws_or("taste_share", np.ones(1)),
             self._draws_or("sharpness_sd", np.zeros(())),
             sharpness_nodes(self.model.sharpness),
         )
 
-    def _replicates(
-        self,
-        belief: PredictiveDraws,
-        data: Rankings,
-        design: Design,
-        n: int,
-        rng: np.random.Generator,
-    ) -> Iterator[np.ndarray]:
+    def replay(
+        self, data: Rankings, design: Design, n: int, rng: np.random.Generator
+    ) -> Iterator[Replay]:
         """The fitted panel again, so with its careless referees; classes are drawn afresh."""
         panel, predictor = self._lay_out(data, design)
         contests, nodes = panel.contests, sharpness_nodes(self.model.sharpness)
         arrays = (nodes, panel.referee, contests.row, contests.starts, contests.can_draw)
-        for parameters in self._parameters(predictor, np.resize(rng.permutation(self.n_draws), n)):
+        for parameters in self._parameters(predictor, spread_draws(self.n_draws, n, rng)):
             scores, share, taste_share, sharpness_sd, log_draw = parameters
-            yield mixture_places(rng, scores, share, taste_share, sharpness_sd, log_draw, *arrays)
+            place = mixture_places(rng, scores, share, taste_share, sharpness_sd, log_draw, *arrays)
+            kinds = components(share, taste_share, sharpness_sd, nodes)
+            yield Replay(place, partial(_pairs, scores[:, contests.row], kinds))
 
     def _lay_out(self, data: Rankings, design: Design) -> tuple[Panel, Predictor]:
-        contests, predictor = lay_out(data, design, draws=self.has_draws)
+        contests, predictor = lay_out(data, design, draws=self.has("log_draw"))
         return Panel.of(data, contests), predictor
 
     def _referee_logp(self, panel: Panel, predictor: Predictor) -> np.ndarray:
@@ -220,7 +233,7 @@ class MixturePosterior(BradleyTerryPosterior):
             self.draws("share").copy(),
             self._draws_or("taste_share", np.ones(1)).copy(),
             self._draws_or("sharpness_sd", np.zeros(())),
-            self.log_draw,
+            self._draws_or("log_draw", np.zeros(())),
         )
         for draw in draws:
             scores = [predictor.scores(np.concatenate([own[draw], effects[draw]])) for own in camps]
@@ -238,3 +251,13 @@ class MixturePosterior(BradleyTerryPosterior):
             *mixture_notes.direction_notes(self.p_class, count),
             *mixture_notes.agreement_notes(self.data, self.p_class[SEMI], self.model.tastes),
         )
+
+
+def _pairs(
+    scores: np.ndarray, kinds: tuple[np.ndarray, ...], first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lead as the largest camp sees it, and the chance over all kinds of referee."""
+    _, taste, _, factor, log_prior = kinds
+    leads = scores[:, first] - scores[:, second]
+    win, _ = GumbelLikelihood().pair_chances(factor[:, None] * leads[taste], 1.0)
+    return leads[0], np.exp(log_prior) @ win

@@ -8,8 +8,8 @@ import numpy as np
 from bayesrank.results.prediction.draws import PredictiveDraws
 
 
-def careful_belief(
-    belief: PredictiveDraws,
+def of_careful_referee(
+    predictive: PredictiveDraws,
     camps: Sequence[np.ndarray],
     taste_share: np.ndarray,
     sharpness_sd: np.ndarray,
@@ -19,11 +19,13 @@ def careful_belief(
 
     Steps of irrational size spread both more evenly over the draws than random picks would.
     """
-    by_camp, by_node = (np.arange(belief.n_draws) * np.sqrt([[2], [3]]) + 0.5) % 1
+    by_camp, by_node = (np.arange(predictive.n_draws) * np.sqrt([[2], [3]]) + 0.5) % 1
     camp = (taste_share.cumsum(axis=1)[:, :-1] < by_camp[:, None]).sum(axis=1)
     node = np.searchsorted(nodes[1].cumsum()[:-1], by_node)
     strength = camps[0].copy() if len(camps) > 1 else camps[0]
     for number in range(1, len(camps)):
         strength[camp == number] = camps[number][camp == number]
     sharpness = np.exp(sharpness_sd * nodes[0, node])
-    return replace(belief, strength=replace(belief.strength, draws=strength), sharpness=sharpness)
+    return replace(
+        predictive, strength=replace(predictive.strength, draws=strength), sharpness=sharpness
+    )

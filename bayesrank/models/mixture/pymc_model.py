@@ -10,7 +10,9 @@ from bayesrank.backend.op import Tensor, shared
 from bayesrank.backend.registering import register
 from bayesrank.data.connectivity import leagues
 from bayesrank.data.rankings import Rankings
-from bayesrank.inference import nuts as sampling
+from bayesrank.inference import sampler
+from bayesrank.inference.method import Settings
+from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.models.mixture.distribution import MixtureContests
 from bayesrank.models.mixture.kernels.panel import Panel, sharpness_nodes
 from bayesrank.models.mixture.labels import relabel
@@ -24,11 +26,11 @@ from bayesrank.models.mixture.priors import (
 )
 from bayesrank.models.mixture.start import STRENGTH_SD, Start, find_start
 from bayesrank.models.mixture.verdicts import CLASSES
-from bayesrank.models.specification import Settings
-from bayesrank.numerics.predictor import Predictor, lay_out
+from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design
+from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables import hierarchy
-from bayesrank.terms.variables.effects import Effects
+from bayesrank.terms.variables.effects import EffectVariables
 from bayesrank.terms.variables.linear_ops import linear_scores
 from bayesrank.terms.variables.transforms import Pooled, SoftPositive
 
@@ -41,8 +43,8 @@ def sample(
     spec: PlackettLuceMixture, data: Rankings, design: Design, settings: Settings
 ) -> MixturePosterior:
     model, start = _build(spec, data, design, fast=True)
-    trace = sampling.sample(model, settings, start, relabel=partial(relabel, tastes=spec.tastes))
-    return MixturePosterior.of(spec, data, design, trace)
+    trace = sampler.sample(model, settings, start, relabel=partial(relabel, tastes=spec.tastes))
+    return MixturePosterior.of(spec, data, design, SampledPosterior(trace))
 
 
 def _build(
@@ -62,7 +64,9 @@ def _build(
     information = np.outer(start.taste_share, information)
 
     with pm.Model(coords={"item": data.items.tolist()}) as model:
-        effects = Effects.add(data, design, panel.weighted(), predictor, effect_sd, adjust=False)
+        effects = EffectVariables.add(
+            data, design, panel.weighted(), predictor, effect_sd, adjust=False
+        )
         MixtureContests.observe(
             panel.contests,
             _scores(spec, effects, predictor, information, leagues(data), start),
@@ -79,7 +83,7 @@ def _build(
 
 def _scores(
     spec: PlackettLuceMixture,
-    effects: Effects,
+    effects: EffectVariables,
     predictor: Predictor,
     information: np.ndarray,
     league: np.ndarray,
@@ -128,7 +132,7 @@ def _sharpness_sd(spec: PlackettLuceMixture) -> Tensor:
 
 
 def _unconstrained(
-    start: Start, information: np.ndarray, effects: Effects, referees: float
+    start: Start, information: np.ndarray, effects: EffectVariables, referees: float
 ) -> dict[str, np.ndarray]:
     """The start in the units that the sampler moves in, near enough."""
     effect, absorbed = effects.starting_at(start.effects)

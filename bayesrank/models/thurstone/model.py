@@ -1,17 +1,20 @@
 """Thurstone's model, with a strength and a noise scale for each item."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import LimitError, ModelError
-from bayesrank.models.specification import Settings, StrengthSpecification
-from bayesrank.models.thurstone import points as thurstone_points
+from bayesrank.errors import LimitError
+from bayesrank.inference.method import by_name
+from bayesrank.inference.mle import MaximumLikelihood
+from bayesrank.inference.nuts import Nuts
+from bayesrank.models.specification import StrengthSpecification
+from bayesrank.models.thurstone.heterogeneity import Heterogeneity, heterogeneity
 from bayesrank.models.thurstone.kernels.grid import MAX_RANKED_SIDES, MAX_SIDES
+from bayesrank.models.thurstone.likelihood import NormalLikelihood
 from bayesrank.numerics.contests import Contests
-from bayesrank.results.fit import Fit
-from bayesrank.results.notes import is_composite
 from bayesrank.terms.design import Design
 
 
@@ -32,10 +35,14 @@ class Thurstone(StrengthSpecification):
         "ranking" is exact. "pairwise" is the product over pairs of Jeon (2012), which also has
         ``method="mle"``; its posterior is too narrow on contests of more than two.
     adjust
-        Let the prior mean of a strength depend on the item's own covariate means, so that effects
+        Let the prior mean of a strength depend on the item's own means of the conditions,
+       , so that effects
         stay unbiased where better items have better covariates.
     heterogeneous
         False gives all items the same noise: Thurstone's case V.
+    roles
+        Sets terms' roles, as in ``{"age": "trait"}``; by default the data decide. A "condition" is
+        adjusted for, and held equal in the leaderboard. A "trait" is part of the item.
     priors
         `Priors`, or a dict of those to change.
 
@@ -53,24 +60,23 @@ class Thurstone(StrengthSpecification):
 
     heterogeneous: bool = True
 
-    methods = ("nuts", "mle")
+    family = NormalLikelihood
+    methods = by_name(Nuts(), MaximumLikelihood())
     pymc_module = "bayesrank.models.thurstone.pymc_model"
 
-    def priors_used(self) -> list[str]:
-        return [*super().priors_used(), *["noise_sd"] * self.heterogeneous]
+    def posterior_priors(self) -> list[str]:
+        return super().posterior_priors() + (["noise_sd"] if self.heterogeneous else [])
+
+    def n_additions(self) -> int:
+        return int(self.heterogeneous)
+
+    def heterogeneity(self, fit: Any, prob: float) -> Heterogeneity:
+        return heterogeneity(fit, prob)
 
     def design(self, data: Rankings) -> Design:
         if self.likelihood == "ranking":
             _check_sizes(data)
         return super().design(data)
-
-    def estimate(self, data: Rankings, design: Design, method: str, settings: Settings) -> Fit:
-        if self.likelihood == "ranking" and is_composite(data, "pairwise"):
-            raise ModelError(
-                'Thurstone has method="mle" only for the product over pairs, and some contests '
-                'here have more than two sides. Give likelihood="pairwise", or use method="nuts".'
-            )
-        return thurstone_points.mle(self, data, design, self.heterogeneous)
 
 
 def _check_sizes(data: Rankings) -> None:

@@ -5,13 +5,17 @@ infinity. So the search is bounded, and it finds the maximum nearest to equal no
 """
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy  # loads its optimisers on first use
 
-from bayesrank.errors import DataError
-from bayesrank.models.thurstone.objective import PairwiseProbit
+from bayesrank.data.rankings import Rankings
+from bayesrank.errors import DataError, listing
 from bayesrank.numerics.sparse_newton import Optimum
+
+if TYPE_CHECKING:
+    from bayesrank.models.thurstone.objective import PairwiseProbit
 
 NOISE_BOUND = 10.0
 """An item's noise stays within this factor of the geometric mean."""
@@ -21,7 +25,9 @@ _SMALL_SLOPE = 1e-4  # per SD of a parameter
 _SAME = 1e-4
 
 
-def with_noise(equal: PairwiseProbit, point: np.ndarray, candidates: np.ndarray) -> PairwiseProbit:
+def with_noise(
+    equal: "PairwiseProbit", point: np.ndarray, candidates: np.ndarray
+) -> "PairwiseProbit":
     """Free the noise of those candidates for which the results can tell it from strength.
 
     Rescaling everything changes no result, so each direction that the data leave free moves all
@@ -42,7 +48,7 @@ def with_noise(equal: PairwiseProbit, point: np.ndarray, candidates: np.ndarray)
     return replace(equal, varied=np.sort(candidates[alike]))
 
 
-def maximise_noise(likelihood: PairwiseProbit, start: np.ndarray) -> tuple[Optimum, np.ndarray]:
+def maximise_noise(likelihood: "PairwiseProbit", start: np.ndarray) -> tuple[Optimum, np.ndarray]:
     """Climb from the maximum with equal noise; also give, per item, -1 or 1 if it is at a bound.
 
     The search runs on noise, not its logarithm: that keeps straight the ridge along which an
@@ -76,13 +82,36 @@ def maximise_noise(likelihood: PairwiseProbit, start: np.ndarray) -> tuple[Optim
     return Optimum(point, likelihood.evaluate(point)[0], converged), bound
 
 
+def noise_notes(data: Rankings, unknown: np.ndarray, at_bound: np.ndarray) -> tuple[str, ...]:
+    """Name the items whose noise has no estimate, and those whose noise reached a bound."""
+    notes = []
+    if len(unknown):
+        notes.append(
+            f"The results cannot tell noise from strength for {listing(data.items[unknown])}; it "
+            "is held at the typical value, and shown as NaN."
+        )
+    if at_bound.any():
+        named = " ".join(
+            f"{kind}: {listing(data.items[np.flatnonzero(at_bound == sign)])}."
+            for kind, sign in (("Lower bound", -1), ("Upper bound", 1))
+            if (at_bound == sign).any()
+        )
+        notes.append(
+            f"The noise of {np.count_nonzero(at_bound):,} of the {data.n_items:,} items reached a "
+            f"bound, a factor of about {NOISE_BOUND:g} from the typical noise, and has no "
+            f"interval. {named} The scale of all other estimates depends on that bound; "
+            'method="nuts" pools the noise, and needs none.'
+        )
+    return tuple(notes)
+
+
 def _point(values: np.ndarray, n_shared: int) -> np.ndarray:
     log_noise = np.log(values[n_shared:])
     return np.append(values[:n_shared], log_noise - log_noise.mean())
 
 
 def _loss(
-    scaled: np.ndarray, unit: np.ndarray, likelihood: PairwiseProbit, stiffness: float
+    scaled: np.ndarray, unit: np.ndarray, likelihood: "PairwiseProbit", stiffness: float
 ) -> tuple[float, np.ndarray]:
     """Minus the log-likelihood, and a spring that keeps the bounds about the geometric mean."""
     values, n_shared = scaled * unit, likelihood.n_shared

@@ -1,20 +1,25 @@
 """Thurstone's product over pairs, as a function of strengths, effects, margin and noise."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import block_array, csr_array, diags_array, hstack, vstack
 
-from bayesrank.inference.mle import sandwich_middle
+from bayesrank.data.rankings import Rankings
+from bayesrank.errors import ModelError, Option
+from bayesrank.likelihoods.objective import Extension, LogLikelihood, sandwich_middle
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, members
 from bayesrank.models.thurstone.kernels.thurstone import thurstone
+from bayesrank.models.thurstone.noise import maximise_noise, noise_notes, with_noise
 from bayesrank.numerics.coarse_preconditioner import Layers
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.information import Information
 from bayesrank.numerics.linear import row_gradient
 from bayesrank.numerics.predictor import Predictor
+from bayesrank.numerics.sparse_newton import Optimum
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.terms.design import Design
 
@@ -22,7 +27,7 @@ _FIRMNESS = 1e4  # how much better the constraint fixes the scale than the data 
 
 
 @dataclass(frozen=True, eq=False)
-class PairwiseProbit:
+class PairwiseProbit(LogLikelihood):
     """Its parameters are the predictor's coefficients, the log margin if there are draws, and
     the log of each `varied` item's noise over the typical noise."""
 
@@ -34,15 +39,48 @@ class PairwiseProbit:
     is_composite: bool
     varied: np.ndarray
     """The positions of the items that have a noise of their own."""
+    at_bound: np.ndarray
+    """Per item: 1 or -1 if its noise stopped at the upper or lower bound, else 0."""
 
     @classmethod
-    def of(cls, rankings: Contests, predictor: Predictor, design: Design) -> Self:
+    def of(
+        cls, rankings: Contests, predictor: Predictor, design: Design, pairwise: bool = True
+    ) -> Self:
         """With equal noise, for contests that are not yet broken into pairs."""
-        n_items = predictor.n_coefficients - len(design.effect_names)
-        # A column far from zero would cost the scores their precision.
-        dense = predictor.dense - np.median(predictor.dense[:, :1000], axis=1, keepdims=True)
-        centred, is_composite = Predictor(predictor.sparse, dense), bool(rankings.sizes.max() > 2)
-        return cls(rankings.pairwise(), centred, n_items, design.scale, is_composite, np.arange(0))
+        n_items, is_composite = design.layout.strengths.stop, bool(rankings.sizes.max() > 2)
+        if is_composite and not pairwise:
+            raise ModelError(
+                "Thurstone has " + Option(method="mle") + " only for the product over pairs, and "
+                "some contests here have more than two sides. Give "
+                + Option(likelihood="pairwise")
+                + ", or use "
+                + Option(method="nuts")
+                + "."
+            )
+        equal_noise = np.arange(0), np.zeros(n_items, np.int8)
+        return cls(
+            rankings.pairwise(),
+            predictor.centred(),
+            n_items,
+            design.scale,
+            is_composite,
+            *equal_noise,
+        )
+
+    def own_parameters(self, point: np.ndarray) -> dict[str, Any]:
+        own: dict[str, Any] = {"margin": self.margin(point)} if self.pairs.has_draws else {}
+        return own | {"noise": self.noise(point), "varied": self.varied, "at_bound": self.at_bound}
+
+    def extended(self, model: Any, data: Rankings, at: Optimum, finite: np.ndarray) -> Extension:
+        if not model.heterogeneous:
+            return Extension(self, at)
+        unequal = with_noise(self, at.point, finite)
+        optimum, at_bound = maximise_noise(unequal, at.point)
+        notes = noise_notes(data, np.setdiff1d(finite, unequal.varied), at_bound)
+        return Extension(replace(unequal, at_bound=at_bound), optimum, notes)
+
+    def restored(self, own_parameters: Mapping[str, Any]) -> Self:
+        return replace(self, varied=own_parameters["varied"], at_bound=own_parameters["at_bound"])
 
     @property
     def n_shared(self) -> int:
@@ -50,7 +88,7 @@ class PairwiseProbit:
         return self.predictor.n_coefficients + self.pairs.has_draws
 
     @cached_property
-    def unit(self) -> np.ndarray:
+    def unit(self) -> np.ndarray:  # type: ignore[override]
         own = self.pairs.has_draws + len(self.varied)
         return np.concatenate([np.ones(self.n_items), 1 / self.scale, np.ones(own)])
 
@@ -79,9 +117,9 @@ class PairwiseProbit:
         root = self._expected_root(point) if len(self.varied) else self._observed_root(point)
         return self._information(root)
 
-    def uncertainty(self, point: np.ndarray, held: np.ndarray) -> Uncertainty:
-        """The errors at a maximum, given the noise's geometric mean and that of `held` items."""
-        moves = np.append(np.ones(self.n_shared), ~held[self.varied])
+    def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
+        """The errors at a maximum, given the noise's geometric mean and the items at a bound."""
+        moves = np.append(np.ones(self.n_shared), self.at_bound[self.varied] == 0)
         information = self._information(self._expected_root(point) @ diags_array(moves))
         if len(self.varied):
             noises = moves * (np.arange(len(moves)) >= self.n_shared)

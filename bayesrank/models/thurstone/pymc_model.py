@@ -13,17 +13,20 @@ from pytensor.compile import Mode
 from bayesrank.backend.op import Tensor, shared
 from bayesrank.data.connectivity import leagues
 from bayesrank.data.rankings import Rankings
-from bayesrank.inference import nuts as sampling
-from bayesrank.models.specification import Settings
+from bayesrank.inference import sampler
+from bayesrank.inference.method import Settings
+from bayesrank.inference.sampled import SampledPosterior
+from bayesrank.models.bradley_terry.objective import rough_fit
 from bayesrank.models.thurstone.distribution import ThurstoneContests
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, members
 from bayesrank.models.thurstone.model import Thurstone
-from bayesrank.models.thurstone.posterior import ThurstonePosterior
 from bayesrank.models.thurstone.transforms import GAIN, Guide, Softened, guided
 from bayesrank.numerics.contests import Contests
-from bayesrank.numerics.predictor import Predictor, lay_out
+from bayesrank.numerics.predictor import Predictor
 from bayesrank.results.notes import composite_notes
+from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.terms.design import Design
+from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables import hierarchy
 from bayesrank.terms.variables.hierarchy import coefficients, pooled
 from bayesrank.terms.variables.linear_ops import linear_scores
@@ -39,7 +42,7 @@ def build(spec: Thurstone, data: Rankings, design: Design) -> pm.Model:
 
 def sample(
     spec: Thurstone, data: Rankings, design: Design, settings: Settings
-) -> ThurstonePosterior:
+) -> StrengthPosterior:
     """Where noise differs, one short trial chain first finds the variables to sample in."""
     contests, predictor = lay_out(data, design, spec.likelihood)
     contests = contests.merged()
@@ -49,13 +52,15 @@ def sample(
     if spec.heterogeneous:
         short = replace(settings, chains=1, cores=1, draws=_TRIAL_STEPS, tune=_TRIAL_STEPS)
         blind = model(guide)
-        trial = sampling.sample(blind, short, start)["posterior"].to_dataset()
+        trial = sampler.sample(blind, short, start)["posterior"].to_dataset()
         guide = _guide(blind, trial, contests, predictor, data)
         seconds = trial.attrs["sampling_time"]
-    trace = sampling.sample(model(guide), settings, start)
+    trace = sampler.sample(model(guide), settings, start)
     trace["posterior"].attrs["sampling_time"] += seconds
     notes = composite_notes(data, spec.likelihood)
-    return ThurstonePosterior(model=spec, data=data, design=design, trace=trace, notes=notes)
+    return StrengthPosterior(
+        model=spec, data=data, design=design, posterior=SampledPosterior(trace), notes=notes
+    )
 
 
 def _model(
@@ -79,7 +84,7 @@ def _model(
             variances = shared(teams.scores(np.full(data.n_items, TYPICAL_NOISE**2)), "variances")
         gain = GAIN / usual**2
         values = coefficients(
-            data, design, contests, predictor, spec.prior, spec.adjust, gain, pool
+            data, design, contests, predictor, spec.prior, spec.adjust, rough_fit, gain, pool
         )
         margin = pm.LogNormal("margin", 0, spec.prior.draw) if contests.has_draws else 0.0
         ThurstoneContests.observe(contests, linear_scores(values, predictor), variances, margin)

@@ -1,4 +1,4 @@
-"""Each side's chances, averaged over a belief, a block of scores at a time.
+"""Each side's chances, averaged over a fit's draws, a block of scores at a time.
 
 A contest's chances depend on its own line-up alone, and all that is random is set by labels and
 case numbers. So a fit always gives the same answer, whatever else is asked along with it.
@@ -9,22 +9,17 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
+from bayesrank.likelihoods.draws import FIRST_TERM, PERFORMANCE, Cases, Counts
+from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.numerics.prediction import bars, keyed_values
-from bayesrank.results.prediction.draws import (
-    FIRST_POOL,
-    PERFORMANCE,
-    Block,
-    Cases,
-    Counts,
-    Noise,
-    PredictiveDraws,
-)
-from bayesrank.results.prediction.lineups import Coded, Lineups
+from bayesrank.results.prediction.draws import PredictiveDraws
+from bayesrank.results.prediction.lineups import Lineups
+from bayesrank.terms.term import Coded
 
 LEAST_CHANCE = 1e-300
 """Every side can win, and a log score needs a number."""
 LEAST_CASES = 4000
-"""Where anything is simulated, a belief's draws are repeated to make at least this many."""
+"""Where anything is simulated, a fit's draws are repeated to make at least this many."""
 CASES_FOR_PLACES = 16_000
 MOST_PAIRED = 50
 """In larger contests, expected ranks are simulated, since pairs would cost the size squared."""
@@ -36,27 +31,28 @@ _LEAST_CASES_AT_ONCE = 16
 class Scorer:
     """Gives some sides their scores, in any cases."""
 
-    def __init__(self, belief: PredictiveDraws, lineups: Lineups, sides: np.ndarray) -> None:
-        self.belief = belief
-        parts = zip(lineups.counts, lineups.levels, strict=True)
-        self.counts = [_compact(counts[sides], coded) for counts, coded in parts]
-        self.terms = None if lineups.terms is None else lineups.terms[sides]
+    def __init__(self, predictive: PredictiveDraws, lineups: Lineups, sides: np.ndarray) -> None:
+        self.predictive = predictive
+        self.counts = {
+            n: _compact(lineups.counts[n][sides], coded) for n, coded in lineups.levels.items()
+        }
+        self.terms = lineups.terms[sides]
 
     def __call__(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         """Sides by cases: the mean of the performance, and the scale of its noise."""
-        belief = self.belief
-        pools = zip(self.counts, (belief.strength, *belief.groups), strict=False)
-        mean, *others = (
-            counts.matrix @ np.vstack([pool.known(counts, cases), pool.new(counts, cases, stream)])
-            for stream, (counts, pool) in enumerate(pools, FIRST_POOL)
-        )
-        for other in others:
-            mean += other
-        if self.terms is not None and self.terms.shape[1]:
-            mean += self.terms @ belief.effect[cases.draw].T
-        if belief.sharpness is not None:
-            mean *= belief.sharpness[cases.draw]
-        return mean, belief.noise.sd(self.counts[0], cases)
+        predictive = self.predictive
+        populations, mean = (predictive.strength, *predictive.groups), None
+        for n, counts in self.counts.items():
+            each = populations[n]
+            values = np.vstack([each.known(counts, cases), each.new(counts, cases, FIRST_TERM + n)])
+            part = counts.matrix @ values
+            mean = part if mean is None else np.add(mean, part, out=mean)
+        assert mean is not None
+        if self.terms.shape[1]:
+            mean += self.terms @ predictive.effect[cases.draw].T
+        if predictive.sharpness is not None:
+            mean *= predictive.sharpness[cases.draw]
+        return mean, predictive.likelihood.sd(self.counts[0], cases)
 
 
 def _compact(counts: csr_array, coded: Coded) -> Counts:
@@ -68,39 +64,39 @@ def _compact(counts: csr_array, coded: Coded) -> Counts:
 
 
 def blocks(
-    belief: PredictiveDraws,
+    predictive: PredictiveDraws,
     lineups: Lineups,
     chosen: np.ndarray | bool = True,
     least_cases: int = 1,
-) -> Iterator[Block]:
+) -> Iterator[Scores]:
     """The scores of the chosen contests. Those with something new are always simulated."""
     sizes = lineups.sizes
-    has_new = np.bincount(lineups.contest, lineups.is_new) > 0
+    has_new = np.bincount(lineups.contest, lineups.is_random) > 0
     wanted = np.where(has_new, max(least_cases, LEAST_CASES), least_cases)
-    kinds = np.where(chosen, sizes << 32 | -(-wanted // belief.n_draws), 0)
+    kinds = np.where(chosen, sizes << 32 | -(-wanted // predictive.n_draws), 0)
     for kind in np.unique(kinds[kinds > 0]).tolist():
         size, repeats = divmod(kind, 2**32)
-        n_cases = repeats * belief.n_draws
+        n_cases = repeats * predictive.n_draws
         at_once = max(_VALUES_AT_ONCE // size // 2 * 2, _LEAST_CASES_AT_ONCE)
         together = max(at_once // n_cases, 1)
         firsts = lineups.starts[:-1][kinds == kind]
         for begin in range(0, len(firsts), together):
             sides = firsts[begin : begin + together, None] + np.arange(size)
-            scorer = Scorer(belief, lineups, sides.ravel())
+            scorer = Scorer(predictive, lineups, sides.ravel())
             for first in range(0, n_cases, at_once):
                 numbers = np.arange(first, min(first + at_once, n_cases))
                 cases = Cases(numbers // repeats, numbers)
                 mean, sd = (values.reshape(*sides.shape, -1) for values in scorer(cases))
-                yield Block(sides, mean, sd, cases, n_cases)
+                yield Scores(sides, mean, sd, cases, n_cases)
 
 
 def outcomes(
-    belief: PredictiveDraws, lineups: Lineups
+    predictive: PredictiveDraws, lineups: Lineups
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Per side, the chance of a win, that of a draw, and the expected rank."""
-    noise, sizes = belief.noise, lineups.sizes
+    noise, sizes = predictive.likelihood, lineups.sizes
     win, draw, rank = np.zeros((3, lineups.n_sides))
-    for block in blocks(belief, lineups):
+    for block in blocks(predictive, lineups):
         sides, size = block.sides, block.sides.shape[1]
         if size <= MOST_PAIRED:
             beats = noise.beats(block, can_draw=size == 2)
@@ -111,7 +107,7 @@ def outcomes(
             draw[sides] += block.share * (1 - beats.sum(axis=(1, 2)))[:, None]
         else:
             win[sides] += block.share * noise.wins(block)
-    for block in blocks(belief, lineups, sizes > MOST_PAIRED, LEAST_CASES):
+    for block in blocks(predictive, lineups, sizes > MOST_PAIRED, LEAST_CASES):
         order = _orders(noise, lineups, block)
         place = np.empty_like(order)
         np.put_along_axis(place, order, np.arange(order.shape[2]), axis=2)
@@ -122,7 +118,9 @@ def outcomes(
     return np.clip(win, LEAST_CHANCE, 1.0), draw, rank
 
 
-def top_chances(belief: PredictiveDraws, lineups: Lineups, top: int, win: np.ndarray) -> np.ndarray:
+def top_chances(
+    predictive: PredictiveDraws, lineups: Lineups, top: int, win: np.ndarray
+) -> np.ndarray:
     """Per side, the chance of one of the first places.
 
     The rivals' performances are simulated, and the side's own is integrated out.
@@ -131,11 +129,11 @@ def top_chances(belief: PredictiveDraws, lineups: Lineups, top: int, win: np.nda
     if top == 1:
         return win
     chance = np.zeros(lineups.n_sides)
-    for block in blocks(belief, lineups, lineups.sizes > top, LEAST_CASES):
-        bar = _bars(_performances(belief.noise, lineups, block), top)
+    for block in blocks(predictive, lineups, lineups.sizes > top, LEAST_CASES):
+        bar = _bars(_performances(predictive.likelihood, lineups, block), top)
         bar -= block.mean
         bar /= block.sd
-        clears = belief.noise.exceeds(bar)
+        clears = predictive.likelihood.exceeds(bar)
         chance[block.sides] += block.share * clears.mean(axis=2)
     # Take out the simulation's error in the sum, where there is room between the bounds.
     chance = np.clip(chance, win, 1.0)
@@ -144,30 +142,30 @@ def top_chances(belief: PredictiveDraws, lineups: Lineups, top: int, win: np.nda
     return np.where(size > top, chance - np.clip(excess, -1, 1) * room, 1.0)
 
 
-def place_chances(belief: PredictiveDraws, lineups: Lineups, width: int) -> np.ndarray:
+def place_chances(predictive: PredictiveDraws, lineups: Lineups, width: int) -> np.ndarray:
     """Sides by the first places: the chance of each. A draw is half of each of its two places."""
     chances = np.zeros((lineups.n_sides, width))
-    for block in blocks(belief, lineups, lineups.sizes == 2):
-        beats = belief.noise.beats(block, can_draw=True)
+    for block in blocks(predictive, lineups, lineups.sizes == 2):
+        beats = predictive.likelihood.beats(block, can_draw=True)
         first = (1 + beats.sum(axis=2) - beats.sum(axis=1)) / 2
         chances[block.sides, :2] += block.share * np.dstack([first, 1 - first])[..., :width]
-    for block in blocks(belief, lineups, lineups.sizes != 2, CASES_FOR_PLACES):
-        order = _orders(belief.noise, lineups, block)[..., :width]
+    for block in blocks(predictive, lineups, lineups.sizes != 2, CASES_FOR_PLACES):
+        order = _orders(predictive.likelihood, lineups, block)[..., :width]
         cells = (block.sides[:, :1, None] + order) * width + np.arange(order.shape[2])
         np.add.at(chances.ravel(), cells.ravel(), 1 / block.n_cases)
     return np.minimum(chances, 1.0, out=chances)
 
 
-def pair_chances(belief: PredictiveDraws, lineups: Lineups) -> np.ndarray:
+def pair_chances(predictive: PredictiveDraws, lineups: Lineups) -> np.ndarray:
     """Sides by sides of one line-up: the chance that one beats the other in a contest of two."""
     beats = np.zeros((lineups.n_sides, lineups.n_sides))
-    for block in blocks(belief, lineups):
-        beats += block.share * belief.noise.beats(block, can_draw=True)[0]
+    for block in blocks(predictive, lineups):
+        beats += block.share * predictive.likelihood.beats(block, can_draw=True)[0]
     np.fill_diagonal(beats, np.nan)
     return np.clip(beats, LEAST_CHANCE, 1.0, out=beats)
 
 
-def _performances(noise: Noise, lineups: Lineups, block: Block) -> np.ndarray:
+def _performances(noise: Likelihood, lineups: Lineups, block: Scores) -> np.ndarray:
     keys = lineups.keys[block.sides.ravel()]
     values = keyed_values(keys, PERFORMANCE, block.cases.number, noise.quantiles())
     values = values.reshape(block.mean.shape)
@@ -186,7 +184,7 @@ def _bars(performance: np.ndarray, top: int) -> np.ndarray:
     return np.where(performance >= last_in, first_out, last_in)
 
 
-def _orders(noise: Noise, lineups: Lineups, block: Block) -> np.ndarray:
+def _orders(noise: Likelihood, lineups: Lineups, block: Scores) -> np.ndarray:
     """Contests by cases by places: who takes each place, as a position in the contest."""
     return np.negative(_performances(noise, lineups, block).transpose(0, 2, 1), order="C").argsort()
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, vstack
 
-from bayesrank.data.formula.columns import Source, label
+from bayesrank.data.formula.columns import Rows, label
 from bayesrank.data.formula.encoder import group_levels
 from bayesrank.data.labels import Labels, encode, is_new, read_labels
 from bayesrank.data.limits import check_contest_size
@@ -16,9 +17,11 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import Table, as_in_file, name_key
 from bayesrank.errors import DataError, listing, warn
 from bayesrank.numerics.segments import starts_of
-from bayesrank.results.prediction.lineups import Coded, Lineups
-from bayesrank.terms.design import Design
-from bayesrank.terms.population import has_entries
+from bayesrank.results.prediction.draws import has_entries
+from bayesrank.results.prediction.lineups import Lineups
+from bayesrank.terms.design import Design, Matrix
+from bayesrank.terms.item_rows import ItemRows
+from bayesrank.terms.term import Coded
 
 
 class NewEntries(NamedTuple):
@@ -33,7 +36,7 @@ class NewEntries(NamedTuple):
 
 
 def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
-    """Read a frame with a row per entry, or a list of items that meet with all else equal."""
+    """Read a frame with a row per entry, or a list of items, which keep their traits."""
     entries = entries.to_frame() if isinstance(entries, Rankings) else entries
     is_list = isinstance(entries, list | tuple | np.ndarray | pd.Index | pd.Series)
     table = _table(pd.DataFrame({data.columns.item: list(entries)}) if is_list else entries)
@@ -48,24 +51,42 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
     if "side" not in read and data.side is not None and not is_list:
         _check_no_teams(table, contest, data)
 
-    levels, matrix, unknown = [items], None, np.zeros(len(table), bool)
-    if not is_list:
+    unknown = np.zeros(len(table), bool)
+    if is_list:
+        groups, matrix = _with_own_traits(items, data, design)
+    else:
         source = _source(table)
         matrix, unknown = design.encoder.apply(source)
-        for group in design.groups:
-            spelt, codes = group_levels(source, group.name, design.encoder.groups[group.name])
-            positions = group.levels.get_indexer(spelt)
-            levels.append(_coded(Labels(codes, spelt), positions, len(group.levels)))
+        groups = tuple(group.code(source) for group in design.groups)
         if unknown.any():
             warn(
                 f"A categorical term has a level that the fit has not seen, in "
                 f"{source.where(unknown)}; it is taken as the reference level, and `new` marks "
                 "it. To draw unseen levels from their population, fit the column in `groups`."
             )
-    lineups = Lineups(*_sides(contest, read.get("side")), tuple(levels), matrix)
+    lineups = Lineups(*_sides(contest, read.get("side")), items, groups, matrix)
     shown = {"contest": 1} | {role: table.frame[name].array for role, name in names.items()}
     others = table.frame.drop(columns=list(names.values()))
-    return NewEntries(lineups, pd.DataFrame(shown, index), lineups.is_new | unknown, others)
+    for coded in lineups.levels.values():
+        unknown = unknown | coded.unseen
+    return NewEntries(lineups, pd.DataFrame(shown, index), unknown, others)
+
+
+def _with_own_traits(
+    items: Coded, data: Rankings, design: Design
+) -> tuple[tuple[Coded | None, ...], Matrix]:
+    """Named items as the leaderboard has them; an unseen one gets the average of the traits."""
+    rows, position = ItemRows.of(data, design), np.minimum(items.codes, data.n_items)
+
+    def chosen(matrix: csr_array, unseen: np.ndarray) -> csr_array:
+        return vstack([matrix, csr_array(unseen[None])], format="csr")[position]
+
+    groups = tuple(
+        coded and Coded(chosen(coded.matrix, np.zeros(coded.matrix.shape[1])), coded.new)
+        for coded in rows.groups
+    )
+    entered = has_entries(data)
+    return groups, chosen(rows.matrix, entered / entered.sum() @ rows.matrix)
 
 
 def _table(frame: Any) -> Table:
@@ -101,9 +122,9 @@ def _roles(table: Table, data: Rankings) -> tuple[Table, dict[str, str]]:
     return table, names
 
 
-def _source(table: Table) -> Source:
-    exact = Source.of_frame(table.frame).column
-    return Source(lambda name: exact(as_in_file(table.names, name)), table.row)
+def _source(table: Table) -> Rows:
+    exact = Rows.of_frame(table.frame).column
+    return Rows(lambda name: exact(as_in_file(table.names, name)), table.row)
 
 
 def _spelling(name: object) -> str:
@@ -113,12 +134,9 @@ def _spelling(name: object) -> str:
 
 def _coded(labels: Labels, positions: np.ndarray, n_known: int) -> Coded:
     """`positions` places each distinct label among the fit's, or is -1."""
-    unseen = positions < 0
-    spelt = np.array([_spelling(name) for name in labels.names[unseen]], object)
-    number, distinct = pd.factorize(spelt)
-    positions = positions.astype(np.int32)
-    positions[unseen] = n_known + number
-    return Coded(positions[labels.codes], n_known, pd.util.hash_array(distinct))
+    spelt = np.empty(len(positions), object)
+    spelt[positions < 0] = [_spelling(name) for name in labels.names[positions < 0]]
+    return Coded.of_labels(spelt, labels.codes, positions, n_known)
 
 
 def _positions(names: pd.Index, items: pd.Index) -> np.ndarray:

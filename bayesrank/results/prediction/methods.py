@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.results.prediction import replays as predict_rankings
-from bayesrank.results.prediction import tables as predict
+from bayesrank.errors import Option, check_count
+from bayesrank.results.prediction import replays, tables
 from bayesrank.results.prediction.draws import PredictiveDraws
 from bayesrank.results.prediction.entries import NewEntries
 from bayesrank.results.prediction.lineups import Lineups
@@ -16,14 +16,14 @@ from bayesrank.terms.design import Design
 
 
 class Predicting:
-    """A part of `Fit`. A model with strengths gives `belief`, and gets the rest."""
+    """A part of `Fit`. A model with strengths gives `predictive_draws`, and gets the rest."""
 
     data: Rankings
     design: Design
 
-    def belief(self) -> PredictiveDraws:
+    def predictive_draws(self) -> PredictiveDraws:
         """The draws that predictions are averaged over."""
-        self._lacks("strengths to predict from", "Fit BradleyTerry or Thurstone.")
+        self._lacks("strengths to predict from", "Fit " + Option(model="BradleyTerry") + ".")
 
     def predict(self, frame: Any, top: int | None = None) -> pd.DataFrame:
         """Each entry's chances in coming contests, averaged over what the fit is unsure of.
@@ -32,7 +32,8 @@ class Predicting:
         ----------
         frame : pandas or Polars DataFrame, or list
             A row per entry, under the column names of the fitted data; one contest if there is
-            no column for it. A list of items is one contest, with all else equal.
+            no column for it. A list of items is one contest, in which each has its
+            latest traits and all conditions are equal.
         top : int, optional
             Also give `p_top`, the chance of finishing in this many first places.
 
@@ -52,7 +53,7 @@ class Predicting:
         >>> fit.predict(race, top=2)["new"].tolist()
         [False, False, True]
         """
-        return predict.prediction(*self._coming(frame), top)
+        return tables.prediction(*self._coming(frame), top)
 
     def head_to_head(self, frame: Any = None) -> pd.DataFrame:
         """The chance that each row would beat each column in a contest of two.
@@ -70,11 +71,10 @@ class Predicting:
         >>> br.BradleyTerry().fit(data, seed=1).head_to_head().index[0]
         'a'
         """
-        belief = self.belief()
+        predictive = self.predictive_draws()
         if frame is None:
-            best_first = np.argsort(-belief.strength.draws.mean(axis=0), kind="stable")
-            frame = self.data.items[best_first]
-        return predict.head_to_head(*self._coming(frame, belief))
+            frame = self.data.items[np.argsort(-self.item_estimates(), kind="stable")]
+        return tables.head_to_head(*self._coming(frame, predictive))
 
     def rank_probabilities(self, frame: Any = None, top: int | None = None) -> pd.DataFrame:
         """The chance of each rank: on the leaderboard or, given a frame, in coming contests.
@@ -97,8 +97,8 @@ class Predicting:
         (3, 2)
         """
         if frame is not None:
-            return predict.place_table(*self._coming(frame), top)
-        return predict.leaderboard_table(self._leaderboard_draws(), self.data.items, top)
+            return tables.place_table(*self._coming(frame), top)
+        return tables.leaderboard_table(*self.leaderboard_draws(), self.data.items, top)
 
     def simulate(self, frame: Any = None, seed: int | None = None) -> Rankings:
         """Play the fitted contests again, or coming ones, under one draw from the posterior.
@@ -113,45 +113,48 @@ class Predicting:
         >>> br.BradleyTerry().fit(data, seed=1).simulate(seed=1)
         <Rankings: 2 contests, 3 items, 6 entries>
         """
-        rng, belief = predict_rankings.generator(seed), self.belief()
+        rng, predictive = replays.generator(seed), self.predictive_draws()
         if frame is not None:
-            return predict_rankings.play(*self._coming(frame, belief), self.data, rng)
-        copies, entries = predict_rankings.unweighted(self.data)
-        (place,) = self._replicates(belief, copies, self.design.subset(entries), 1, rng)
-        return predict_rankings.with_places(copies, place)
+            return replays.play(*self._coming(frame, predictive), self.data, rng)
+        copies, entries = replays.unweighted(self.data)
+        (replay,) = self.replay(copies, self.design.subset(entries), 1, rng)
+        return replays.with_places(copies, replay.place)
 
     def simulate_places(self, n: int = 200, seed: int | None = None) -> np.ndarray:
         """Replicates by entries: `data.place` as in `n` calls of `simulate`, for checks of fit.
 
         Entries stay in the data's order, so each contest is played once whatever its weight.
         """
-        predict.check_count("n", n)
-        rng = predict_rankings.generator(seed)
-        replicates = self._replicates(self.belief(), self.data, self.design, n, rng)
-        return predict_rankings.entry_places(self.data, replicates, n)
+        check_count("n", n)
+        played = self.replay(self.data, self.design, n, replays.generator(seed))
+        return replays.entry_places(self.data, (replay.place for replay in played), n)
 
-    def _coming(
-        self, frame: Any, belief: PredictiveDraws | None = None
-    ) -> tuple[NewEntries, PredictiveDraws]:
-        belief = belief or self.belief()
-        return predict.read(frame, belief, self.data, self.design), belief
+    def replay(
+        self, data: Rankings, design: Design, n: int, rng: np.random.Generator
+    ) -> Iterator[replays.Replay]:
+        """Play contests among the fit's items `n` times over, under one draw each time."""
+        return replays.replay(self.predictive_draws(), Lineups.of_data(data, design), n, rng)
 
-    def _replicates(
-        self,
-        belief: PredictiveDraws,
-        data: Rankings,
-        design: Design,
-        n: int,
-        rng: np.random.Generator,
-    ) -> Iterator[np.ndarray]:
-        """A full order of each contest's sides, `n` times over."""
-        return predict_rankings.side_places(belief, Lineups.of_data(data, design), n, rng)
+    def item_estimates(self) -> np.ndarray:
+        """The leaderboard's estimates in the data's order, up to a constant."""
+        raise NotImplementedError
 
-    def _leaderboard_draws(self) -> np.ndarray:
+    def leaderboard_draws(self) -> tuple[np.ndarray, np.ndarray]:
+        """Draws by items of what the leaderboard ranks, and each item's league."""
         self._lacks(
             "probabilities of ranks on the leaderboard",
-            'They need a posterior of strengths: fit BradleyTerry or Thurstone with method="nuts".',
+            "They need a posterior of strengths: fit "
+            + Option(model="BradleyTerry")
+            + " with "
+            + Option(method="nuts")
+            + ".",
         )
 
-    def _lacks(self, what: str, remedy: str = "") -> NoReturn:
+    def _coming(
+        self, frame: Any, predictive: PredictiveDraws | None = None
+    ) -> tuple[NewEntries, PredictiveDraws]:
+        predictive = predictive or self.predictive_draws()
+        return tables.read(frame, predictive, self.data, self.design), predictive
+
+    def _lacks(self, what: str, remedy: str) -> NoReturn:
         raise NotImplementedError

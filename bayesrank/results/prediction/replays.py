@@ -1,8 +1,9 @@
 """Rankings as a model would make them, for predictive checks and for playing out a season."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,13 @@ import pandas as pd
 from bayesrank.data.labels import is_new
 from bayesrank.data.limits import MAX_FILLED_ENTRIES
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import LimitError, ModelError
+from bayesrank.errors import LimitError, check_count
+from bayesrank.likelihoods.draws import Cases
+from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.segments import positions_in
-from bayesrank.results.prediction.chances import Scorer
-from bayesrank.results.prediction.draws import Cases, PredictiveDraws
+from bayesrank.results.prediction.chances import LEAST_CHANCE, Scorer
+from bayesrank.results.prediction.draws import PredictiveDraws
 from bayesrank.results.prediction.entries import NewEntries
 from bayesrank.results.prediction.lineups import Lineups
 
@@ -23,24 +26,63 @@ _VALUES_AT_ONCE = 2**21
 _MOST_REFEREES = 500
 
 
+class Replay(NamedTuple):
+    """Contests played once, under one draw."""
+
+    place: np.ndarray
+    """Per side, from 0."""
+    pairs: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+    """Given two rival sides per pair: the first's lead in log-odds, and its chance of winning if
+    either does."""
+
+
 def generator(seed: int | None) -> np.random.Generator:
-    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
-        raise ModelError(f"seed is {seed!r}; give a whole number, 0 or more.")
+    check_count("seed", seed, least=0)
     return np.random.default_rng(seed)
 
 
-def side_places(
-    belief: PredictiveDraws, lineups: Lineups, n: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """Places per side, `n` times over. All the contests of one time share one of the draws."""
-    scorer = Scorer(belief, lineups, np.arange(lineups.n_sides))
-    draws = np.resize(rng.permutation(belief.n_draws), n)
+def spread_draws(n_draws: int, n: int, rng: np.random.Generator) -> np.ndarray:
+    """Choose `n` draws, repeating none until all have been used."""
+    return np.resize(rng.permutation(n_draws), n)
+
+
+def replay(
+    predictive: PredictiveDraws, lineups: Lineups, n: int, rng: np.random.Generator
+) -> Iterator[Replay]:
+    """Play `n` times over. All the contests of one time share one of the draws."""
+    scorer, likelihood = (
+        Scorer(predictive, lineups, np.arange(lineups.n_sides)),
+        predictive.likelihood,
+    )
+    draws, is_pair = (
+        spread_draws(predictive.n_draws, n, rng),
+        np.repeat(lineups.sizes == 2, lineups.sizes),
+    )
     at_once = max(_VALUES_AT_ONCE // lineups.n_sides, 1)
     for first in range(0, n, at_once):
         chosen = draws[first : first + at_once]
         means, sds = scorer(Cases(chosen, rng.integers(2**62, size=len(chosen))))
         for draw, mean, sd in zip(chosen, means.T, sds.T, strict=True):
-            yield belief.noise.places(rng, draw, mean, sd, lineups.starts)
+            place = likelihood.places(rng, draw, mean, sd, lineups.starts)
+            yield Replay(place, partial(_pairs, likelihood, draw, mean, sd, is_pair))
+
+
+def _pairs(
+    likelihood: Likelihood,
+    draw: int,
+    mean: np.ndarray,
+    sd: np.ndarray,
+    is_pair: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    lead, sds = mean[first] - mean[second], np.column_stack([sd[first], sd[second]])
+    chance = np.empty(len(lead))
+    for can_draw in (False, True):
+        some = is_pair[first] == can_draw
+        win, loss = likelihood.pair_chances(lead[some], sds[some], draw, can_draw)
+        chance[some] = win / np.maximum(win + loss, LEAST_CHANCE)
+    return likelihood.log_odds_per_unit * lead, chance
 
 
 def entry_places(data: Rankings, replicates: Iterator[np.ndarray], n: int) -> np.ndarray:
@@ -58,16 +100,16 @@ def entry_places(data: Rankings, replicates: Iterator[np.ndarray], n: int) -> np
 
 
 def play(
-    coming: NewEntries, belief: PredictiveDraws, data: Rankings, rng: np.random.Generator
+    coming: NewEntries, predictive: PredictiveDraws, data: Rankings, rng: np.random.Generator
 ) -> Rankings:
     """Coming contests, played once, under the column names of the data."""
     lineups = coming.lineups
     # Where a draw is also one referee's sharpness and taste, contests must not all share it.
-    n = 1 if belief.sharpness is None else min(len(lineups.sizes), _MOST_REFEREES)
+    n = 1 if predictive.sharpness is None else min(len(lineups.sizes), _MOST_REFEREES)
     turn = np.repeat(np.arange(len(lineups.sizes)) % n, lineups.sizes)
     place = np.empty(lineups.n_sides, np.int32)
-    for time, played in enumerate(side_places(belief, lineups, n, rng)):
-        np.copyto(place, played, where=turn == time)
+    for time, played in enumerate(replay(predictive, lineups, n, rng)):
+        np.copyto(place, played.place, where=turn == time)
     names = {role: getattr(data.columns, role) or role for role in coming.labels}
     frame = coming.others.assign(**{names[role]: coming.labels[role].array for role in names})
     rank = "rank"

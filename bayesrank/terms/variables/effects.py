@@ -11,15 +11,14 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design
-from bayesrank.terms.population import adjusted_means
 from bayesrank.terms.variables.linear_ops import matrix_product
-from bayesrank.terms.variables.preconditioning import Sketch
+from bayesrank.terms.variables.preconditioning import Preconditioner
 from bayesrank.terms.variables.transforms import Standardised
 from bayesrank.terms.variables.whitening import axes_of, product, whitened_normal
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
+class EffectVariables:
     """What the terms of a formula, if any, have added to a model."""
 
     sd: np.ndarray
@@ -28,7 +27,7 @@ class Effects:
     """The vector of effects, or nothing."""
     regression: Tensor = 0.0
     """Of strengths on the items' own covariate means: Mundlak's device."""
-    sketch: Sketch | None = None
+    preconditioner: Preconditioner | None = None
 
     @classmethod
     def add(
@@ -43,38 +42,44 @@ class Effects:
         """Add the variables to the current model."""
         if not design.effect_names:
             return cls(sd)
-        adjusted, n_terms = design.varies_within_item & adjust, len(sd)
-        means, centre = np.empty((data.n_items, 0)), np.empty(0)
-        if adjusted.any():
-            means, centre = adjusted_means(data, design)
-        sketch = Sketch.of(contests, predictor, np.append(sd, sd[adjusted]), means)
-        covariance = None if sketch is None else sketch.covariance[:n_terms, :n_terms]
+        roles, n_terms = design.roles, len(sd)
+        adjusted, means, centre = roles.adjusted, roles.item_means, roles.centre
+        if not adjust:
+            adjusted, means = adjusted[:0], means[:, :0]
+        preconditioner = Preconditioner.of(contests, predictor, np.append(sd, sd[adjusted]), means)
+        covariance = (
+            None if preconditioner is None else preconditioner.covariance[:n_terms, :n_terms]
+        )
         effect = _normals("effect", "term", design.effect_names, sd, covariance)
-        if not adjusted.any():
-            return cls(sd, (effect,), 0.0, sketch)
+        if not len(adjusted):
+            return cls(sd, (effect,), 0.0, preconditioner)
 
         shift = None
-        if sketch is not None:
-            coupling, covariance = sketch.slopes_given_effects(n_terms)
+        if preconditioner is not None:
+            coupling, covariance = preconditioner.slopes_given_effects(n_terms)
             shift = product(shared(sd[adjusted, None] * coupling / sd, "coupling"), effect)
         terms = tuple(np.array(design.effect_names, object)[adjusted])
         slopes = _normals("adjustment", "adjusted_term", terms, sd[adjusted], covariance, shift)
         offset = (shared(centre, "mean_of_item_means") * slopes).sum()
-        return cls(sd, (effect,), matrix_product(means, slopes, "item_means") - offset, sketch)
+        return cls(
+            sd, (effect,), matrix_product(means, slopes, "item_means") - offset, preconditioner
+        )
 
     def absorbed(self, name: str, block: slice) -> Tensor:
         """The part of the scores that a block of random effects could take over; None if little."""
-        if self.sketch is None or not len(self.sketch.tangled):
+        if self.preconditioner is None or not len(self.preconditioner.tangled):
             return None
-        tangled = self.variables[0][shared(self.sketch.tangled, f"{name}_tangled")]
-        return matrix_product(self.sketch.absorbed[:, block].T, tangled, f"{name}_absorbed")
+        tangled = self.variables[0][shared(self.preconditioner.tangled, f"{name}_tangled")]
+        return matrix_product(self.preconditioner.absorbed[:, block].T, tangled, f"{name}_absorbed")
 
     def starting_at(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
         """The sampler's coordinates for these effects, and what the random effects absorb there."""
-        if self.sketch is None:
+        if self.preconditioner is None:
             return effects / self.sd, 0.0
-        axes = axes_of(self.sd, self.sketch.covariance[: len(effects), : len(effects)])
-        return np.linalg.solve(axes, effects), effects[self.sketch.tangled] @ self.sketch.absorbed
+        axes = axes_of(self.sd, self.preconditioner.covariance[: len(effects), : len(effects)])
+        return np.linalg.solve(axes, effects), effects[
+            self.preconditioner.tangled
+        ] @ self.preconditioner.absorbed
 
 
 def _normals(

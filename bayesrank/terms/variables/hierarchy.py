@@ -1,6 +1,7 @@
 """The priors on strengths and group effects, as PyMC variables."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
@@ -16,11 +17,10 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design
-from bayesrank.terms.population import GroupNames
 from bayesrank.terms.priors import Priors
-from bayesrank.terms.variables.effects import Effects
+from bayesrank.terms.variables.effects import EffectVariables
 from bayesrank.terms.variables.linear_ops import matrix_product
-from bayesrank.terms.variables.nesting import Nest, nests
+from bayesrank.terms.variables.nesting import Nest, RoughFit, nests
 from bayesrank.terms.variables.preconditioning import GUESSED_SD, side_information
 from bayesrank.terms.variables.transforms import Pooled, PooledNormal, ShiftedNormal
 
@@ -32,6 +32,7 @@ def coefficients(
     predictor: Predictor,
     priors: Priors,
     adjust: bool,
+    rough_fit: RoughFit,
     gain: Tensor = None,
     pool_strengths: Callable[..., Tensor] | None = None,
 ) -> Tensor:
@@ -40,30 +41,33 @@ def coefficients(
     `gain` is how many times more a contest tells than under Gumbel noise; it sets only the speed.
     So does `pool_strengths`, which stands in for `pooled`.
     """
-    ends = np.cumsum([0, data.n_items, *(len(group.levels) for group in design.groups)])
-    known = np.split(information(contests, predictor), ends[1:])
+    layout = design.layout
+    known = list(layout.split(information(contests, predictor)).values())
     free_level, league = not has_unequal_sides(data), leagues(data)
-    effects = Effects.add(data, design, contests, predictor, priors.effect_sd(design), adjust)
-    blocks = _blocks(data, design, priors, effects.regression, free_level)
-    within = nests(data, design, league)
+    effects = EffectVariables.add(
+        data, design, contests, predictor, priors.effect_sd(design), adjust
+    )
+    blocks = _term_priors(design, priors, effects.regression, free_level)
+    within = nests(data, design, league, rough_fit)
     gains = _gains(within, known, [block.sd for block in blocks], gain)
 
     values: dict[int, Tensor] = {}
     totals: dict[int, Tensor] = {}  # with those that a block lies in, and what it has absorbed
     for at in _outer_first(within, len(blocks)):
         name = blocks[at].name
-        absorbed = by_effects = effects.absorbed(name, slice(*ends[at : at + 2]))
+        absorbed = by_effects = effects.absorbed(name, layout.slices[name])
         inherited = 0.0
         if nest := within.get(at):
             inherited = matrix_product(nest.shares, totals[nest.outer], f"{name}_within")
             absorbed = _plus(_taken_over(name, inherited, nest, known[at], gain), by_effects)
         pool, among = (pool_strengths or pooled, league) if at == 0 else (pooled, None)
-        values[at] = pool(*blocks[at], known[at], free_level, gains[at], among, absorbed)
+        independent = partial(pool, *blocks[at], known[at], free_level, gains[at], among, absorbed)
+        values[at] = layout.random[at].add_variable(blocks[at].sd, known[at], independent)
         totals[at] = _plus(values[at] + inherited, by_effects)
     return pt.concatenate([*(values[at] for at in range(len(blocks))), *effects.variables])
 
 
-class _Block(NamedTuple):
+class _TermPrior(NamedTuple):
     """The prior of the strengths, or of one group's effects."""
 
     name: str
@@ -73,23 +77,29 @@ class _Block(NamedTuple):
     sd: Tensor
 
 
-def _blocks(
-    data: Rankings, design: Design, priors: Priors, regression: Tensor, free_level: bool
-) -> list[_Block]:
+def _term_priors(
+    design: Design, priors: Priors, regression: Tensor, free_level: bool
+) -> list[_TermPrior]:
     mean = regression + (0.0 if free_level else pm.Normal("strength_mean", 0, priors.strength_sd))
-    sd = pm.HalfNormal("strength_sd", priors.strength_sd)
-    blocks = [_Block("strength", "item", data.items, mean, sd)]
-    for position, group in enumerate(design.groups):
-        names = GroupNames.of(design, position)
-        sd = pm.HalfNormal(names.sd, priors.group_sd)
-        blocks.append(_Block(names.effect, names.dim, group.levels, 0.0, sd))
-    return blocks
+    return [
+        _TermPrior(
+            term.variable,
+            term.dim,
+            term.levels,
+            mean if term is design.strengths else 0.0,
+            pm.HalfNormal(term.sd_variable, getattr(priors, term.sd_prior)),
+        )
+        for term in design.layout.random
+    ]
 
 
 def _taken_over(
     name: str, inherited: Tensor, nest: Nest, information: np.ndarray, gain: Tensor
 ) -> Tensor:
-    """What an inner block would give up, at the guessed SD, if it inherited more than its total."""
+    """I / (I + 1/sd²) · (inherited - total): how far an inner level falls as its outer ones rise.
+
+    The factor is its shrinkage at the guessed SD, with I its information.
+    """
     total = shared(nest.total, f"{name}_total") / (1.0 if gain is None else pt.sqrt(gain))
     share = shared(information / (information + GUESSED_SD**-2), f"{name}_taken")
     return share * (inherited - inherited.mean() - total)
@@ -142,11 +152,11 @@ def pooled(
 
 
 def following(absorbed: Tensor, sd: Tensor, information: Tensor) -> Tensor:
-    """The random effects' answer to the effects, from `absorbed` at the sketch's guessed SD."""
+    """The shift in the random effects that offsets `absorbed`, rescaled from the guessed SD."""
     return -absorbed * (GUESSED_SD**-2 + information) / (2 / sd**2 + information)
 
 
 def information(contests: Contests, predictor: Predictor) -> np.ndarray:
     """Per coefficient of the predictor's sparse part, roughly its Fisher information."""
     per_row = np.bincount(contests.row, side_information(contests), predictor.n_rows)
-    return predictor.sparse.T @ per_row
+    return predictor.sparse.power(2).T @ per_row

@@ -3,21 +3,22 @@
 A club's effect can then rise as its players' strengths fall, and no result changes.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.inference.joint_mode import Ridge
-from bayesrank.models.bradley_terry.estimate import pooled_likelihood
-from bayesrank.numerics.sparse_newton import maximise
 from bayesrank.terms.design import Design
 from bayesrank.terms.variables.preconditioning import GUESSED_SD
 
 _LEAST_NESTED = 0.8  # the share of entries whose outer level is the usual one of their inner level
 _LEAST_SHARE = 0.1  # of an inner level's entries, for an outer level to count
 _LEAST_MIXED = 0.5  # the share of neighbours in a contest whose outer levels differ
+
+type RoughFit = Callable[[Rankings, Design, float], np.ndarray]
+"""Gives rough coefficients, with each random term at an SD."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +32,23 @@ class Nest:
     """Per inner level, a rough estimate of its effect plus those that it lies in."""
 
 
-def nests(data: Rankings, design: Design, league: np.ndarray) -> dict[int, Nest]:
+def nests(
+    data: Rankings, design: Design, league: np.ndarray, rough_fit: RoughFit
+) -> dict[int, Nest]:
     """For each block that lies within another, the finest such."""
     if not design.groups or np.mean(league == 0) < 0.9:  # leagues' levels are freed in another way
         return {}
-    codes = [data.item, *(group.codes for group in design.groups)]
-    sizes = [data.n_items, *(len(group.levels) for group in design.groups)]
+    terms, sizes = design.layout.random, design.layout.random_sizes
+    codes = [term.codes for term in terms]
     neighbours = np.diff(data.contest) == 0
     found: dict[int, tuple[int, csr_array]] = {}
     for outer in np.argsort(sizes, kind="stable").tolist():
-        if np.mean(np.diff(codes[outer])[neighbours] != 0) < _LEAST_MIXED:
+        if (
+            not terms[outer].may_nest
+            or np.mean(np.diff(codes[outer])[neighbours] != 0) < _LEAST_MIXED
+        ):
             continue
-        for inner in (block for block, size in enumerate(sizes) if size > sizes[outer]):
+        for inner in (n for n, t in enumerate(terms) if t.may_nest and sizes[n] > sizes[outer]):
             cells = codes[inner], codes[outer]
             counts = csr_array((np.ones(data.n_entries), cells), (sizes[inner], sizes[outer]))
             if counts.max(axis=1).sum() >= _LEAST_NESTED * data.n_entries:
@@ -50,20 +56,13 @@ def nests(data: Rankings, design: Design, league: np.ndarray) -> dict[int, Nest]
                 found[inner] = outer, csr_array(shares * (shares >= _LEAST_SHARE))
     if not found:
         return {}
-    estimates = np.split(_rough_fit(data, design), np.cumsum(sizes))
+    estimates = list(design.layout.split(rough_fit(data, design, GUESSED_SD)).values())
     nested = {*found, *(outer for outer, _ in found.values())}
     per_entry = np.sum([estimates[block][codes[block]] for block in nested], axis=0)
     return {
         inner: Nest(outer, shares, _means(per_entry, codes[inner], sizes[inner]))
         for inner, (outer, shares) in found.items()
     }
-
-
-def _rough_fit(data: Rankings, design: Design) -> np.ndarray:
-    """The mode under Gumbel noise, at the guessed SDs."""
-    likelihood = pooled_likelihood(data, design, "ranking")
-    precision = (GUESSED_SD * likelihood.unit) ** -2
-    return maximise(Ridge(likelihood, precision), np.zeros(len(precision))).point
 
 
 def _means(values: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A normal sketch of the posterior of the effects, from the design alone. It sets only the speed.
+"""A normal approximation to the posterior of the effects, which sets only the speed.
 
 It shows which terms are correlated, and which trade off against strengths or group effects.
 """
@@ -23,7 +23,7 @@ _WORTH_ABSORBING = 3.0  # the factor by which unknown strengths raise an effect'
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class Preconditioner:
     """Its parameters are the effects, and then the slopes of the adjustment."""
 
     covariance: np.ndarray

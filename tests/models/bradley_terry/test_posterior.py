@@ -185,6 +185,6 @@ def test_a_fit_says_what_it_lacks(race):
 )
 def test_default_fits_of_public_data_converge(public_data, file, model):
     fit = model.fit(br.read(public_data / file), seed=1)
-    assert fit.convergence.r_hat <= 1.01
-    assert fit.convergence.divergences == 0
+    assert fit.posterior.convergence.r_hat <= 1.01
+    assert fit.posterior.convergence.divergences == 0
     assert (fit.effects()[["lower", "upper"]].abs() < 5).all(axis=None)

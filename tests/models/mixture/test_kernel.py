@@ -12,7 +12,7 @@ from scipy.stats import norm
 import bayesrank as br
 from bayesrank.models.mixture.kernels.mixture import mixture, mixture_gradient
 from bayesrank.models.mixture.kernels.panel import Panel, sharpness_nodes
-from bayesrank.numerics.predictor import lay_out
+from bayesrank.terms.scores import lay_out
 from tests.oracles import central_difference, enumerated_logp
 
 ITEMS = list("abcde")

@@ -133,7 +133,9 @@ def test_four_referees_who_agree_give_their_order_and_are_not_accused():
 def test_no_chain_takes_the_mirror_image():
     data, truth = br.simulate.referees(semi=10, reversed=32, items_per_referee=8, seed=2)
     fit = quick(data, chains=12, draws=50, tune=150)
-    leaning = fit.trace["posterior"]["strength"].values @ stats.zscore(truth.strengths.to_numpy())
+    leaning = fit.posterior.trace["posterior"]["strength"].values @ stats.zscore(
+        truth.strengths.to_numpy()
+    )
     assert ((leaning > 0).mean(axis=1) > 0.9).all()
 
 
@@ -182,7 +184,7 @@ def test_two_tastes_with_covariates_and_draws_clear_the_minority():
     table, careful = fit.referees(), truth.classes == "referee"
     assert (table["verdict"] != truth.classes).sum() <= 2
     assert (table["taste"] == truth.taste + 1)[careful].mean() > 0.9
-    assert fit.convergence.r_hat < 1.03
+    assert fit.posterior.convergence.r_hat < 1.03
     assert fit.tastes()["estimate"].to_numpy() == pytest.approx([0.7, 0.3], abs=0.1)
     assert fit.effects()["estimate"]["x1"] == pytest.approx(0.6, abs=0.2)
     assert np.exp(fit.log_draw.mean()) == pytest.approx(2 * 0.15 / 0.85, rel=0.3)

@@ -47,7 +47,7 @@ def test_tells_the_erratic_from_the_steady(uneven):
     assert table["estimate"].corr(truth.strengths) > 0.95
     assert fit.heterogeneity().differs
     assert "Items differ in noise" in repr(fit)
-    assert fit.convergence.divergences < 8  # under 1%; with tune given, none is retried
+    assert fit.posterior.convergence.divergences < 8  # under 1%; with tune given, none is retried
 
 
 def test_location_and_scale_are_fixed(uneven):

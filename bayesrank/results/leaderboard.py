@@ -1,0 +1,114 @@
+"""Leaderboards: the rows of `strengths()`, on any scale and against any reference."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.formula.columns import label
+from bayesrank.errors import ModelError, Option, check_choice, check_count, listing, warn
+from bayesrank.numerics.variances import Baseline
+from bayesrank.results.contrasts import Contrasts
+from bayesrank.results.elo import ELO_MEAN, points_per_unit
+from bayesrank.results.notes import notes_on_leagues
+from bayesrank.results.ranks import best_first, ranks_within
+from bayesrank.terms.item_rows import ItemRows
+
+if TYPE_CHECKING:
+    from bayesrank.results.strengths import StrengthFit
+
+_SCORES = ["estimate", "lower", "upper"]
+_DIFFERENCES = ["sd", "from_covariates"]
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """What a leaderboard ranks: the items, or the levels of a group."""
+
+    index: pd.Index
+    contrasts: Contrasts
+    league: np.ndarray
+    """Ranks are within leagues."""
+    contests: np.ndarray
+    are_items: bool
+
+    @classmethod
+    def of(
+        cls,
+        fit: "StrengthFit",
+        of: str = "item",
+        at: Mapping[str, Any] | None = None,
+        strength: str = "strength",
+    ) -> Self:
+        data, design = fit.data, fit.design
+        groups = {group.name: group for group in design.groups}
+        weight = data.weight[data.contest]
+        if of in groups:
+            if at:
+                raise ModelError(Option.named("at") + " applies to the items, not to a group.")
+            group = groups[of]
+            size = len(group.levels)
+            entered = np.unique(data.contest.astype(np.int64) * size + group.codes)
+            contests = np.bincount(entered % size, data.weight[entered // size], size)
+            contrasts = Contrasts.of_variable(group.variable, size)
+            return cls(group.levels.rename(of), contrasts, np.zeros(size, int), contests, False)
+        if of != data.columns.item:
+            check_choice("of", of, ["item", *groups])
+        contrasts = Contrasts.of_items(design, ItemRows.of(data, design, at), strength)
+        contests = np.bincount(data.item, weight, data.n_items)
+        return cls(data.items.rename("item"), contrasts, fit.leagues, contests, True)
+
+    def position(self, reference: Hashable) -> int:
+        (found,) = np.nonzero(self.index.astype(object) == reference)
+        if not len(found):
+            (found,) = np.nonzero([label(name) == label(reference) for name in self.index])
+        if not len(found):
+            raise ModelError(
+                Option.named("reference") + f" is {reference!r}; name one of {listing(self.index)}."
+            )
+        return int(found[0])
+
+
+def leaderboard(
+    fit: "StrengthFit",
+    rows: Standings,
+    prob: float,
+    reference: Hashable | None = None,
+    scale: str | None = None,
+    min_contests: float = 0,
+) -> pd.DataFrame:
+    """See `Fit.strengths`."""
+    if scale is not None:
+        check_choice("scale", scale, ["elo"])
+    check_count("min_contests", min_contests, least=0)
+    if not (shown := rows.contests >= min_contests).any():
+        raise ModelError(
+            Option.named("min_contests")
+            + f" is {min_contests:,}, and the most that any has is {rows.contests.max():,.10g}."
+        )
+    position = None if reference is None else rows.position(reference)
+    table = fit.summarise(rows, position, prob)
+    ranked = {"rank": ranks_within(fit.rank_order(rows)[shown], rows.league[shown])}
+    ranked |= fit.rank_intervals(rows, shown, prob)
+    others = {}
+    if rows.are_items:
+        others = fit.item_columns(rows, position, prob)
+    others["contests"] = rows.contests if (rows.contests % 1).any() else rows.contests.astype(int)
+    if rows.league.any():
+        warn(notes_on_leagues(fit.data, rows.league)[0])
+        others["league"] = rows.league + 1
+    factor = 1.0 if scale is None else points_per_unit(fit, fit.item_estimates())
+    table = table[shown].assign(**ranked, **{name: each[shown] for name, each in others.items()})
+    if scale is not None:
+        table[table.columns.intersection([*_SCORES, *_DIFFERENCES])] *= factor
+        table[_SCORES] += ELO_MEAN if reference is None and rows.are_items else 0
+    return best_first(table)
+
+
+def from_reference(size: int, position: int | None) -> Baseline:
+    """Measure all rows from one of them or, given None, from their mean."""
+    if position is None:
+        return Baseline.mean_of(np.zeros(size, np.int32))
+    return Baseline.at_row(size, position)

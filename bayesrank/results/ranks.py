@@ -1,0 +1,36 @@
+"""Ranks, 1 the best. Items in leagues that never meet are ranked within their own."""
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.results.tables import tails
+
+
+def ranks_within(estimate: np.ndarray, league: np.ndarray | None = None) -> np.ndarray:
+    """Equal estimates share the better rank, and NaN is last."""
+    values = pd.Series(estimate)
+    grouped = values if league is None or not league.any() else values.groupby(league)
+    return grouped.rank(method="min", ascending=False, na_option="bottom").to_numpy(int)
+
+
+def rank_draws(draws: np.ndarray, league: np.ndarray) -> np.ndarray:
+    """Each column's rank in each draw."""
+    sizes, has_leagues = np.bincount(league), league.any()
+    descending = np.repeat(sizes.cumsum(), sizes) - np.arange(len(league))
+    ranks = np.empty(draws.shape, np.int32)
+    for rank, draw in zip(ranks, draws, strict=True):
+        order = draw.argsort()
+        rank[order[league[order].argsort(kind="stable")] if has_leagues else order] = descending
+    return ranks
+
+
+def rank_intervals(draws: np.ndarray, league: np.ndarray, prob: float) -> dict[str, np.ndarray]:
+    ranks = np.sort(np.ascontiguousarray(rank_draws(draws, league).T))
+    below = int(tails(prob)[0] * ranks.shape[1])
+    lower, upper = ranks[:, below].astype(int), ranks[:, -1 - below].astype(int)
+    return {"rank_lower": lower, "rank_upper": upper}
+
+
+def best_first(table: pd.DataFrame) -> pd.DataFrame:
+    """League by league, the largest first."""
+    return table.sort_values(["league", "rank"] if "league" in table else "rank", kind="stable")

@@ -1,0 +1,92 @@
+"""The context of a leaderboard: values for some columns, as in ``{"surface": "Clay"}``."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from bayesrank.data.formula.columns import Rows, label
+from bayesrank.data.rankings import Rankings
+from bayesrank.data.table import as_in_file
+from bayesrank.errors import ModelError, Option, listing
+
+
+class Context:
+    """A row per item, with the values given and the latest of the item's own."""
+
+    def __init__(
+        self,
+        data: Rankings,
+        at: Mapping[str, Any] | None,
+        last_entry: np.ndarray,
+        traits: Collection[str],
+    ) -> None:
+        if not isinstance(at, Mapping | None):
+            example = Option(at={"surface": "Clay"})
+            raise ModelError(Option.named("at") + f" is {at!r}; give values, as in " + example)
+        self._data, self._last_entry = data, last_entry
+        self._traits = set(map(self._spelt, traits))
+        self._values = {self._spelt(n): _typed(v, data.column(n)) for n, v in (at or {}).items()}
+        self._unused = set(self._values)
+        self.rows = Rows(self._column, data.items)
+
+    def value(self, name: str) -> Any:
+        """The value given for a column, or None. Asking counts as using it."""
+        self._unused.discard(self._spelt(name))
+        return self._values.get(self._spelt(name))
+
+    def settles(self, names: Collection[str]) -> bool:
+        """Whether it sets one of a term's columns, and each of the others is set or the item's."""
+        names = set(map(self._spelt, names))
+        if names.isdisjoint(self._values) or not all(map(self._is_own, names - {*self._values})):
+            return False
+        self._unused -= names
+        return True
+
+    def refuse_level(self, names: Collection[str]) -> NoReturn:
+        """For a term that has none of the rows' levels."""
+        said = [
+            f"{name!r} is {label(value)!r}, and the data have "
+            f"{listing(map(label, self._data.column(name).unique()))}"
+            for name, value in self._values.items()
+            if name in map(self._spelt, names)
+        ]
+        raise ModelError(f"The fit knows nothing of this context: {'; '.join(said)}.")
+
+    def check_all_used(self) -> None:
+        for name in sorted(self._unused):
+            raise ModelError(
+                f"Nothing in this model makes the leaderboard depend on {name!r} alone. Fit it "
+                "with " + Option(groups=[f"{self._data.columns.item}:{name}"]) + "."
+            )
+
+    def _spelt(self, name: str) -> str:
+        return as_in_file(self._data.column_names, name)
+
+    def _is_own(self, name: str) -> bool:
+        if name in self._traits:
+            return True
+        codes = pd.factorize(self._data.column(name))[0]
+        return bool((codes[self._last_entry][self._data.item] == codes).all())
+
+    def _column(self, name: str) -> pd.Series:
+        name, data = self._spelt(name), self._data
+        if name in self._values:
+            return pd.Series([self._values[name]] * data.n_items)
+        if name == data.columns.item:
+            return pd.Series(data.items)
+        return data.column(name).take(self._last_entry).reset_index(drop=True)
+
+
+def _typed(value: Any, column: pd.Series) -> Any:
+    """A value of the column's own type; the command line gives all as text."""
+    if np.ndim(value) or value is None:
+        raise ModelError(f"The context gives {column.name!r} as {value!r}; give it one value.")
+    if not pd.api.types.is_numeric_dtype(column):
+        return value
+    try:
+        number = float({"true": 1, "false": 0}.get(str(value).lower(), value))
+    except (TypeError, ValueError):
+        raise ModelError(f"The column {column.name!r} holds numbers, not {value!r}.") from None
+    return bool(number) if pd.api.types.is_bool_dtype(column) else number
