@@ -15,7 +15,7 @@ def notes(evidence: Evidence) -> Iterator[str]:
     if (effects.table["scale"] != 1).any():
         yield (
             "Effects are in log-odds of beating a rival; Thurstone's are multiplied by "
-            f"{PROBIT_TO_LOGIT} to put them on that scale."
+            f"{effects.table['scale'].max():g} to put them on that scale."
         )
     for name, reason in effects.untested.items():
         yield f"{name!r} is not tested against the conditional fit: {reason}."

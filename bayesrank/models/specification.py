@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from bayesrank.data.missing import columns_of, complete_contests
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ConvergenceWarning, ModelError, Option, check_choice, joined, warn
 from bayesrank.inference.method import Method, Settings
@@ -85,6 +86,14 @@ class Specification:
         """The random terms besides the strengths."""
         return ()
 
+    def columns_used(self) -> list[str]:
+        """The names of the data's columns that the model needs."""
+        return list(columns_of(self.formula, getattr(self, "groups", ())))
+
+    def usable(self, data: Any) -> Rankings:
+        """The data, less any contests that ``missing="drop"`` leaves out of this model."""
+        return complete_contests(checked_rankings(data), self.columns_used())
+
     def default_method(self, data: Rankings) -> tuple[str, tuple[str, ...]]:
         """The method to use if none is given, and the reason if that is not the usual one."""
         return next(iter(self.methods)), ()
@@ -95,8 +104,8 @@ class Specification:
 
     def build(self, data: Rankings) -> "pm.Model":
         """Give the model of these data as an ordinary PyMC model, with named dimensions."""
-        chosen = widened(self, checked_rankings(data), self.methods["nuts"], Settings(seed=0))
-        model = self.pymc().build(chosen.model, data, chosen.design)
+        chosen = widened(self, self.usable(data), self.methods["nuts"], Settings(seed=0))
+        model = self.pymc().build(chosen.model, chosen.data, chosen.design)
         return importlib.import_module("bayesrank.backend.registering").register_data(model)
 
     def simulate(self, data: Rankings, seed: int | None = None) -> Rankings:
@@ -116,7 +125,7 @@ class Specification:
             raise ModelError(
                 f"{type(self).__name__} has no strengths to simulate from. Use BradleyTerry."
             )
-        copies, _ = unweighted(checked_rankings(data))
+        copies, _ = unweighted(self.usable(data))
         # Whole orders are drawn, whichever likelihood is to be fitted to them.
         is_pairwise = getattr(self, "likelihood", None) == "pairwise"
         whole = replace(self, likelihood="ranking") if is_pairwise else self  # type: ignore[call-arg]
@@ -155,14 +164,14 @@ class Specification:
             Show a progress bar; by default, in a terminal or a notebook.
         """
         started = time.perf_counter()
-        settings, data = (
-            Settings(seed, draws, tune, chains, cores, progress),
-            checked_rankings(data),
-        )
+        settings = Settings(seed, draws, tune, chains, cores, progress)
+        given, data = data, self.usable(data)
         method, reasons = self.default_method(data) if method is None else (method, ())
         check_choice("method", method, self.methods)
         chosen = widened(self, data, self.methods[method], settings)
         fit = chosen.fit
+        if data is not given:
+            fit = replace(fit, notes=(data.reading[-1], *fit.notes))
         for note in fit.notes:
             warn(note)
         if problems := fit.diagnose().problems:

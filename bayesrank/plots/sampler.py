@@ -10,7 +10,6 @@ from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.plots import canvas
 from bayesrank.plots.canvas import FONT, INK, SERIES, short
 from bayesrank.results.fit import Fit
-from bayesrank.results.posterior_fit import PosteriorFit
 
 _MOST_DRAWS = 500  # per chain
 
@@ -28,9 +27,7 @@ def chains(fit: Fit) -> Figure:
     """
     if not isinstance(posterior := getattr(fit, "posterior", None), SampledPosterior):
         raise ModelError('This plot needs posterior draws: fit with method="nuts".')
-    labels = list(
-        dict.fromkeys([posterior.convergence.r_hat_at, posterior.convergence.ess_at])
-    )
+    labels = list(dict.fromkeys([posterior.convergence.r_hat_at, posterior.convergence.ess_at]))
     draws = xr.Dataset({str(n): _draws_of(posterior, label) for n, label in enumerate(labels)})
     figure, panels = canvas.new_plot(*[1.3] * len(labels))
     _trace_plot(draws.thin(draw=-(-draws.sizes["draw"] // _MOST_DRAWS)), figure, panels)

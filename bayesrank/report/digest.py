@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from bayesrank.backend.threads import ignoring, warnings_left_as_found
-from bayesrank.data import connectivity
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
 from bayesrank.models.mixture.verdicts import most_doubted_first

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesrank.errors import LimitError, ModelError
+from bayesrank.errors import LimitError, ModelError, check_count
 
 type Values = Sequence[float] | np.ndarray | Mapping[str, float] | pd.Series
 type Seed = int | np.random.SeedSequence | np.random.Generator | None

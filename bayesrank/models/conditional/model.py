@@ -27,7 +27,7 @@ from bayesrank.models.conditional.problem import (
     local_problem,
     term_columns,
 )
-from bayesrank.models.specification import Specification, checked_rankings
+from bayesrank.models.specification import Specification
 from bayesrank.results.fit import Fit
 from bayesrank.terms.design import Design
 from bayesrank.terms.roles import Roles
@@ -162,7 +162,8 @@ class ConditionalPairwise(Specification):
             return _cluster_problem(data, self.formula, reading)[0]
         if reading:
             raise ModelError(f"{next(iter(reading))}= is an option only with a Dask DataFrame.")
-        return local_problem(data, self.design(checked_rankings(data)))
+        data = self.usable(data)
+        return local_problem(data, self.design(data))
 
     def estimated(self, problem: Problem) -> dict[str, Any]:
         found = estimate(problem, self.nonnegative)

@@ -9,6 +9,7 @@ import pandas as pd
 from bayesrank import simulate
 from bayesrank.errors import ModelError, check_count
 from bayesrank.inference.method import Settings
+from bayesrank.inference.widening import widened
 from bayesrank.models.mixture.model import PlackettLuceMixture
 from bayesrank.models.mixture.verdicts import check_threshold
 from bayesrank.progress import tracked
@@ -95,7 +96,7 @@ def plan_referees(
 
 def _count(model: PlackettLuceMixture, threshold: float, seed: int, **design: Any) -> dict:
     data, truth = simulate.referees(seed=seed, **design)
-    fit = model.fit_design(data, model.design(data), "nuts", Settings(seed, **_SAMPLING))
+    fit = widened(model, data, model.methods["nuts"], Settings(seed, **_SAMPLING)).fit
     accused = fit.referees(threshold)["verdict"] != "referee"
     careless = truth.classes != "referee"
     return {

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from bayesrank.likelihoods.draws import FIRST_TERM, PERFORMANCE, Cases, Counts
+from bayesrank.likelihoods.draws import FIRST_TERM, PERFORMANCE, Cases, Counts, Scores
 from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.numerics.prediction import bars, keyed_values
 from bayesrank.results.prediction.draws import PredictiveDraws
