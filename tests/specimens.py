@@ -10,10 +10,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import xarray as xr
-from bayesrank.models.bradley_terry.posterior import BradleyTerryPosterior
 
 import bayesrank as br
 from bayesrank.inference.convergence import Convergence
+from bayesrank.inference.sampled import SampledPosterior
+from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.terms.design import build_design
 
 HOSTILE = [
@@ -89,7 +90,9 @@ def posterior(data, means, sd=0.1, n_draws=600, apart=0.0, likelihood="ranking")
     trace = xr.DataTree.from_dict(groups)
     Convergence.measure(trace).keep_in(trace)
     model = br.BradleyTerry(likelihood=likelihood)
-    return BradleyTerryPosterior(model=model, data=data, design=build_design(data, ""), trace=trace)
+    return StrengthPosterior(
+        model=model, data=data, design=build_design(data, ""), posterior=SampledPosterior(trace)
+    )
 
 
 @cache

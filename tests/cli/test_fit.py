@@ -132,7 +132,9 @@ def test_json_has_null_for_an_estimate_that_is_not_finite(cli):
     ],
 )
 def test_bad_input_is_refused_before_any_fit(cli, league, monkeypatch, words, named):
-    monkeypatch.setattr(br.BradleyTerry, "fit_design", lambda *_: pytest.fail("it was fitted"))
+    monkeypatch.setattr(
+        type(br.BradleyTerry.methods["nuts"]), "fit", lambda *_: pytest.fail("it was fitted")
+    )
     assert named in cli(f"fit {words}", league).refusal()
     assert not list(Path().iterdir())
 

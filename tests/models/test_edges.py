@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 import bayesrank as br
 from bayesrank.errors import BayesRankWarning, ModelError
-from bayesrank.terms.population import adjusted_means, adjustment_spread
+from bayesrank.results.prediction.draws import adjustment_spread
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.errors.BayesRankWarning")
 
@@ -43,8 +43,8 @@ def test_an_item_with_no_entry_is_average_and_new(without_p01):
 def test_an_item_with_no_entry_leaves_the_adjustment_as_it_is(without_p01, form):
     def found(data):
         design = MODEL.design(data)
-        design = replace(design, matrix=form(design.matrix))
-        means, centre = adjusted_means(data, design)
+        means, centre = form(design.roles.item_means), design.roles.centre
+        design = replace(design, roles=replace(design.roles, item_means=means))
         return means @ np.ones(1) - centre, adjustment_spread(data, design, np.ones((1, 1)))
 
     lift, spread = found(without_p01)

@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from bayesrank.models.bradley_terry.estimate import pooled_likelihood
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
 import bayesrank as br
+from bayesrank.inference.joint_mode import pooled_objective
 from bayesrank.numerics.coarse_preconditioner import Layers
 from bayesrank.numerics.information import Information
 from bayesrank.terms.scores import lay_out
@@ -39,7 +39,8 @@ def test_items_that_meet_are_in_neighbouring_layers(seed, matchmaking, team_size
 def test_a_longer_ladder_takes_no_more_steps():
     def steps(players):
         data = br.Rankings.from_pairs(ladder(players))
-        likelihood = pooled_likelihood(data, br.BradleyTerry("x").design(data), "ranking")
+        model = br.BradleyTerry("x")
+        likelihood = pooled_objective(model, data, model.design(data))
         exact, products = likelihood.information(np.zeros(len(likelihood.unit))), []
         counted = Information(
             lambda vector: products.append(1) or exact.times(vector),

@@ -39,7 +39,7 @@ def test_scores_are_the_sums_of_members_and_the_gradient_is_their_transpose(form
         **{c: rng.integers(n, size=len(frame)) for c, n in [("flag", 2), ("part", 40), ("car", 3)]}
     )
     data = br.Rankings.from_long(frame, side="side" if team_size > 1 else None)
-    design = build_design(data, formula, ["car"])
+    design = br.BradleyTerry(formula, groups=["car"]).design(data)
     contests, predictor = lay_out(data, design)
     values, slope = rng.normal(size=predictor.n_coefficients), rng.normal(size=predictor.n_rows)
     entries = values[data.item] + values[12 + design.groups[0].codes] + design.matrix @ values[15:]

@@ -9,8 +9,9 @@ from scipy.special import expit
 from scipy.stats import norm
 
 import bayesrank as br
+from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
+from bayesrank.models.thurstone.likelihood import NormalLikelihood
 from bayesrank.results.chances import chance_table
-from bayesrank.results.prediction.draws import Gumbel, Normal
 from bayesrank.terms.design import build_design
 from tests.specimens import fitted, quiet, races
 
@@ -37,8 +38,8 @@ def test_a_fit_without_a_formula_has_an_empty_table():
 @pytest.mark.parametrize(("members", "margin"), [(1, 0.8), (3, 0.0)])
 def test_normal_noise_matches_played_matches(members, margin):
     data, _ = br.simulate.racing(players=12, size=2, team_size=members, games=10, seed=1)
-    noise = Normal(None, np.array([margin]))
-    row = chance_table(effects_of(0.5), build_design(data, "x1"), data, noise).iloc[0]
+    noise = NormalLikelihood(None, np.array([margin]))
+    row = chance_table(effects_of(0.5), build_design(data, "x1"), *noise.typical(members)).iloc[0]
     luck = np.random.default_rng(1).normal(0, 0.5**0.5, (200_000, 2 * members)).sum(axis=1)
     lead = 0.5 * row["step"] + luck
     assert row["chance"] == pytest.approx((lead[abs(lead) > margin] > 0).mean(), abs=0.005)
@@ -76,6 +77,6 @@ def test_many_levels_each_name_their_reference():
 def test_the_units_of_a_number_do_not_change_its_chance(power, effect):
     design, unit = build_design(races(), "x1"), 10.0**power
     scaled = replace(design, matrix=design.matrix * unit, scale=design.scale * unit)
-    before = chance_table(effects_of(effect), design, races(), Gumbel())
-    after = chance_table(effects_of(effect) / unit, scaled, races(), Gumbel())
+    before = chance_table(effects_of(effect), design, GumbelLikelihood(), 1.0)
+    after = chance_table(effects_of(effect) / unit, scaled, GumbelLikelihood(), 1.0)
     np.testing.assert_allclose(after["chance"], before["chance"])

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from bayesrank.terms.population import adjusted_means, adjustment_spread
 from scipy import special
 
 import bayesrank as br
 from bayesrank.errors import BayesRankWarning, DataError, LimitError, ModelError
 from bayesrank.results.prediction import tables as predict
+from bayesrank.results.prediction.draws import adjustment_spread
 from tests.results.saved_fits import SAVED
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.errors.ConvergenceWarning")
@@ -106,7 +106,7 @@ def test_an_unseen_level_is_flagged_and_is_one_draw_wherever_it_recurs(fit, race
 
 
 def test_an_unseen_item_varies_by_the_adjustment_too(fit):
-    means, centre = adjusted_means(fit.data, fit.design)
+    means, centre = fit.design.roles.item_means, fit.design.roles.centre
     lifts = fit.draws("adjustment") @ (means - centre).T
     spread = adjustment_spread(fit.data, fit.design, fit.draws("adjustment"))
     np.testing.assert_allclose(spread, [lifts.mean(axis=1), lifts.var(axis=1)], atol=1e-12)

@@ -9,28 +9,34 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from bayesrank.likelihoods.draws import Pool
+from bayesrank.likelihoods.draws import Population
+from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.mixture.prediction import of_careful_referee
+from bayesrank.models.thurstone.likelihood import NormalLikelihood
+from bayesrank.numerics.predictor import one_hot
 from bayesrank.numerics.segments import starts_of
 from bayesrank.results.prediction import chances as engine
-from bayesrank.results.prediction.draws import Gumbel, Normal, PredictiveDraws
-from bayesrank.results.prediction.lineups import Coded, Lineups
+from bayesrank.results.prediction.draws import PredictiveDraws
+from bayesrank.results.prediction.lineups import Lineups
+from bayesrank.terms.term import Coded
 
 
 def pool(draws, mean=0.0, sd=1.0):
     draws = np.atleast_2d(np.asarray(draws, float))
-    return Pool(draws, np.full(len(draws), mean), np.full(len(draws), sd))
+    return Population(draws, np.full(len(draws), mean), np.full(len(draws), sd))
 
 
-def belief_of(strength, noise=None, **population):
+def predictive_of(strength, noise=None, **population):
     strength = pool(strength, **population)
-    return PredictiveDraws(strength, (), np.empty((len(strength.draws), 0)), noise or Gumbel())
+    return PredictiveDraws(
+        strength, (), np.empty((len(strength.draws), 0)), noise or GumbelLikelihood()
+    )
 
 
 def lineup(n_known, n_new=0):
     n = n_known + n_new
-    items = Coded(np.arange(n, dtype=np.int32), n_known, np.arange(n_new, dtype=np.uint64) * 977)
-    return Lineups(np.array([0, n]), np.arange(n), (items,), None)
+    items = Coded(one_hot(np.arange(n), n), np.arange(n_new, dtype=np.uint64) * 977)
+    return Lineups(np.array([0, n]), np.arange(n), items, (), np.empty((n, 0)))
 
 
 def enumerated_places(strength):
@@ -54,7 +60,7 @@ strengths = st.lists(st.floats(-4, 4), min_size=1, max_size=5)
 @given(strengths, st.integers(1, 6))
 def test_gumbel_chances_match_enumeration(strength, top):
     predictive, contest, exact = (
-        belief_of(strength),
+        predictive_of(strength),
         lineup(len(strength)),
         enumerated_places(strength),
     )
@@ -74,7 +80,9 @@ def test_gumbel_chances_match_enumeration(strength, top):
 @given(st.lists(st.tuples(st.floats(-2, 2), st.floats(0.2, 2)), min_size=2, max_size=8))
 def test_normal_chances_match_quadrature(sides):
     mean, sd = np.array(sides).T
-    win, _, rank = engine.outcomes(belief_of(mean, Normal(pool(sd))), lineup(len(mean)))
+    win, _, rank = engine.outcomes(
+        predictive_of(mean, NormalLikelihood(pool(sd))), lineup(len(mean))
+    )
     np.testing.assert_allclose(win, normal_wins(mean, sd), rtol=1e-4, atol=1e-7)
     behind = special.ndtr((mean - mean[:, None]) / np.hypot(sd, sd[:, None]))
     np.testing.assert_allclose(rank, 0.5 + behind.sum(axis=1), rtol=1e-9)
@@ -86,7 +94,9 @@ def test_the_coarse_rule_for_many_draws_is_accurate_on_average(size):
     means = rng.normal(size=size) + rng.normal(0, 0.4, (8, size))
     sds = np.geomspace(0.2, 2, size) * rng.lognormal(0, 0.2, (8, size))
     draws = rng.permutation(4000) % 8
-    win, _, _ = engine.outcomes(belief_of(means[draws], Normal(pool(sds[draws]))), lineup(size))
+    win, _, _ = engine.outcomes(
+        predictive_of(means[draws], NormalLikelihood(pool(sds[draws]))), lineup(size)
+    )
     exact = np.mean([normal_wins(*draw) for draw in zip(means, sds, strict=True)], axis=0)
     np.testing.assert_allclose(win, exact, atol=0.002)
 
@@ -96,7 +106,9 @@ def test_the_coarse_rule_for_many_draws_is_accurate_on_average(size):
 def test_the_rule_follows_a_lone_leader_and_a_level_that_moves(size, n_draws):
     rng = np.random.default_rng(size)
     mean, sd = np.append(3.0, rng.normal(0, 0.5, size - 1)), rng.lognormal(0, 0.4, size)
-    predictive = belief_of(mean + rng.normal(0, 9, (n_draws, 1)), Normal(pool([sd] * n_draws)))
+    predictive = predictive_of(
+        mean + rng.normal(0, 9, (n_draws, 1)), NormalLikelihood(pool([sd] * n_draws))
+    )
     win, _, _ = engine.outcomes(predictive, lineup(size))
     np.testing.assert_allclose(win, normal_wins(mean, sd), atol=1e-3)
 
@@ -111,24 +123,26 @@ def test_a_side_must_beat_the_last_of_its_rivals_to_be_placed(seed, size, data):
 
 def test_the_tail_of_gumbel_noise_is_precise_far_out():
     t = np.linspace(-8, 300, 2000)
-    np.testing.assert_allclose(Gumbel().exceeds(t), stats.gumbel_r.sf(t), rtol=1e-9)
+    np.testing.assert_allclose(GumbelLikelihood().exceeds(t), stats.gumbel_r.sf(t), rtol=1e-9)
 
 
 def test_normal_top_places_match_plain_simulation():
     mean, sd = np.array([1.0, 0.5, 0, 0, -1]), np.array([0.3, 1.5, 0.7, 0.2, 2])
     ranks = (-np.random.default_rng(1).normal(mean, sd, (200_000, 5))).argsort().argsort()
-    predictive = belief_of(mean, Normal(pool(sd)))
+    predictive = predictive_of(mean, NormalLikelihood(pool(sd)))
     win, _, _ = engine.outcomes(predictive, lineup(5))
     in_top = engine.top_chances(predictive, lineup(5), 3, win)
     np.testing.assert_allclose(in_top, (ranks < 3).mean(axis=0), atol=0.012)
 
 
 def test_draws_follow_davidson_and_the_margin():
-    win, draw, rank = engine.outcomes(belief_of(np.log([4, 1]), Gumbel(np.log([1.5]))), lineup(2))
+    win, draw, rank = engine.outcomes(
+        predictive_of(np.log([4, 1]), GumbelLikelihood(np.log([1.5]))), lineup(2)
+    )
     np.testing.assert_allclose([*win, *draw], np.array([4, 1, 3, 3]) / 8)
     assert rank[0] == pytest.approx(4 / 8 + 1.5 * 3 / 8 + 2 / 8)
-    noise = Normal(pool([0.6, 0.8]), np.array([0.3]))
-    win, draw, _ = engine.outcomes(belief_of([0.5, 0], noise), lineup(2))
+    noise = NormalLikelihood(pool([0.6, 0.8]), np.array([0.3]))
+    win, draw, _ = engine.outcomes(predictive_of([0.5, 0], noise), lineup(2))
     np.testing.assert_allclose(win, special.ndtr([0.2, -0.8]))
     np.testing.assert_allclose(draw, 1 - win.sum())
 
@@ -136,8 +150,8 @@ def test_draws_follow_davidson_and_the_margin():
 @pytest.mark.parametrize("size", [2, 3])
 @pytest.mark.parametrize("family", ["gumbel", "normal"])
 def test_a_hopeless_side_keeps_a_chance(family, size):
-    noise = Gumbel() if family == "gumbel" else Normal(pool(np.ones(size)))
-    win, _, rank = engine.outcomes(belief_of([0, -5000, -9000][:size], noise), lineup(size))
+    noise = GumbelLikelihood() if family == "gumbel" else NormalLikelihood(pool(np.ones(size)))
+    win, _, rank = engine.outcomes(predictive_of([0, -5000, -9000][:size], noise), lineup(size))
     assert (win > 0).all()
     assert win.sum() == pytest.approx(1)
     np.testing.assert_allclose(rank, np.arange(1, size + 1))
@@ -146,10 +160,10 @@ def test_a_hopeless_side_keeps_a_chance(family, size):
 def test_an_unseen_item_is_integrated_over_the_population():
     z, weight = np.polynomial.hermite_e.hermegauss(40)
     weight /= weight.sum()
-    win, _, _ = engine.outcomes(belief_of([1.0], mean=-0.5, sd=2), lineup(1, 1))
+    win, _, _ = engine.outcomes(predictive_of([1.0], mean=-0.5, sd=2), lineup(1, 1))
     assert win[1] == pytest.approx(weight @ special.expit(2 * z - 1.5), abs=0.01)
-    noise = Normal(pool([0.5], mean=0.2, sd=0.6))
-    win, _, _ = engine.outcomes(belief_of([1.0], noise, sd=0), lineup(1, 1))
+    noise = NormalLikelihood(pool([0.5], mean=0.2, sd=0.6))
+    win, _, _ = engine.outcomes(predictive_of([1.0], noise, sd=0), lineup(1, 1))
     exact = weight @ special.ndtr(-1 / np.hypot(0.5, np.exp(0.2 + 0.6 * z)))
     assert win[1] == pytest.approx(exact, abs=0.005)
 
@@ -157,15 +171,17 @@ def test_an_unseen_item_is_integrated_over_the_population():
 def test_a_careful_referee_is_of_any_camp_and_sharpness():
     camps = [np.tile([1.5, 0.0], (4000, 1)), np.tile([0.0, 1.0], (4000, 1))]
     nodes, shares = np.array([[-1.0, 1.0], [0.25, 0.75]]), np.tile([0.7, 0.3], (4000, 1))
-    predictive = of_careful_referee(belief_of(camps[0]), camps, shares, np.full(4000, 0.5), nodes)
+    predictive = of_careful_referee(
+        predictive_of(camps[0]), camps, shares, np.full(4000, 0.5), nodes
+    )
     exact = [0.7, 0.3] @ special.expit(np.outer([1.5, -1], np.exp(0.5 * nodes[0]))) @ nodes[1]
     assert engine.outcomes(predictive, lineup(2))[0][0] == pytest.approx(exact, abs=0.002)
 
 
 def test_a_large_lineup_is_simulated_accurately_in_bounded_memory():
     strength = np.random.default_rng(1).normal(size=2000)
-    predictive = belief_of(np.broadcast_to(strength, (4000, 2000)))
-    engine.outcomes(belief_of(strength[:60]), lineup(60))  # compilation is not to be measured
+    predictive = predictive_of(np.broadcast_to(strength, (4000, 2000)))
+    engine.outcomes(predictive_of(strength[:60]), lineup(60))  # compilation is not to be measured
     tracemalloc.start()
     win, _, rank = engine.outcomes(predictive, lineup(2000))
     peak = tracemalloc.get_traced_memory()[1]
@@ -178,11 +194,13 @@ def test_a_large_lineup_is_simulated_accurately_in_bounded_memory():
 
 def test_contests_of_mixed_sizes_do_not_affect_each_other():
     rng = np.random.default_rng(1)
-    predictive, sizes = belief_of(rng.normal(size=(1000, 9))), rng.integers(1, 8, 400)
+    predictive, sizes = predictive_of(rng.normal(size=(1000, 9))), rng.integers(1, 8, 400)
     codes = np.concatenate([rng.permutation(9)[:size] for size in sizes]).astype(np.int32)
     starts = starts_of(sizes)
-    items = Coded(codes, 9, np.empty(0, np.uint64))
-    win, _, _ = engine.outcomes(predictive, Lineups(starts, np.arange(len(codes)), (items,), None))
+    items = Coded(one_hot(codes, 9))
+    win, _, _ = engine.outcomes(
+        predictive, Lineups(starts, np.arange(len(codes)), items, (), np.empty((len(codes), 0)))
+    )
     for first, end in itertools.pairwise(starts):
         exact = special.softmax(predictive.strength.draws[:, codes[first:end]], axis=1).mean(axis=0)
         np.testing.assert_allclose(win[first:end], exact)

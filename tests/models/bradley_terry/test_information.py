@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
-from bayesrank.models.bradley_terry.estimate import pooled_likelihood
+from bayesrank.inference.joint_mode import pooled_objective
 from bayesrank.numerics import variances
 from tests.oracles import central_difference
 
@@ -20,7 +20,8 @@ SHAPES = {
 
 def likelihood_of(seed, name="ranking", **settings):
     data, _ = br.simulate.racing(players=14, games=6, matchmaking="random", seed=seed, **settings)
-    return pooled_likelihood(data, br.BradleyTerry("x1 + x2").design(data), name)
+    model = br.BradleyTerry("x1 + x2", likelihood=name)
+    return pooled_objective(model, data, model.design(data))
 
 
 def dense(information):

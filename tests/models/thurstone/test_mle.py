@@ -62,7 +62,7 @@ def test_is_the_maximum_of_the_plain_likelihood():
     np.testing.assert_allclose(
         table["noise"], np.sqrt(0.5) * np.exp(log_noise - log_noise.mean()), atol=1e-3
     )
-    assert [fit.effects().loc["x1", "estimate"], fit.margin] == pytest.approx(
+    assert [fit.effects().loc["x1", "estimate"], fit.own["margin"]] == pytest.approx(
         [effect, margin], 1e-3
     )
 
@@ -207,7 +207,7 @@ def test_needs_no_pymc():
 def test_errors_are_the_same_from_the_matrix_its_products_and_simulation(size, monkeypatch):
     data = league(3, size=size, contests=4000, effects=())[0]
     fit = br.Thurstone(likelihood="pairwise").fit(data, method="mle")
-    formed, columns = fit.uncertainty(), len(fit.point) - 1 - np.arange(len(fit.varied))
+    formed, columns = fit.uncertainty(), len(fit.point) - 1 - np.arange(len(fit.own["varied"]))
     unformed = replace(formed, information=replace(formed.information, matrix=None))
     exact = unformed.sd(columns)
     np.testing.assert_allclose(formed.sd(columns), exact, rtol=1e-6)

@@ -102,7 +102,7 @@ def test_pointwise_likelihood_of_teams_and_draws(teams):
     blocks, column = fit.pointwise(data, fit.design)
     scores = fit.draws("strength")[0][data.item] + fit.draws("effect")[0] * data.covariates["x1"]
     lead = stats.norm(scores.to_numpy().reshape(-1, 4) @ [1, 1, -1, -1], np.sqrt(4 * 0.5))
-    margin, drawn = fit.margin[0], data.place[3::4] == 0
+    margin, drawn = fit.likelihood.margin[0], data.place[3::4] == 0
     expected = np.where(drawn, lead.cdf(margin) - lead.cdf(-margin), lead.sf(margin))
     np.testing.assert_allclose(np.exp(np.hstack(list(blocks))[0, column]), expected)
 
@@ -111,7 +111,7 @@ def test_recovers_players_effect_and_margin_from_teams(teams):
     fit, truth = teams
     assert fit.strengths()["estimate"].corr(truth.strengths) > 0.95
     assert abs(fit.effects().loc["x1", "estimate"] - 0.5) < 3 * fit.effects().loc["x1", "sd"]
-    assert abs(fit.margin.mean() - truth.draw) < 3 * fit.margin.std()
+    assert abs(fit.likelihood.margin.mean() - truth.draw) < 3 * fit.likelihood.margin.std()
 
 
 def test_case_v_has_one_noise(teams):
