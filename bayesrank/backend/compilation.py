@@ -37,7 +37,7 @@ from bayesrank.backend.kernel import kernel
 from bayesrank.backend.shapes import recorded, shape_of, unconstrained_shape
 from bayesrank.backend.threads import pytensor_in_use
 
-_HUGE_BYTES = 10_000_000  # of data; only then is the process's allocator changed
+_HUGE_BYTES = 4_000_000  # of data; only then is the process's allocator changed
 _TABLE_WIDTH = 5  # an address or an offset, and up to four lengths
 _POINTER = numba.types.CPointer(numba.float64)
 _LOGP = numba.int64(numba.uint64, _POINTER, _POINTER, _POINTER, numba.types.voidptr)
