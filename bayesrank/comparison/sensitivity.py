@@ -15,7 +15,7 @@ from arviz_stats import psense_summary
 from pytensor.compile import Mode
 from pytensor.graph import Variable, ancestors
 
-from bayesrank.backend.threads import ignoring
+from bayesrank.backend.threads import ignoring, pytensor_in_use
 from bayesrank.errors import ModelError
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
@@ -43,7 +43,8 @@ def prior_sensitivity(fit: Fit) -> pd.DataFrame:
     """
     if not isinstance(fit, PosteriorFit):
         raise ModelError('Prior sensitivity needs a posterior: fit with method="nuts".')
-    model = fit.model.pymc().build(fit.model, fit.data, fit.design)
+    with pytensor_in_use():
+        model = fit.model.pymc().build(fit.model, fit.data, fit.design)
     top = [
         rv for rv in model.free_RVs if set(ancestors(rv.owner.inputs)).isdisjoint(model.free_RVs)
     ]
@@ -61,6 +62,7 @@ def prior_sensitivity(fit: Fit) -> pd.DataFrame:
     return table.rename_axis(index="parameter", columns=None)
 
 
+@pytensor_in_use()
 def log_densities(fit: PosteriorFit, model: pm.Model, priors: list[Variable]) -> np.ndarray:
     """Two totals per draw: the log density of some priors, and the log-likelihood."""
     values = {rv: rv.type() for rv in model.free_RVs}

@@ -10,6 +10,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, Option
 from bayesrank.inference.joint_mode import pooled_objective, pooled_uncertainty
 from bayesrank.inference.mcem_steps import MOST_ROUNDS, Density, RandomEffects, Sampler
+from bayesrank.inference.memory import check_memory
 from bayesrank.inference.method import Method, Settings
 from bayesrank.inference.mle import check_separation
 from bayesrank.inference.point_notes import composite_mcem_notes, point_problems, spread_problems
@@ -31,6 +32,8 @@ class MonteCarloEM(Method):
 
     def fit(self, model: Any, data: Rankings, design: Design, settings: Settings) -> PointFit:
         objective, sizes = pooled_objective(model, data, design), design.layout.random_sizes
+        draws = settings.draws or _DRAWS
+        check_memory(2 * sum(sizes), draws, settings.tune or _TUNE, 1)  # the draws are copied
         marginal = RandomEffects(objective, np.repeat(np.arange(len(sizes)), sizes))
         start, sd = marginal.start()
         if start.escape is not None:
@@ -42,7 +45,6 @@ class MonteCarloEM(Method):
                 "keep every estimate finite."
             )
         rounds = tracked(range(MOST_ROUNDS), self.label, settings.progress)
-        draws = settings.draws or _DRAWS
         found = marginal.maximise(start.point, sd, _sampler(settings), draws, rounds)
         errors, precision = np.sqrt(found.covariance.diagonal()), marginal.precision(found.sd)
         effect_sd, sd_errors = errors[: len(design.effect_names)], errors[-len(sizes) :]

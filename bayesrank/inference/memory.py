@@ -19,7 +19,7 @@ def check_memory(size: int, draws: int, tune: int, chains: int) -> None:
         given = [Option(draws=int(draws)), Option(tune=int(tune)), Option(chains=int(chains))]
         raise LimitError(
             "Sampling with "
-            + joined(", ", given)
+            + joined(", ", given if chains > 1 else given[:2])
             + f" needs at least {needed // 10:,}.{needed % 10} GB of memory, and the limit here is "
             f"{limit / 10:,.1f} GB. Ask for fewer."
         )

@@ -5,26 +5,21 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
-import nutpie
-import pyarrow
 import pymc as pm
 import xarray as xr
-from nutpie.compiled_pyfunc import from_pyfunc
 
-from bayesrank.backend.allocator import keep_scratch_memory
-from bayesrank.backend.compilation import compile_model, recorded, shape_of, unconstrained_shape
+from bayesrank.backend.sampling import Arrays, CompiledModel, Run, sample_function
+from bayesrank.backend.shapes import recorded, shape_of
 from bayesrank.inference.convergence import Convergence
+from bayesrank.inference.memory import check_memory, lacking
 from bayesrank.inference.method import Settings
+from bayesrank.inference.nuts import lengths
 from bayesrank.progress import is_shown
 
-DRAWS, TUNE, CHAINS = 1000, 400, 4
 _RETRY_ACCEPTANCE = (0.95, 0.99)
 _MOST_RETRY_VALUES = 250_000_000  # a retry may lengthen the trace to 2 GB, and no further
-_LARGE_BYTES = 100_000
-_STATISTICS = ("depth", "maxdepth_reached", "n_steps", "logp", "diverging", "energy", "step_size")
 
 
 def sample(
@@ -43,36 +38,31 @@ def sample(
     """
     if any(value.dtype != "float64" for value in model.value_vars):
         raise TypeError("The compiled code reads every variable as float64; build the model so.")
-    centre = np.concatenate(
-        [
-            np.broadcast_to((start or {}).get(rv.name, 0.0), unconstrained_shape(model, rv)).ravel()
-            for rv in model.free_RVs
-        ]
-    )
-    compiled = compile_model(
-        model, lambda seed: np.random.default_rng(seed).uniform(centre - jitter, centre + jitter)
-    )
-    if sum(array.nbytes for array in compiled.shared_data.values()) > _LARGE_BYTES:
-        keep_scratch_memory()
-    seeds = np.random.default_rng(settings.seed)
-    draws, tune, seconds = settings.draws or DRAWS, settings.tune or TUNE, 0.0
+    draws, tune, chains = lengths(settings)
+    cores = min(chains, int(settings.cores or os.cpu_count() or 1))
+    size = sum(math.prod(shape_of(model, variable)) for variable in recorded(model))
+    check_memory(size, draws, tune, chains)
+    compiled = CompiledModel(model, start or {}, jitter)
+    seeds, seconds = np.random.default_rng(settings.seed), 0.0
     for stricter in (*_RETRY_ACCEPTANCE, None):
-        started = time.perf_counter()
-        raw = _run(compiled, settings, int(seeds.integers(2**62)), draws, tune, target_accept)
-        trace = _labelled(model, raw, draws)
+        started, seed = time.perf_counter(), int(seeds.integers(2**62))
+        run = Run(seed, draws, tune, chains, cores, target_accept, is_shown(settings.progress))
+        trace = _labelled(model, *compiled.sample(run))
         seconds += time.perf_counter() - started
         if relabel is not None:
             relabel(trace)
         checks = Convergence.measure(trace)
-        values = compiled.n_expanded * (settings.chains or CHAINS) * draws
-        longer = not checks.mixed and settings.draws is None and 2 * values <= _MOST_RETRY_VALUES
+        has_room = 2 * size * chains * draws <= _MOST_RETRY_VALUES and not lacking(
+            size, 2 * draws, 2 * tune, chains
+        )
+        longer = not checks.mixed and settings.draws is None and has_room
         finer = checks.divergences and settings.tune is None
         if stricter is None or not (longer or finer):
             break
         if finer:
             target_accept = max(target_accept, stricter)
         if longer:
-            draws, tune = 2 * draws, settings.tune or 2 * tune
+            draws, tune = 2 * draws, int(settings.tune or 2 * tune)
         trace = xr.DataTree()  # frees the draws before the next are made
     trace["posterior"].attrs.update(
         sampling_time=seconds,
@@ -88,71 +78,20 @@ def sample_density(
     density: Callable[[np.ndarray], tuple[float, np.ndarray]], size: int, settings: Settings
 ) -> np.ndarray:
     """Draws by `size`, from one chain on a log density that is roughly a standard normal's."""
-    compiled = from_pyfunc(
-        size,
-        lambda: density,
-        lambda *_: lambda point: {"draw": point},
-        [np.dtype(float)],
-        [(size,)],
-        ["draw"],
-        make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(size=size),
-    )
-    draws, quiet = settings.draws or DRAWS, Settings(chains=1, progress=False)
-    raw = _run(compiled, quiet, settings.seed or 0, draws, settings.tune or TUNE, 0.8)
-    return _column(raw.get_arrow_trace()[0][0], "draw", draws, flatten=True).reshape(draws, size)
+    draws, tune, _ = lengths(settings)
+    return sample_function(density, size, Run(settings.seed or 0, draws, tune))
 
 
-def _run(
-    compiled: Any, settings: Settings, seed: int, draws: int, tune: int, target_accept: float
-) -> Any:
-    chains = int(settings.chains or CHAINS)
-    sampler = nutpie.sample(
-        compiled,
-        draws=int(draws),
-        tune=int(tune),
-        chains=chains,
-        cores=int(settings.cores or min(chains, os.cpu_count() or 1)),
-        seed=seed,
-        target_accept=target_accept,
-        save_warmup=False,
-        progress_bar=is_shown(settings.progress),
-        return_raw_trace=True,
-        blocking=False,  # blocking, nutpie answers Ctrl-C with the draws so far, as if complete
-    )
-    try:
-        return sampler.wait()
-    except BaseException:
-        sampler.cancel()
-        raise
-
-
-def _labelled(model: pm.Model, raw: Any, draws: int) -> xr.DataTree:
-    """Turn nutpie's Arrow tables into a trace, freeing each chain as it is copied."""
-    chains, statistics = raw.get_arrow_trace()
-    shapes = {variable.name: shape_of(model, variable) for variable in recorded(model)}
-    values = {name: np.empty((len(chains), draws, *shape)) for name, shape in shapes.items()}
-    ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
-    for chain in range(len(chains)):
-        joined = _column(chains.pop(0), "draw", draws, flatten=True).reshape(draws, -1)
-        for name, part in zip(shapes, np.split(joined, ends[:-1], axis=1), strict=True):
-            values[name][chain] = part.reshape(draws, *shapes[name])
-
-    dims = {name: model.named_vars_to_dims.get(name, ()) for name in shapes}
-    index = {"chain": np.arange(len(statistics)), "draw": np.arange(draws)}
+def _labelled(model: pm.Model, values: Arrays, statistics: Arrays) -> xr.DataTree:
+    chains, draws = statistics["logp"].shape
+    index = {"chain": np.arange(chains), "draw": np.arange(draws)}
+    dims = {name: model.named_vars_to_dims.get(name, ()) for name in values}
     labels = {dim: np.fromiter(model.coords[dim], object) for used in dims.values() for dim in used}
     posterior = {name: ((*index, *dims[name]), array) for name, array in values.items()}
-    stats = {
-        name: (tuple(index), np.stack([_column(table, name, draws) for table in statistics]))
-        for name in _STATISTICS
-    }
+    stats = {name: (tuple(index), array) for name, array in statistics.items()}
     return xr.DataTree.from_dict(
         {
             "posterior": xr.Dataset(posterior, index | labels),
             "sample_stats": xr.Dataset(stats, index),
         }
     )
-
-
-def _column(table: Any, name: str, draws: int, flatten: bool = False) -> np.ndarray:
-    column = pyarrow.array(table.column(name))[-draws:]
-    return (column.flatten() if flatten else column).to_numpy(zero_copy_only=False)

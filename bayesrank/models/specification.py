@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from bayesrank.backend.threads import pytensor_in_use, warnings_left_as_found
 from bayesrank.data.missing import columns_of, complete_contests
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ConvergenceWarning, ModelError, Option, check_choice, joined, warn
@@ -105,7 +106,8 @@ class Specification:
     def build(self, data: Rankings) -> "pm.Model":
         """Give the model of these data as an ordinary PyMC model, with named dimensions."""
         chosen = widened(self, self.usable(data), self.methods["nuts"], Settings(seed=0))
-        model = self.pymc().build(chosen.model, chosen.data, chosen.design)
+        with pytensor_in_use():
+            model = self.pymc().build(chosen.model, chosen.data, chosen.design)
         return importlib.import_module("bayesrank.backend.registering").register_data(model)
 
     def simulate(self, data: Rankings, seed: int | None = None) -> Rankings:
@@ -132,6 +134,7 @@ class Specification:
         module = importlib.import_module("bayesrank.models.prior_predictive")
         return module.draw_rankings(whole.build(copies), copies, seed)
 
+    @warnings_left_as_found()
     def fit(
         self,
         data: Rankings,

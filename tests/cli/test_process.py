@@ -93,7 +93,7 @@ def test_a_closed_pipe_is_quiet(players):
 @pytest.mark.parametrize(
     ("program", "words"),
     [
-        (ANNOUNCED.format(module="bayesrank.inference.sampler", function="compile_model"), ""),
+        (ANNOUNCED.format(module="bayesrank.backend.compilation", function="compile_model"), ""),
         (ANNOUNCED.format(module="nutpie", function="sample"), "--tune 5000000"),
         (SLOW_SAVE, "--method mle"),
     ],

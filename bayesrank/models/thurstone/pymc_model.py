@@ -20,7 +20,7 @@ from bayesrank.models.bradley_terry.objective import rough_fit
 from bayesrank.models.thurstone.distribution import ThurstoneContests
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, members
 from bayesrank.models.thurstone.model import Thurstone
-from bayesrank.models.thurstone.transforms import GAIN, Guide, Softened, guided
+from bayesrank.models.thurstone.transforms import GAIN, Guide, guided
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.results.notes import composite_notes
@@ -30,6 +30,7 @@ from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables import hierarchy
 from bayesrank.terms.variables.hierarchy import coefficients, pooled
 from bayesrank.terms.variables.linear_ops import linear_scores
+from bayesrank.terms.variables.transforms import SoftPositive
 
 _TRIAL_STEPS = 80  # of tuning, and as many draws
 
@@ -120,7 +121,8 @@ def _centre(model: pm.Model, draws: dict[str, np.ndarray]) -> Any:
 
 def _noise(data: Rankings, prior_scale: float, information: np.ndarray) -> Tensor:
     """Each item's SD of noise: pooled on the log scale, with a fixed geometric mean."""
-    sd = pm.HalfNormal("noise_sd", prior_scale, default_transform=Softened())
+    # On a log scale throughout, an SD that the data say little of meets a steep wall above.
+    sd = pm.HalfNormal("noise_sd", prior_scale, default_transform=SoftPositive(parts=2))
     log_noise = pooled("log_noise", "item", data.items, 0.0, sd, information)
     noise = TYPICAL_NOISE * pt.exp(log_noise - log_noise.mean())
     return pm.Deterministic("noise", noise, dims="item")

@@ -16,23 +16,13 @@ from bayesrank.backend.op import Tensor, shared
 from bayesrank.backend.registering import register
 from bayesrank.terms.variables.hierarchy import following
 from bayesrank.terms.variables.linear_ops import LeagueTotals, LeagueValues
-from bayesrank.terms.variables.transforms import Pooled, ShiftedNormal, SoftPositive
+from bayesrank.terms.variables.transforms import Pooled, ShiftedNormal
 
 GAIN = 2.4
 """How many times more a contest tells under Normal noise of SD 1 than `information` expects."""
 
 _SLOPE_SHARE = 0.6  # of a fitted slope: in full, it is too steep far from the trial's draws
 _LEAST_SPREAD = 0.05
-
-
-class Softened(SoftPositive):
-    """Sample a half-normal on a log scale near zero, and as it is beyond half of its prior scale.
-
-    On a log scale throughout, a value that the data say little of meets a steep wall above.
-    """
-
-    name = "softened"
-    parts = 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,10 +30,12 @@ class Standardised(Transform):
 
 
 class SoftPositive(Transform):
-    """Sample a half-normal that may be near zero: linear above a part of its scale, log below."""
+    """Sample a half-normal that may be near zero: linear above scale / `parts`, log below."""
 
     name = "softplus"  # PyMC cannot parse a name with an underscore
-    parts = 5  # of the scale; a subclass changes it, since compiled code is found by type
+
+    def __init__(self, parts: int = 5) -> None:
+        self.parts = parts
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
         steps = self.parts * value / inputs[-1]

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from bayesrank.models.thurstone.transforms import Guide, Softened, guided
+from bayesrank.models.thurstone.transforms import Guide, guided
+from bayesrank.terms.variables.transforms import SoftPositive
 
 LEAGUE = np.array([0, 0, 0, 1, 1, 0], np.int32)
 SEEDS = st.integers(0, 2**32 - 1)
@@ -52,10 +53,10 @@ def test_any_guide_leaves_the_strengths_normal(change, seed):
 
 def test_a_softened_half_normal_keeps_its_distribution():
     with pm.Model() as model:
-        sd = pm.HalfNormal("sd", 0.7, default_transform=Softened())
+        sd = pm.HalfNormal("sd", 0.7, default_transform=SoftPositive(2))
     (value,) = model.value_vars
-    there = Softened().backward(value, *sd.owner.inputs)
-    outputs = there, Softened().forward(there, *sd.owner.inputs), model.logp()
+    there = SoftPositive(2).backward(value, *sd.owner.inputs)
+    outputs = there, SoftPositive(2).forward(there, *sd.owner.inputs), model.logp()
     change = pytensor.function([value], outputs, mode="FAST_COMPILE")
     points = np.linspace(-20, 12, 321)
     values, back, logp = np.transpose([change(point) for point in points])
