@@ -137,7 +137,7 @@ def labelled(
     present = item.used().sorted()
     table = table.counting(UNUSED_ITEMS, len(item.names) - len(present.names))
     notes = warn_of_lookalikes(present.names, "item")
-    if table.is_text:
+    if table.is_text and not _are_numbers(contests.names):
         notes += warn_of_lookalikes(contests.names, "contest")
     referee = Labels(np.arange(len(names), dtype=np.int32), names)
     if contests.referee is not None:
@@ -158,6 +158,11 @@ def labelled(
         "left_out": table.left_out,
         "reading": table.reading + notes,
     }
+
+
+def _are_numbers(labels: pd.Index) -> bool:
+    """Digits have no case or spacing, and this is far quicker to see than lookalikes."""
+    return labels.dtype != "str" or bool(labels.str.isdecimal().all())
 
 
 def no_contest(left_out: dict[str, int]) -> NoContestError:

@@ -242,7 +242,8 @@ def _numbers(
         raise DataError(
             f"Column {str(name)!r} holds numbers, but "
             + Option("where")
-            + f" compares it with {value!r}. Give a number."
+            + f" compares it with {value!r}. Give a number"
+            + (", or save a spreadsheet's day numbers as dates." if is_date(value) else ".")
         )
     if "," in value:
         raise DataError(

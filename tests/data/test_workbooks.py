@@ -109,7 +109,7 @@ def test_a_covariate_of_durations_is_in_seconds(path):
     assert br.read(path).column("stop").fillna(-1).tolist() == pytest.approx([83.4, -1])
 
 
-@pytest.mark.parametrize("cell", ["XFD5000", "XFD1048576", "C1048576"])
+@pytest.mark.parametrize("cell", ["XFD3", "XFD5000", "XFD1048576", "C1048576"])
 @pytest.mark.parametrize("states_its_extent", [True, False])
 def test_a_stray_cell_is_refused_by_name(path, cell, states_its_extent):
     with xlsxwriter.Workbook(path) as book:

@@ -15,6 +15,7 @@ from bayesrank.data.limits import MAX_EMPTY_CELLS, MAX_STRAY_SPAN, check_table_c
 from bayesrank.errors import LimitError
 
 _LARGE_XML = 4_000_000  # bytes; less is scanned in half a second
+_LEAST_HEIGHT = 1_000  # an empty column costs as much as this many cells
 _BYTES_PER_CELL = 10  # no filled cell is written in fewer
 
 
@@ -42,13 +43,14 @@ class Extent:
         """Refuse a rectangle that is far larger than what it holds."""
         height, width = self.lowest[0] + 1, self.rightmost[1] + 1
         span = height * width
-        if span > max(MAX_STRAY_SPAN, 4 * len(self.rows) * len(self.columns)):
+        used = max(len(self.rows), _LEAST_HEIGHT) * len(self.columns)
+        if max(height, _LEAST_HEIGHT) * width > max(MAX_STRAY_SPAN, 4 * used):
             is_low = height * len(self.columns) > width * len(self.rows)
             row, column = self.lowest if is_low else self.rightmost
             raise LimitError(
                 f"Sheet {self.name!r} has {self.n_filled:,} filled cells, but cell "
-                f"{column_letters(column)}{row + 1} stretches it over {span:,}; the limit for a "
-                f"sheet so empty is {MAX_STRAY_SPAN:,}. Clear the cells far from the table."
+                f"{column_letters(column)}{row + 1} stretches it to {height:,} rows by {width:,} "
+                "columns, past the limit for a sheet so empty. Clear the cells far from the table."
             )
         if span - self.n_filled > MAX_EMPTY_CELLS:
             raise LimitError(
