@@ -3,7 +3,7 @@
 import warnings
 
 import bayesrank as br
-from bayesrank.comparison.effects import Effects
+from bayesrank.comparison.effects import EffectComparison
 from models._command import study_command
 
 MODELS = {
@@ -61,7 +61,7 @@ def disagreement(seed, confounding, adjust):
         "posterior": sampled(br.BradleyTerry(FORMULA, adjust=adjust), data, seed),
         "conditional": br.ConditionalPairwise(FORMULA).fit(data, method="mle"),
     }
-    tested = Effects.of(fits, 0.95).table.xs("posterior", level="fit")
+    tested = EffectComparison.of(fits, 0.95).table.xs("posterior", level="fit")
     return {
         "x1_alone": tested.loc["x1", "p_difference"] < 0.05,
         "x1_disagrees": tested.loc["x1", "disagrees"],

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import bayesrank as br
-from bayesrank.comparison import replays
+from bayesrank.comparison import schedule
 from bayesrank.comparison.sensitivity import log_densities
 from bayesrank.errors import ModelError
 
@@ -56,7 +56,7 @@ def test_top_lists_draws_teams_and_large_contests_pass(sampled, design):
 def test_a_weight_is_replayed_as_that_many_contests(trusting, jury, monkeypatch):
     heavy = replace(trusting, data=replace(jury, weight=np.full(jury.n_contests, 5.0)))
     assert br.upset_rates(heavy)["pairs"].sum() == pytest.approx(5 * 240 * 10)
-    monkeypatch.setattr(replays, "MOST_PAIRS", 3000)
+    monkeypatch.setattr(schedule, "MOST_PAIRS", 3000)
     assert br.upset_rates(heavy)["pairs"].sum() == pytest.approx(3000, rel=0.2)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import bayesrank as br
-from bayesrank.comparison.effects import PROBIT_TO_LOGIT, holm
+from bayesrank.comparison.effects import holm
 from bayesrank.comparison.held_out import fold_of_contests
 from bayesrank.comparison.refits import Refitting
 from bayesrank.errors import ModelError
@@ -60,7 +60,7 @@ def test_effects_share_a_scale(result, thurstone):
     assert x1["probit"] == pytest.approx(x1["logit"], rel=0.15)
     assert thurstone.effects().loc["x1", "estimate"] < 0.7 * x1["logit"]
     t = np.linspace(-6, 6, 1001)
-    assert np.abs(stats.norm.cdf(t) - stats.logistic.cdf(PROBIT_TO_LOGIT * t)).max() < 0.01
+    assert np.abs(stats.norm.cdf(t) - stats.logistic.cdf(1.702 * t)).max() < 0.01
 
 
 def test_the_same_seed_gives_the_same_result(fits, result):
