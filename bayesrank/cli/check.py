@@ -23,9 +23,11 @@ def check(
     With --formula or --group, also check the columns that they use.
     """
     data = reading.read(files)
+    model = br.BradleyTerry(formula, groups or ()) if formula or groups else None
+    data = data if model is None else model.usable(data)
     summary, terms = data.summary(), {}
-    if formula or groups:
-        design = br.BradleyTerry(formula, groups or ()).design(data)
+    if model is not None:
+        design = model.design(data)
         terms = {"terms": [*design.effect_names, *(f"sd({group.name})" for group in design.groups)]}
     if format == "json":
         output.write_json(summary.to_dict() | terms, sys.stdout)

@@ -82,7 +82,8 @@ def compare(
     keeping = Keeping(report=report)
     keeping.check(*files)
     data = reading.read_aloud(files)
-    br.BradleyTerry(**settings).design(data)  # a fault of the formula is no reason to skip
+    model = br.BradleyTerry(**settings)
+    model.design(model.usable(data))  # a fault of the formula is no reason to skip
 
     suited = names or [name for name in APPROACHES if name != "mixture" or data.has_referees]
     fitted = dict(_fit_each(suited, settings, data, seed, sampling))

@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from bayesrank.comparison.refits import Refitting
+from bayesrank.data.missing import complete_contests
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, Option, listing
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
 from bayesrank.results.notes import is_composite
@@ -15,8 +17,12 @@ from bayesrank.results.posterior_fit import PosteriorFit, StrengthPosterior
 LEAST_DRAWS = 100
 
 
-def of_same_data(fits: Any) -> dict[str, Fit]:
-    """Take named fits, and refuse them unless all are of the same outcomes."""
+def of_same_data(fits: Any, how: Refitting | None) -> tuple[dict[str, Fit], tuple[str, ...]]:
+    """Take named fits of the same outcomes, or refuse them; and say if any was fitted again.
+
+    Under ``missing="drop"`` each model loses its own contests, so those that lost fewer are
+    fitted again to what all have kept.
+    """
     if not isinstance(fits, Mapping) or not fits:
         raise ModelError('Give the fits by name, as in compare({"ranking": a, "conditional": b}).')
     for name, fit in fits.items():
@@ -31,15 +37,34 @@ def of_same_data(fits: Any) -> dict[str, Fit]:
                 f"{name!r} was fitted on a cluster and holds no rows, so it cannot be checked "
                 "against other fits. Compare fits of a sample that is in memory."
             )
-    (first, reference), *others = fits.items()
-    for name, fit in others:
-        if fit.data.fingerprint != reference.data.fingerprint:
+    columns = [name for fit in fits.values() for name in fit.model.columns_used()]
+    shared = {name: complete_contests(fit.data, columns) for name, fit in fits.items()}
+    (first, reference), *others = shared.items()
+    for name, data in others:
+        if data.fingerprint != reference.fingerprint:
             raise ModelError(
                 f"{first!r} and {name!r} are fits of different data: "
-                f"{_difference(reference.data, fit.data)}. Scores of different outcomes cannot be "
+                f"{_difference(reference, data)}. Scores of different outcomes cannot be "
                 "ranked. Read the data once, and fit every model to those Rankings."
             )
-    return dict(fits)
+    larger = [name for name, fit in fits.items() if shared[name] is not fit.data]
+    if not larger:
+        return dict(fits), ()
+    if how is None:
+        raise ModelError(
+            f"{listing(larger)} used contests that another fit left out for their empty cells, and "
+            "must be fitted again without them. Leave out " + Option(refit=False) + "."
+        )
+    again = {
+        name: fit.model.fit(shared[name], fit.method, seed=how.seed, progress=how.progress)
+        for name, fit in fits.items()
+        if name in larger
+    }
+    note = (
+        f"Only {reference.n_contests:,} contests have every value that the models use, so these "
+        f"were fitted again to them: {listing(larger)}."
+    )
+    return dict(fits) | again, (note,)
 
 
 def _difference(one: Rankings, other: Rankings) -> str:

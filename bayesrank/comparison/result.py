@@ -131,8 +131,8 @@ def compare(
     'posterior'
     """
     _check_options(refit, folds, seed, prob)
-    fits = of_same_data(fits)
     how = Refitting(int(folds), seed, progress) if refit else None
+    fits, refitted = of_same_data(fits, how)
     diagnostics = diagnostics_table(fits)
     failed = list(diagnostics.index[~diagnostics["ok"]])
     evidence = Evidence(
@@ -144,7 +144,7 @@ def compare(
         _predictive(evidence),
         diagnostics,
         "contest" if evidence.elpd is None else evidence.elpd.units.name,
-        tuple(notes(evidence)),
+        (*refitted, *notes(evidence)),
         evidence.recommended(),
         verdict(evidence),
         prob,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import bayesrank as br
 from bayesrank.data.dates import read_dates, read_period
 from bayesrank.data.missing import columns_of, complete_contests
-from bayesrank.errors import DataError
+from bayesrank.errors import BayesRankWarning, DataError, ModelError
 
 MATCHES = (
     "winner,loser,date,prize,age,n|a,b,2022-12-31 23:30,900,<18,1|b,c,2023-01-01,1000,18+,2"
@@ -213,3 +213,41 @@ def test_gaps_are_an_error_by_default(read):
 def test_the_columns_of_a_model():
     found = columns_of("np.log(x) + C(`a b`, reference='k'):I(log > 2)", ["car:season"])
     assert set(found) == {"x", "a b", "log", "car:season", "car", "season"}
+
+
+@pytest.fixture
+def league_with_gaps(tmp_path):
+    """A league in which x2 is empty in five contests and `spare` in all, and the clean part."""
+    frame = br.simulate.racing(players=8, contests=60, size=4, seed=1)[0].to_frame()
+    lacking = frame["contest"].unique()[:5]
+    frame.loc[frame["contest"].isin(lacking) & (frame["rank"] == 2), "x2"] = np.nan
+    frame.assign(spare=np.nan).to_csv(tmp_path / "gaps.csv", index=False)
+    clean = br.Rankings.from_long(frame[~frame["contest"].isin(lacking)])
+    return br.read(tmp_path / "gaps.csv", missing="drop"), clean
+
+
+def test_a_fit_drops_its_incomplete_contests_and_says_so(league_with_gaps):
+    data, clean = league_with_gaps
+    model = br.BradleyTerry("x1 + x2")
+    with pytest.warns(BayesRankWarning, match="5 of 60 contests had an empty 'x2'"):
+        fit = model.fit(data, "map")
+    assert fit.data.left_out == {"contests with an empty 'x2'": 5}
+    pd.testing.assert_frame_equal(fit.effects(), model.fit(clean, "map").effects(), atol=1e-6)
+    assert br.BradleyTerry("x1").fit(data, "map").data.n_contests == 60
+
+
+def test_fits_that_dropped_different_contests_are_compared_on_the_same(league_with_gaps):
+    data, clean = league_with_gaps
+    fits = {formula: br.BradleyTerry(formula).fit(data, "mle") for formula in ("x1", "x1 + x2")}
+    comparison = br.compare(fits, folds=2)
+    assert {fit.data.fingerprint for fit in comparison.fits.values()} == {clean.fingerprint}
+    assert "fitted again to them: 'x1'." in comparison.notes[0]
+    with pytest.raises(ModelError, match="Leave out refit=False"):
+        br.compare(fits, refit=False)
+
+
+def test_tennis_loses_only_the_matches_without_a_height_or_an_age(public_data):
+    path = public_data / "as-saved" / "atp_matches_2024.csv"
+    used = pd.read_csv(path).filter(regex="_(ht|age)$")
+    kept = br.BradleyTerry("ht + age").usable(br.read(path, missing="drop"))
+    assert kept.n_contests == len(used.dropna()) < len(used)
