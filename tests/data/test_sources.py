@@ -171,6 +171,8 @@ def test_an_archive_of_several_tables_is_a_question(save):
     assert both.contests.tolist() == ["2023.csv: 1", "2023.csv: 2", "2024.csv: 1", "2024.csv: 2"]
     with pytest.raises(DataError, match="Nothing in"):
         br.read(path, member="2025.csv")
+    with pytest.raises(DataError, match="only to a zip archive"):
+        br.read(save("2023.csv", CSV), member="2023.csv")
 
 
 @given(st.data())

@@ -57,7 +57,10 @@ def open_files(paths: Source | Iterable[Source], member: str | None) -> list[Fil
             f"The file {Path(twice).name!r} is given twice, so its contests would count double. "
             "Give it once."
         )
-    files = [file for source in sources for file in _unpacked(_opened(source), member)]
+    packed = [_opened(source) for source in sources]
+    files = [file for each in packed for file in _unpacked(each, member)]
+    if member is not None and [f.name for f in files] == [f.name for f in packed]:
+        raise DataError(Option.named("member") + " applies only to a zip archive. Leave it out.")
     for file in files:
         if not file.raw or file.raw.isspace():
             raise DataError(f"The file {file.name!r} is empty. Check that it was saved in full.")

@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bayesrank.data.files.decoding import Decoded
 from bayesrank.data.files.grid import Grid, blocks_of, grid_of
@@ -49,8 +52,9 @@ def read_json(decoded: Decoded, sheet: str | int | None) -> list[Mapping[str, Gr
             level = nested
     except json.JSONDecodeError as error:
         raise DataError(
-            f"Line {error.lineno}, column {error.colno} is not JSON: {error.msg}. The file may be "
-            "cut short; otherwise correct it there."
+            f"Line {error.lineno}, column {error.colno} is not JSON: {error.msg}, at "
+            f"{error.doc[error.pos : error.pos + 20]!r}. Correct it there, or fetch the file "
+            "again if it was cut short."
         ) from None
     except RecursionError:
         raise DataError("The JSON is nested too deeply to be a table.") from None
@@ -73,6 +77,12 @@ def _named(levels: list[Mapping[str, Grid | Table]], name: str) -> Mapping[str, 
 
 def _documents(text: str) -> _Rows:
     """One value after another, each numbered by the line on which it starts."""
+    if text.startswith("{") and "}\n{" in text:
+        # As one list, a record on each line takes half the time and memory.
+        with suppress(json.JSONDecodeError):
+            records = _DECODER.decode("[" + text.rstrip().replace("\n", ",\n") + "]")
+            if len(records) == text.rstrip().count("\n") + 1:
+                return _numbered(records)
     values: list[Any] = []
     lines: list[int] = []
     line, start, end = 1, 0, 0
@@ -141,7 +151,7 @@ def _holds(values: Any, kind: Any) -> bool:
 
 
 def _is_list_of(values: Any, kind: type) -> bool:
-    return isinstance(values, list) and bool(values) and all(type(v) is kind for v in values)
+    return isinstance(values, list) and set(map(type, values)) == {kind}
 
 
 def _table(rows: _Rows, reading: list[str]) -> tuple[Grid | Table, dict[str, _Rows]]:
@@ -159,18 +169,22 @@ def _table(rows: _Rows, reading: list[str]) -> tuple[Grid | Table, dict[str, _Ro
     lists: dict[str, list[Any]] = {}
     columns = dict(_columns(rows.values, "", lists))
     check_table_cells("The JSON", len(columns) * len(rows.values))
-    frame = pd.DataFrame({name: pd.array(cells, "str") for name, cells in columns.items()})
-    frame = frame.mask(frame.apply(lambda column: column.str.strip() == ""))
+    frame = pd.DataFrame({name: _text_column(cells) for name, cells in columns.items()})
     table = Table(frame.reindex(range(len(rows.values))), rows.numbers, is_text=True, decimals=".")
     inner = {name: _exploded(held, columns, rows.numbers) for name, held in lists.items()}
     return replace(table, reading=tuple(reading)), inner
+
+
+def _text_column(cells: list[str | None]) -> pd.Series:
+    text = pd.Series(pd.array(pa.array(cells, pa.large_string()), "str"))
+    return text.mask(text.str.strip() == "")
 
 
 def _columns(
     records: list[Record], prefix: str, lists: dict[str, list[Any]]
 ) -> Iterator[tuple[str, list[str | None]]]:
     """Flatten to `home_team` and `ranking_1`. Lists of records go to `lists`, as they are."""
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(chain.from_iterable(records))
     check_table_cells("The JSON", len(keys) * len(records))
     for key in keys:
         name, cells = prefix + key, [record.get(key) for record in records]
