@@ -1,14 +1,14 @@
 """What belongs to a whole contest: its label, referee and weight."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from bayesrank.data.labels import Labels, others, read_labels
-from bayesrank.data.table import Table
-from bayesrank.errors import DataError
+from bayesrank.data.table import Table, as_in_file
+from bayesrank.errors import DataError, Option
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,30 @@ class Contests:
 def referee_column(table: Table, referee: Hashable | None) -> Hashable | None:
     """The column of referees: the one asked for, or else one named `referee`."""
     return "referee" if referee is None and "referee" in table.names else referee
+
+
+def contest_parts(table: Table, contest: Hashable | Sequence[Hashable]) -> list[Hashable]:
+    """The columns that `contest` names: one, a list, or several joined as in "season:round"."""
+    if isinstance(contest, Hashable) and contest in table.names:
+        return [contest]
+    parts = contest if isinstance(contest, list | tuple) else str(contest).split(":")
+    return [as_in_file(table.names, part) for part in parts]
+
+
+def read_contests(table: Table, parts: Sequence[Hashable]) -> Labels:
+    """Each row's contest. The labels of several columns are joined, as in "2024:3"."""
+    columns = [read_labels(table, name, "contest") for name in parts]
+    if len(columns) == 1:
+        return columns[0]
+    codes = columns[0].codes
+    for column in columns[1:]:
+        codes = pd.factorize(codes.astype(np.int64) * len(column.names) + column.codes)[0]
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    # Escaping keeps ("a:b", "c") apart from ("a", "b:c").
+    names, *rest = (c.names.astype("str").str.replace(":", "\\:")[c.codes[first]] for c in columns)
+    for part in rest:
+        names = names + ":" + part
+    return Labels(codes.astype(np.int32), names)
 
 
 def contests_by_row(
@@ -42,21 +66,21 @@ def contests_by_row(
 
 
 def contests_by_label(
-    table: Table, contest: Labels, referee: Hashable | None, weight: Hashable | None
+    table: Table, contest: Labels, name: str, referee: Hashable | None, weight: Hashable | None
 ) -> Contests:
     """Contests for the long layout, in which all of a contest's rows must agree."""
     judges = weights = None
     if referee is not None:
         by_row = read_labels(table, referee, "referee")
         remedy = (
-            "A contest is one referee's ranking, so give each ranking its own contest label; if "
-            "the column is not who ranked, rename it."
+            "A contest is one referee's ranking: to split contests by referee, pass "
+            + Option(contest=f"{name}:{referee}")
+            + ". If the column is not who ranked, rename it."
         )
-        if table.is_text:
-            remedy += f" To split contests by referee, join the columns: contest='round:{referee}'."
         judges = Labels(_one_each(table, contest, by_row.codes, referee, remedy), by_row.names)
     if weight is not None:
-        remedy = "A weight counts identical contests; for a covariate, leave weight= out."
+        remedy = "A weight counts identical contests; for a covariate, leave out "
+        remedy += Option("weight") + "."
         weights = _one_each(table, contest, _read_weights(table, weight), weight, remedy)
     return Contests(contest.names, judges, weights)
 
@@ -72,7 +96,7 @@ def _one_each(
         other = np.argmax((contest.codes == contest.codes[one]) & (values != values[one]))
         raise DataError(
             f"Column {str(name)!r} varies inside contest {contest.name_at(one)}: see rows "
-            f"{table.row[one]} and {table.row[other]}. {remedy}"
+            f"{table.row[one]} and {table.row[other]}. " + remedy
         )
     return each
 

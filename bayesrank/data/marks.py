@@ -1,5 +1,6 @@
-"""Cells that hold a result: a rank, a score, or a mark such as DNF."""
+"""Cells that hold a result: a rank, a score, a time, or a mark such as DNF."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -7,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.labels import encode
-from bayesrank.data.numbers import is_blank, read_numbers
+from bayesrank.data.numbers import is_blank, plain_numbers, read_numbers
 from bayesrank.data.table import Table, as_mapping, check_option
-from bayesrank.errors import DataError
+from bayesrank.data.times import read_times
+from bayesrank.errors import DataError, Option
 
 UNRANKED = np.inf
 """The rank of an entry that is behind all who are ranked."""
@@ -18,13 +20,28 @@ UNRANKED_MARKS = (
     *("DNF", "RET", "RETIRED", "DSQ", "DQ", "DISQ", "DISQUALIFIED", "NC", "NOT CLASSIFIED"),
     *("DID NOT FINISH", "UNRANKED"),
 )
-ABSENT_MARKS = ("DNS", "WD", "WITHDRAWN", "WITHDREW", "DID NOT START", "DNP", "SCR", "ABSENT")
+ABSENT_MARKS = (
+    *("DNS", "WD", "WITHDRAWN", "WITHDREW", "DID NOT START", "DNP", "SCR", "ABSENT"),
+    *("DNQ", "DNPQ", "DID NOT QUALIFY"),
+)
 _KNOWN = dict.fromkeys(UNRANKED_MARKS, "unranked") | dict.fromkeys(ABSENT_MARKS, "absent")
 
-# 1st, =3, 3=, T3, T-3, #3, P3, 3., 4 DH, 2nd (tie), 18†
+ORDINALS = (
+    *("FIRST", "SECOND", "THIRD", "FOURTH", "FIFTH", "SIXTH", "SEVENTH", "EIGHTH", "NINTH"),
+    *("TENTH", "ELEVENTH", "TWELFTH", "THIRTEENTH", "FOURTEENTH", "FIFTEENTH", "SIXTEENTH"),
+    *("SEVENTEENTH", "EIGHTEENTH", "NINETEENTH", "TWENTIETH"),
+)
+_NOUN = "(?:PLACE|CHOICE|PREFERENCE|PRIORITY|RANK|PICK)"
+_IN_WORDS = f"^({'|'.join(ORDINALS)})\\b"
+# 1st, =3, 3=, T3, T-3, #3, P3, 3., 4 DH, 2nd (tie), 18†, 2nd choice, Rank 2
 _DECORATED = (
-    r"^(?:[=#TP]-?|TIED?|JOINT)? *([0-9]+) *(?:ST|ND|RD|TH|[.º°ª])?(?: PLACE| CHOICE)?"
+    rf"^(?:[=#TP]-?|TIED?|JOINT|{_NOUN} ?#?)? *([0-9]+) *(?:ST|ND|RD|TH|[.º°ª])?(?: {_NOUN})?"
     r" *(?:[=T*†‡]|\(?(?:DH|TIED?)\)?)?$"
+)
+# The ends of a scale, as in "1 (best)". "1 (worst)" runs the other way, and stays unknown.
+_LABELLED = (
+    rf"^(?:(1)(?:ST)?(?: {_NOUN})? ?[-–=:(] ?(?:MOST|BEST|HIGHEST|TOP|FAVOU?RITE)|"
+    rf"([2-9]|[1-9][0-9])(?:ND|RD|TH)?(?: {_NOUN})? ?[-–=:(] ?(?:LEAST|WORST|LOWEST|LAST))\b.*$"
 )
 # A result that a series discards, (3), and an open tie, 3-: as scores these would be negative.
 _BRACKETED = r"^[(\[] *([^()]+?) *[)\]]$|^([0-9]+)-$"
@@ -43,11 +60,10 @@ def _spelling(text: pd.Series) -> pd.Series:
     return text.str.upper().str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
 
 
-def _meanings(text: pd.Series, marks: Marks) -> pd.Series:
+def _meanings(spelled: pd.Series, marks: Marks) -> pd.Series:
     """For each cell "unranked", "absent" or nothing; the user's marks outrank ours."""
     for mark, meaning in as_mapping("marks", marks, "{'WV': 'absent'}").items():
         check_option(f"The meaning of mark {mark!r}", meaning, ["unranked", "absent", "rank"])
-    spelled = _spelling(text)
     known = spelled.str.replace(r"[.*†()]", "", regex=True).map(_KNOWN).astype("str")
     if not marks:
         return known
@@ -67,22 +83,68 @@ def numbers_kept(marks: Marks) -> np.ndarray:
     return read_numbers(pd.Series(kept, dtype="str"), ".", "marks")
 
 
-def _undecorated(text: pd.Series, are_scores: bool = False) -> pd.Series:
-    text = _spelling(text)
+def _undecorated(spelled: pd.Series, are_scores: bool = False) -> pd.Series:
     if not are_scores:
-        text = text.str.replace(_BRACKETED, r"\1\2", regex=True)
-    return text.str.replace(_DECORATED, r"\1", regex=True)
+        worded = spelled.str.contains(_IN_WORDS.replace("(", "(?:"))
+        if worded.any():
+            spelled = spelled.mask(worded, spelled[worded].str.replace(_IN_WORDS, _nth, regex=True))
+        spelled = spelled.str.replace(_LABELLED, r"\1\2", regex=True)
+        spelled = spelled.str.replace(_BRACKETED, r"\1\2", regex=True)
+    return spelled.str.replace(_DECORATED, r"\1", regex=True)
+
+
+def _nth(word: re.Match[str]) -> str:
+    return str(ORDINALS.index(word[1]) + 1)
+
+
+def _values(
+    spelled: pd.Series, decimals: str, column: object, are_scores: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's number, or its time in seconds; and which cells are times."""
+    numbers = read_numbers(_undecorated(spelled, are_scores), decimals, column)
+    unread = np.isnan(numbers) & spelled.notna().to_numpy()
+    is_time = np.zeros(len(numbers), bool)
+    if unread.any():
+        numbers[unread] = read_times(spelled[unread])
+        is_time = unread & ~np.isnan(numbers)
+    return numbers, is_time
+
+
+class Cells(NamedTuple):
+    """What cells are as results, for recognising a layout."""
+
+    numbers: np.ndarray
+    """A rank, a score or seconds; NaN for a mark or any other text."""
+    is_result: np.ndarray
+    """A number, a time or a known mark."""
+    is_filled: np.ndarray
+    is_time: np.ndarray
+
+    def take(self, codes: np.ndarray) -> "Cells":
+        """The cells at some positions, where -1 is an empty cell."""
+        numbers, *flags = self
+        return Cells(
+            np.append(numbers, np.nan)[codes], *(np.append(f, False)[codes] for f in flags)
+        )
+
+
+def sampled_cells(text: pd.Series, marks: Marks) -> Cells:
+    """Read distinct cells leniently: what is no result is NaN, and no error."""
+    is_time = np.zeros(len(text), bool)
+    if not marks and (numbers := plain_numbers(text)) is not None:
+        return Cells(numbers, ~np.isnan(numbers), ~np.isnan(numbers), is_time)
+    spelled = _spelling(text)
+    marked = _meanings(spelled, marks).notna().to_numpy()
+    numbers, is_time = _values(spelled.mask(marked), ".", text.name)
+    is_result = marked | ~np.isnan(numbers)
+    return Cells(numbers, is_result, is_result | ~is_blank(text), is_time)
 
 
 def sampled_ranks(text: pd.Series, marks: Marks) -> tuple[np.ndarray, np.ndarray]:
-    """For recognising a layout: each cell's number, and whether it is a rank or a known mark."""
+    """Each cell's number, and whether it is a result of any kind."""
     codes, distinct = encode(text)
-    ranks = read_numbers(_undecorated(pd.Series(distinct)), ".", text.name)
-    marked = _meanings(pd.Series(distinct), marks).notna().to_numpy()
-    is_result = marked | ~np.isnan(ranks)
-    return np.append(np.where(marked, np.nan, ranks), np.nan)[codes], np.append(is_result, False)[
-        codes
-    ]
+    cells = sampled_cells(pd.Series(distinct, dtype="str"), marks).take(codes)
+    return cells.numbers, cells.is_result
 
 
 def read_results(
@@ -93,7 +155,7 @@ def read_results(
     if pd.api.types.is_bool_dtype(cells) and not higher_first:
         raise DataError(
             f"Column {str(columns[0])!r} holds True and False, not ranks. If True marks the "
-            f"winner, pass score={columns[0]!r}."
+            "winner, pass " + Option(score=columns[0]) + "."
         )
     if pd.api.types.is_numeric_dtype(cells) and not marks:
         rank = cells.to_numpy(np.float64, na_value=np.nan)
@@ -101,16 +163,29 @@ def read_results(
             return Results(-rank if higher_first else rank, np.zeros(len(rank), bool))
     if cells.dtype.kind == "m":
         return read_results(table, cells.dt.total_seconds(), marks, columns, higher_first)
+    if cells.dtype.kind == "M":  # the moments at which they finished
+        return read_results(table, cells - cells.min(), marks, columns, higher_first)
     codes, distinct = encode(cells)
     text = pd.Series(distinct.astype("str"))
     if distinct.dtype.kind == "f":
         text = text.str.removesuffix(".0")
-    meaning, blank = _meanings(text, marks), is_blank(text)
+    if not marks and table.decimals[0] == ".":
+        plain = plain_numbers(text)
+        if plain is not None and not np.isnan(plain).any():
+            return Results(np.append(sign * plain, np.nan)[codes], np.zeros(len(codes), bool))
+    spelled = _spelling(text)
+    meaning, blank = _meanings(spelled, marks), is_blank(text)
     if marks and "" in marks:
         meaning[blank & meaning.isna()] = marks[""]
     decimals = "." if distinct.dtype.kind in "fiu" else table.decimals
-    numbers = _undecorated(text, higher_first).where(meaning.isna())
-    rank = sign * read_numbers(numbers, decimals, columns[0])
+    values, is_time = _values(spelled.where(meaning.isna()), decimals, columns[0], higher_first)
+    if is_time.any() and (gaps := spelled.str.startswith("+").to_numpy()).any():
+        raise DataError(
+            f"Column {str(columns[0])!r} holds times such as {text[is_time.argmax()]!r} and gaps "
+            f"such as {text[gaps.argmax()]!r}. Give every time in full, or name a column of places "
+            "with " + Option("rank") + "."
+        )
+    rank = sign * values
     unknown = np.isnan(rank) & meaning.isna().to_numpy() & ~blank
     if unknown.any():
         raise DataError(_unknown_marks(table, columns, text, codes, np.flatnonzero(unknown)))
@@ -132,7 +207,10 @@ def _unknown_marks(
     return (
         f"Some results are neither numbers nor known marks: {shown}{more}. The first is in row "
         f"{table.row[row]}, column {str(columns[column])!r}. Correct them, or say what each means, "
-        f"as in marks={{{text[unknown[0]].strip()!r}: 'unranked'}} (took part, behind all who "
-        "are ranked) or 'absent' (did not take part)."
+        "as in "
+        + Option(marks={text[unknown[0]].strip(): "unranked"})
+        + " (took part, behind all who are ranked) or "
+        + Option(marks={text[unknown[0]].strip(): "absent"})
+        + " (did not take part)."
         + (" If the column holds no ranks, pick those that do." if len(columns) > 1 else "")
     )

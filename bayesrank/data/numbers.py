@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bayesrank.errors import DataError
+from bayesrank.errors import DataError, Option
 
 BLANKS = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "–", "—", ".", "\\n"})
 """Lower-case spellings of "no value", where a number or a rank is expected."""
@@ -23,6 +23,14 @@ def _pattern(decimal: str) -> str:
 def _cast(text: pd.Series) -> np.ndarray:
     values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def plain_numbers(text: pd.Series) -> np.ndarray | None:
+    """The cells as floats, if all are written as a program writes them."""
+    try:
+        return _cast(text)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _read_with(text: pd.Series, decimal: str) -> np.ndarray:
@@ -54,7 +62,10 @@ def _without_units(text: pd.Series) -> tuple[pd.Series, np.ndarray]:
 def decimal_sign_shown(text: pd.Series) -> str | None:
     """The decimal sign that these cells can only be using, if there is one."""
     bare, _ = _without_units(text)
-    point, comma = (bare.str.fullmatch(_pattern(sign)) for sign in ".,")
+    return _sign_shown(*(bare.str.fullmatch(_pattern(sign)).to_numpy() for sign in ".,"))
+
+
+def _sign_shown(point: np.ndarray, comma: np.ndarray) -> str | None:
     shown = [sign for sign, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
     return shown[0] if len(shown) == 1 else None
 
@@ -66,21 +77,18 @@ def read_numbers(text: pd.Series, decimals: str, column: object) -> np.ndarray:
     Cells such as `1,5` settle the matter; `1,234` cannot, so under the less likely sign it is
     refused.
     """
-    if decimals[0] == ".":
-        try:
-            return _cast(text)
-        except pa.ArrowInvalid:
-            pass
+    if decimals[0] == "." and (plain := plain_numbers(text)) is not None:
+        return plain
     bare, divisor = _without_units(text)
     point, comma = _read_with(bare, "."), _read_with(bare, ",")
-    sign = decimal_sign_shown(text) or decimals
+    sign = _sign_shown(~np.isnan(point), ~np.isnan(comma)) or decimals
     unsure = (np.abs(point - comma) > 0) & bare.str.contains(sign[-1], regex=False).to_numpy()
     if len(sign) > 1 and unsure.any():
         first = int(unsure.argmax())
         raise DataError(
             f"Column {str(column)!r} holds {text.iloc[first]!r}, which is {point[first]:g} with a "
             f"decimal point and {comma[first]:g} with a decimal comma. Say which the file uses, "
-            'with decimal="." or decimal=",".'
+            "with " + Option(decimal=".") + " or " + Option(decimal=",") + "."
         )
     preferred, other = (comma, point) if sign[0] == "," else (point, comma)
     return np.where(np.isnan(preferred), other, preferred) / divisor

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.assembly import Columns
+from bayesrank.data.files.interpreting import follow
+from bayesrank.data.files.recognition import plan
 from bayesrank.data.fingerprint import fingerprint
 from bayesrank.data.labels import is_new
 from bayesrank.data.layouts.long import read_long
 from bayesrank.data.layouts.orderings import read_lists
 from bayesrank.data.layouts.pairs import read_pairs
 from bayesrank.data.layouts.picking import Pick
-from bayesrank.data.layouts.strays import without_summaries
 from bayesrank.data.layouts.wide import read_ranks
 from bayesrank.data.marks import Marks
 from bayesrank.data.summary import Summary, summarise
@@ -93,7 +94,7 @@ class Rankings:
     def from_long(
         cls,
         df: Any,
-        contest: Hashable = "contest",
+        contest: Hashable | Sequence[Hashable] = "contest",
         item: Hashable = "item",
         rank: Hashable = "rank",
         referee: Hashable | None = None,
@@ -103,6 +104,8 @@ class Rankings:
         marks: Marks = None,
         *,
         score: Hashable | None = None,
+        missing: str = "error",
+        repeats: str = "error",
     ) -> Self:
         """Read a frame with a row per entry. Its other columns are covariates.
 
@@ -110,7 +113,8 @@ class Rankings:
         ----------
         df : pandas or Polars DataFrame
         contest, item, rank : str
-            Column names. Only the order of ranks matters; lower is better, and equal ranks tie.
+            Column names. Only the order of ranks or times matters; lower is better, and equal
+            ones tie. ``contest="season:round"``, or a list, joins columns.
         referee : str, optional
             Who gave each ranking. A column named ``referee`` is used by default.
         weight : str, optional
@@ -124,6 +128,10 @@ class Rankings:
             ``{-1: "rank"}`` says that a number which looks like a mark is none.
         score : str, optional
             Points, higher first, in place of `rank`.
+        missing : {"error", "drop"}
+            With "drop", a model leaves out the contests in which a column that it uses is empty.
+        repeats : {"error", "best"}
+            With "best", an item that is in a contest twice keeps its best result.
 
         Examples
         --------
@@ -132,7 +140,7 @@ class Rankings:
         <Rankings: 1 contest, 3 items, 3 entries>
         """
         options = contest, item, rank, referee, weight, side, unranked, marks, score
-        return cls(**read_long(Table.from_frame(df), *options))
+        return cls(**read_long(Table.from_frame(df, repeats), *options), missing=missing)
 
     @classmethod
     def from_pairs(
@@ -207,6 +215,7 @@ class Rankings:
         unranked: str = "behind",
         marks: Marks = None,
         better: str | None = None,
+        missing: str = "error",
     ) -> Self:
         """Read a frame with a row per contest and a column per item.
 
@@ -214,15 +223,15 @@ class Rankings:
         ----------
         df : pandas or Polars DataFrame
         items : list of str, range, slice or "first:last", optional
-            The columns that hold ranks; the rest are covariates. By default, all of them but
-            an id or the like.
+            The columns that hold ranks; the rest are covariates. By default, those whose rows
+            are rankings.
         omitted : {"absent", "behind"}
             Whether an empty cell was not compared, or is behind all who are ranked.
         contest : str, optional
             A column of labels for the rows. By default, a pandas index labels them.
         better : {"higher", "lower"}, optional
             For cells that are ratings, points or times: which way they run.
-        referee, weight, unranked, marks
+        referee, weight, unranked, marks, missing
             As in `from_long`.
 
         Examples
@@ -231,7 +240,7 @@ class Rankings:
         <Rankings: 2 contests, 3 items, 5 entries>
         """
         options = items, referee, omitted, weight, contest, unranked, marks, better
-        return cls(**read_ranks(without_summaries(Table.from_frame(df)), *options))
+        return cls(**read_ranks(Table.from_frame(df), *options), missing=missing)
 
     @classmethod
     def from_orderings(
@@ -241,23 +250,76 @@ class Rankings:
         omitted: str = "absent",
         *,
         weights: Iterable[float] | None = None,
+        repeats: str = "error",
     ) -> Self:
         """Read lists of items, best first. A set, or an inner list or tuple, is a tie.
 
         Parameters
         ----------
-        orderings : list of lists
+        orderings : list of lists, or of texts such as "a;b;c" and "a > b = c"
         referees, weights : list, optional
             Who gave each ordering, and how many identical ones it stands for.
         omitted : {"absent", "behind"}
             Whether an item that a list omits was not compared, or is behind all that it names.
+        repeats
+            As in `from_long`.
 
         Examples
         --------
         >>> Rankings.from_orderings([["a", "b", "c"], ["b", {"a", "c"}]])
         <Rankings: 2 contests, 3 items, 6 entries>
         """
-        return cls(**read_lists(orderings, referees, omitted, weights))
+        return cls(**read_lists(orderings, referees, omitted, weights, repeats))
+
+    @classmethod
+    def from_best_worst(
+        cls,
+        df: Any,
+        best: Hashable | None = None,
+        worst: Hashable | None = None,
+        items: Pick | None = None,
+        *,
+        item: Hashable | None = None,
+        score: Hashable | None = None,
+        contest: Hashable | Sequence[Hashable] | None = None,
+        referee: Hashable | None = None,
+        weight: Hashable | None = None,
+        marks: Marks = None,
+        outcome_is: str | None = None,
+        missing: str = "error",
+    ) -> Self:
+        """Read the best and the worst of a few items. Columns that are not given are recognised.
+
+        The best is first, the worst is last, and the others shown tie between them.
+
+        Parameters
+        ----------
+        df : pandas or Polars DataFrame
+        best, worst : str, optional
+            With a row per contest, columns that name the item, or point at its column by letter
+            or number. With a row per entry, columns of 1 and 0.
+        items : list of str or "first:last", optional
+            With a row per contest, the columns that name the items shown.
+        item, score : str, optional
+            With a row per entry, the item, and a column of 1 (best), -1 (worst) and 0.
+        marks : dict, optional
+            Cells that stand for no answer, as in ``{"Not observed": "absent"}``.
+        outcome_is : {"code", "name"}, optional
+            Needed only where answers could be either, as with items named A, B and C.
+        contest, referee, weight, missing
+            As in `from_long`.
+
+        Examples
+        --------
+        >>> shown = {"option_a": ["oat"], "option_b": ["rye"], "option_c": ["corn"]}
+        >>> Rankings.from_best_worst(pd.DataFrame(shown | {"best": "B", "worst": "A"}))
+        <Rankings: 1 contest, 3 items, 3 entries>
+        """
+        named = {"best": best, "worst": worst, "items": items, "item": item, "score": score}
+        named |= {"contest": contest, "referee": referee, "weight": weight}
+        named |= {"marks": marks, "outcome_is": outcome_is}
+        given = {name: value for name, value in named.items() if value is not None}
+        return cls(**follow(plan(Table.from_frame(df), "best-worst", given)), missing=missing)
 
     @property
     def n_items(self) -> int:

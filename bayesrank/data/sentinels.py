@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesrank.data.assembly import Entries
+from bayesrank.data.decision import Candidate, ambiguity
 from bayesrank.data.labels import others
 from bayesrank.data.marks import UNRANKED, Marks, numbers_kept
 from bayesrank.data.table import Table
-from bayesrank.errors import DataError, warn
+from bayesrank.errors import DataError, Option, warn
 
 _USUAL_CODES = (-1, -9, -99, -999, -9999)
 _MOST_CODES = 3  # surveys tell "skipped" from "refused" and "not asked"
@@ -47,10 +48,15 @@ def check_sentinels(table: Table, entries: Entries, marks: Marks, is_wide: bool)
     zeros = np.bincount(entries.contest[zero], minlength=int(entries.contest.max()) + 1)
     if not zeros.all():  # a contest in which nobody is ranked shows nothing
         zeros = zeros[np.bincount(entries.contest, entries.rank != UNRANKED) > 0]
-    if (zeros == 1).all() or (zeros.all() and not is_wide):  # ranks that count from 0
+    if zeros.all() and not is_wide:  # ranks that count from 0
         return table
-    if _zero_is_a_code(entries, zero, is_wide):
+    # People who fill in a grid write 0 for "not shown"; only programs count from it.
+    if (is_wide and table.is_text) or (
+        not (zeros == 1).all() and _zero_is_a_code(entries, zero, is_wide)
+    ):
         raise _ambiguous(table, entries, zero)
+    if (zeros == 1).all() and not _Rest.of(entries, zero).count_from(1).all():
+        return table
     return table.noting(_warn_of_zeros()) if is_wide or table.is_text else table
 
 
@@ -86,20 +92,23 @@ def _zero_is_a_code(entries: Entries, zero: np.ndarray, is_wide: bool) -> bool:
 
 def _ambiguous(table: Table, entries: Entries, suspect: np.ndarray) -> DataError:
     first = int(suspect.argmax())
-    code = f"{entries.rank[first] + 0.0:.0f}"
-    return DataError(
+    code = int(entries.rank[first])
+    return ambiguity(
         f"Row {table.row[entries.source[first]]} gives {entries.item.name_at(first)} a rank of "
-        f"{code}{others(suspect.sum())}. That would beat 1, but looks like a code for no rank. "
-        f"Pass marks={{{code}: 'unranked'}} if it took part and is behind all who are ranked, "
-        f"marks={{{code}: 'absent'}} if it did not take part, or marks={{{code}: 'rank'}} if it "
-        "does beat 1."
+        f"{code}{others(suspect.sum())}. That would beat 1, but may be a code for no rank.",
+        Candidate({"marks": {code: "unranked"}}, "it took part and is behind all who are ranked"),
+        Candidate({"marks": {code: "absent"}}, "it was not shown or did not take part"),
+        Candidate({"marks": {code: "rank"}}, "it does beat 1"),
     )
 
 
 def _warn_of_zeros() -> str:
     sentence = (
         "A rank of 0 was read as better than 1. If it means that the item was not ranked, pass "
-        "marks={0: 'absent'} or marks={0: 'unranked'}."
+        + Option(marks={0: "absent"})
+        + " or "
+        + Option(marks={0: "unranked"})
+        + "."
     )
     warn(sentence)
     return sentence

@@ -89,6 +89,12 @@ def names_a_person(name: Hashable) -> bool:
     return bool(re.fullmatch(_PERSON, name_key(name)))
 
 
+def names_a_contest(name: Hashable) -> bool:
+    """Whether a column is named as one of several races or judges: Race 3, J2."""
+    numbered = "(judge|juror|rater|reviewer|race|round|heat|game|j|r)[0-9]+"
+    return bool(re.fullmatch(numbered, name_key(name)))
+
+
 def usual_columns(
     names: Sequence[Hashable], option: str, tiers: int | None = None, rivals: bool = False
 ) -> list[Hashable]:

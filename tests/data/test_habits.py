@@ -67,9 +67,9 @@ def test_read_as_meant(read, lines, options, expected):
 @pytest.mark.parametrize(
     ("lines", "options", "message"),
     [
-        (SEASONS, {}, "contest='season:round'"),
+        (SEASONS, {}, 'contest="season:round"'),
         ("race,driver,place|1,a,1|1,b,2|,c,3", {}, "Row 4 has nothing in column 'race'"),
-        ("judge,group,a,b,c|J,1,2,3,1|K,2,1,2,3|L,1,1,3,2", {}, "'group'.*items='a:c'"),
+        ("judge,group,a,b,c|J,1,2,3,1|K,2,1,2,3|L,1,1,3,2", {}, "'group'.*items=.a:c"),
         ("a,b,c|b,d,c|c,e,b", {"layout": "orderings", "omitted": "absent"}, "header=False"),
         (LONG, {"where": "race"}, "COL=VALUE"),
         (LONG, {"marks": ["WV"]}, "give a dict"),
@@ -103,10 +103,10 @@ def test_a_date_in_a_file_is_a_level_only_if_asked(read):
 def test_frames_that_would_be_read_backwards_or_sideways_are_refused():
     frame = pl.DataFrame({"contest": [1, 1], "item": ["a", "b"], "won": [True, False]})
     assert orders(br.Rankings.from_long(frame, score="won")) == "a>b"
-    with pytest.raises(DataError, match="score='won'"):
+    with pytest.raises(DataError, match='score="won"'):
         br.Rankings.from_long(frame, rank="won")
     with pytest.raises(DataError, match="name of one column"):
-        br.Rankings.from_long(frame, contest=["contest", "won"])
+        br.Rankings.from_long(frame, item=["item", "won"], score="won")
     with pytest.raises(DataError, match="to_numpy"):
         br.Rankings.from_orderings(frame)
 

@@ -39,28 +39,23 @@ def long(*contests):
 
 
 @pytest.mark.parametrize(
-    ("lines", "count"),
+    "lines",
     [
-        (RANKS + "|,4,8,6", 1),
-        (RANKS + "|,1.33,2.67,2", 1),
-        (RANKS + "|Summe,4,8,6|Mittel,1.3,2.7,2.0", 2),
-        (RANKS + "||,4,8,6|Average,1.33,2.67,2|,1,3,2", 3),
-        (BARE + "|4,8,6", 1),
-        (BARE + "|1.333333,2.666667,2", 1),
-        ("id,a,b,c|1,2,3,1|2,1,2,3|3,1,3,2|4,4,8,6", 1),
-        (SHEET + "|,6,6,6", 1),
-        (SHEET + "|,2,2,2", 1),
-        (SHEET + "|All,6,6,6", 1),
+        RANKS + "|,4,8,6",
+        RANKS + "|,1.33,2.67,2",
+        RANKS + "|Summe,4,8,6|Mittel,1.3,2.7,2.0",
+        RANKS + "|Mean,1.33,2.67,2|SD,0.58,0.58,1",
+        BARE + "|4,8,6",
+        BARE + "|1.333333,2.666667,2",
+        "id,a,b,c|1,2,3,1|2,1,2,3|3,1,3,2|4,4,8,6",
+        SHEET + "|,6,6,6",
+        SHEET + "|Mittel,2,2,2",
+        SHEET + "|All,6,6,6",
     ],
 )
-def test_totals_need_no_label(read, lines, count):
-    data = read(lines)
-    assert (orders(data), data.left_out["rows of totals"]) == (CLEAN, count)
-
-
-def test_rows_below_totals_are_refused(read):
-    with pytest.raises(DataError, match=r"Row 5 holds the totals.*row 6"):
-        read(RANKS + "|Mean,1.33,2.67,2|SD,0.58,0.58,1")
+def test_totals_without_a_usual_label_are_refused(read, lines):
+    with pytest.raises(DataError, match="Row 5 holds the totals"):
+        read(lines)
 
 
 def test_ticks_are_not_ranks():
@@ -74,7 +69,8 @@ def test_ticks_are_not_ranks():
 def test_totals_under_a_frame(summary):
     ranks = frame(BARE).astype(float)
     ranks.loc["All"] = ranks.agg(summary)
-    assert orders(Rankings.from_ranks(ranks)) == CLEAN
+    with pytest.raises(DataError, match="Row 3 holds the totals"):
+        Rankings.from_ranks(ranks)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +119,7 @@ def test_a_code_for_no_rank_does_not_win(contests, code):
     ],
 )
 def test_codes_in_files(read, lines, code):
-    with pytest.raises(DataError, match=r"marks=\{-1: 'unranked'\}"):
+    with pytest.raises(DataError, match=r'marks=\{-1: "unranked"\}'):
         read(lines.format(code))
     assert orders(read(lines.format(code), marks={"-1": "absent"})) == "a>b b>c"
 
@@ -188,10 +184,9 @@ def test_an_id_is_no_item(name, ids, library):
 
 
 @pytest.mark.parametrize("ids", [range(1, 10), [31, 45, 27, 60, 31, 52, 19, 44, 38]])
-def test_an_id_under_another_name_is_refused(ids):
+def test_an_id_under_another_name_is_a_covariate(ids):
     ranks = pd.concat([frame(BARE)] * 3).assign(Teilnehmer=ids)
-    with pytest.raises(DataError, match="referee='Teilnehmer'"):
-        Rankings.from_ranks(ranks)
+    assert list(Rankings.from_ranks(ranks).covariates) == ["Teilnehmer"]
     assert Rankings.from_ranks(ranks, referee="Teilnehmer").n_items == 3
 
 

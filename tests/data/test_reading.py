@@ -215,12 +215,12 @@ MANY = "race,driver,place\n" + "".join(f"{k},a,1\n{k},b,2\n" for k in range(200)
             "More than one column is named 'place'",
         ),
         ("judge,a,b,a\nx,1,2,3\ny,2,1,3\n", {}, "More than one column is named 'a'"),
-        ("race,driver,place,position\n1,a,1,2\n1,b,2,1\n", {}, "could each be the rank.*rank="),
-        ("race,driver,result\n1,a,7.51\n1,b,8.02\n", {}, "score='result' if higher"),
+        ("race,driver,place,position\n1,a,1,2\n1,b,2,1\n", {}, "could each set the order.*rank="),
+        ("race,driver,result\n1,a,7.51\n1,b,8.02\n", {}, 'score="result" if higher'),
         ("race,driver,grid,laps\n1,a,1,50\n1,b,2,50\n", {}, "no column 'rank'"),
         ("Lauf,Fahrer,Platz\nx,a,1\nx,b,2\n", {}, "contest=, item= and rank="),
         ("who,p,q\nx,1,2\ny,2,1\n", {}, 'layout="ranks".*layout="sheet"'),
-        ("judge,p,q,r,years\nx,1,2,3,40\ny,2,1,3,35\n", {}, "'years' holds.*items='p:r'"),
+        ("judge,p,q,r,years\nx,1,2,3,4\ny,2,1,3,6\n", {}, "'years'.*items=.p:r"),
         ("voter,1st,2nd\nx,p,q\ny,r,p\n", {}, 'omitted="absent".*omitted="behind"'),
         ("p,q,r\nq,p,r\nr,q,p\n", {"layout": "orderings"}, "header=False"),
         ("2,1,3\n1,2,3\n3,2,1\n", {}, "header=False"),
@@ -330,7 +330,9 @@ def test_merged_cells_numbers_and_errors_in_a_workbook(tmp_path):
 def test_preflib(read):
     names = "".join(f"# ALTERNATIVE NAME {k}: {name}\n" for k, name in enumerate("pqrs", 1))
     text = f"# NUMBER VOTERS: 5\n{names}3: 2, {{1,3}}\n2: 3\n"
-    assert read(text, "data.toi").left_out["contests of one item"] == 1
+    with pytest.raises(DataError, match=r"Of 5 voters, 2 list only one.*absent.*behind"):
+        read(text, "data.toi")
+    assert read(text, "data.toi", omitted="absent").left_out["voters in contests of one item"] == 2
     lists = [["q", {"p", "r"}], ["r"], ["s"]]
     top = br.Rankings.from_orderings(lists, omitted="behind", weights=[3, 2, 0])
     assert read(text, "data.toi", omitted="behind").fingerprint == top.fingerprint
@@ -347,7 +349,8 @@ def test_a_frame_of_coming_entries(tmp_path):
 def test_public_files_equal_their_frames(public_data):
     for path in sorted(public_data.glob("*.csv")):
         frame = pd.read_csv(path)
-        build = br.Rankings.from_pairs if "a" in frame else br.Rankings.from_long
+        build = br.Rankings.from_long if "rank" in frame else br.Rankings.from_best_worst
+        build = br.Rankings.from_pairs if "a" in frame else build
         data, same = br.read(path), build(frame)
         assert data.fingerprint == same.fingerprint, path.name
         pd.testing.assert_frame_equal(data.covariates, same.covariates)

@@ -1,15 +1,16 @@
-"""Rows that people add to their results: totals, and notes below the table."""
+"""Rows that people add to their results: labelled totals, and notes below the table."""
 
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.layouts.totals import ROUNDING
 from bayesrank.data.numbers import is_number, read_numbers
 from bayesrank.data.table import Table
+from bayesrank.errors import DataError
 
-_TOTAL = (
-    r"(?i)\s*(?:(?:grand |sub-?)?totals?|sum|average|avg\.?|mean|median)"
-    r"(?: (?:of )?(?:rank|place|position|point|score)s?)?:?\s*"
-)
+_OF = r"(?: (?:of )?(?:rank|place|position|point|score)s?)?:?\s*"
+_SUM = rf"(?i)\s*(?:(?:grand |sub-?)?totals?|sum){_OF}"
+_TOTAL = rf"(?i)\s*(?:(?:grand |sub-?)?totals?|sum|average|avg\.?|mean|median){_OF}"
 
 
 def without_notes(table: Table) -> Table:
@@ -23,27 +24,66 @@ def without_notes(table: Table) -> Table:
 
 
 def without_totals(table: Table) -> Table:
-    """Leave out rows headed Total or the like, if the last is one and numbers bear them all out."""
+    """Leave out rows headed Total or the like, if the last is one and the numbers bear them out.
+
+    An item or a judge may have such a name, and 3 is the sum of first and second place. So the
+    rows must also hold numbers that no result could be; if they hold none, they are refused.
+    """
     if len(table) < 3:
         return table
     last = table.frame.iloc[-1].astype("str")
     headed = np.flatnonzero(last.str.fullmatch(_TOTAL))
     if not len(headed):
         return table
-    totals = table.frame.iloc[:, headed[0]].str.fullmatch(_TOTAL).to_numpy(bool)
-    borne_out = table.frame[totals].notna().sum(axis=1).to_numpy() == 1
-    for position in np.flatnonzero(is_number(last)):
-        values = read_numbers(table.frame.iloc[:, position], table.decimals[0], position)
-        borne_out |= _sums_up(values, totals)
-    return table.without(totals & borne_out.all(), "rows of totals")
+    labels = table.frame.iloc[:, headed[0]]
+    totals = labels.str.fullmatch(_TOTAL).to_numpy(bool)
+    columns = [k for k in np.flatnonzero(is_number(last)) if k > headed[0]]
+    if not columns:
+        bare = table.frame[totals].notna().sum(axis=1).to_numpy() == 1
+        return table.without(totals & bare.all(), "rows of totals")
+    if totals.sum() > len(table) - 2:
+        return table
+    values = np.column_stack(
+        [read_numbers(table.frame.iloc[:, k], table.decimals[0], k) for k in columns]
+    )
+    are_sums = labels[totals].str.fullmatch(_SUM).to_numpy(bool)
+    matched = np.column_stack([_sums_up(column, totals, are_sums) for column in values.T])
+    unlike = _are_unlike(values[totals], values[~totals])
+    if not (2 * matched.sum(axis=1) >= (~np.isnan(values[totals])).sum(axis=1)).all():
+        is_doubtful = len(columns) > 1 and totals.sum() == 1 and unlike.all()
+    elif (matched & unlike).any() and (matched.sum() > 1 or last.isna().any()):
+        return table.without(totals, "rows of totals")
+    else:
+        is_doubtful = (matched & unlike).any() or (matched.all() and _all_tie(values, totals))
+    if is_doubtful:
+        raise DataError(
+            f"Row {table.row[-1]} is headed {last.iloc[headed[0]]!r}, and could be a result or sum "
+            "up the rows above it. Remove it or, if it is a result, move it up."
+        )
+    return table
 
 
-def _sums_up(values: np.ndarray, totals: np.ndarray) -> np.ndarray:
+def _sums_up(values: np.ndarray, totals: np.ndarray, are_sums: np.ndarray) -> np.ndarray:
     """Whether each row of totals sums its own block or, at the end, describes the whole column."""
     data = pd.Series(np.where(totals, np.nan, values))
     block = np.cumsum(totals) - totals
-    subtotal = data.groupby(block).transform("sum", min_count=2).to_numpy()
-    whole = [data.sum(), data.mean(), data.median()] if data.nunique() > 1 else [data.sum()]
-    at_end = np.logical_and.accumulate(totals[::-1])[::-1]
-    describes = np.isclose(values[:, None], whole, 0, 0.051).any(axis=1)
-    return (np.isclose(values, subtotal, 0, 0.051) | (at_end & describes))[totals]
+    subtotal = data.groupby(block).transform("sum", min_count=2).to_numpy()[totals]
+    at_end = np.logical_and.accumulate(totals[::-1])[::-1][totals]
+
+    def equals(number: float | np.ndarray) -> np.ndarray:
+        return np.isclose(values[totals], number, 0, ROUNDING)
+
+    is_sum = equals(subtotal) | (at_end & equals(data.sum()))
+    return np.where(are_sums, is_sum, at_end & (equals(data.mean()) | equals(data.median())))
+
+
+def _are_unlike(totals: np.ndarray, results: np.ndarray) -> np.ndarray:
+    """Which numbers are past the last place, or have fractions that no result has."""
+    results = results[~np.isnan(results)]
+    new_fraction = (totals % 1 > 0) & ~np.isin(totals % 1, results % 1)
+    return new_fraction | (totals > results.max(initial=0) + 1)
+
+
+def _all_tie(values: np.ndarray, totals: np.ndarray) -> bool:
+    """Whether the last row only repeats, in several columns, numbers that stand above it."""
+    return values.shape[1] > 1 and bool((values[~totals] == values[-1]).any(axis=0).all())

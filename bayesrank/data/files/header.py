@@ -1,5 +1,6 @@
 """From a grid of cells to a table: find the header, and set aside what is not data."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress
@@ -7,12 +8,14 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.files import surveys
 from bayesrank.data.files.footers import without_notes, without_totals
 from bayesrank.data.files.grid import Grid, column_letters
+from bayesrank.data.layouts.joined_orders import separator_in
 from bayesrank.data.marks import sampled_ranks
-from bayesrank.data.numbers import decimal_sign_shown, is_number
+from bayesrank.data.numbers import decimal_sign_shown
 from bayesrank.data.table import Table, check_option
-from bayesrank.errors import DataError
+from bayesrank.errors import DataError, Option
 
 Recogniser = Callable[[list[str]], bool]
 """Says whether a row's cells name the columns of a layout."""
@@ -21,6 +24,8 @@ _HEAD_ROWS = 100
 
 
 def _names_in(grid: Grid, position: int) -> list[str]:
+    if not 0 <= position < len(grid.cells):
+        return [""] * grid.cells.shape[1]
     return ["" if pd.isna(cell) else cell.strip() for cell in grid.cells.iloc[position]]
 
 
@@ -31,9 +36,11 @@ def likely_header(grid: Grid, recognises: Recogniser) -> int:
         raise DataError("The file is empty. Check that it was saved or exported in full.")
     candidates = np.flatnonzero(filled.sum(axis=1) > 1)
     if not len(candidates):
+        if separator_in(grid.cells.iloc[:_HEAD_ROWS, filled.any(axis=0).argmax()]):
+            return int(filled.any(axis=1).argmax()) + 1  # an order in each cell
         raise DataError(
             "The file has only one column. If its cells are set apart by something other than "
-            "commas, semicolons, tabs or bars, pass separator=."
+            "commas, semicolons, tabs or bars, pass " + Option("separator") + "."
         )
     for position in candidates[:20]:
         if recognises(_names_in(grid, position)):
@@ -51,19 +58,16 @@ def choose_header(grid: Grid, header: int | None, recognises: Recogniser) -> int
     header = header or 1  # 0 can only mean the first row
     if not isinstance(header, int | np.integer) or not 1 <= header <= len(grid.cells):
         raise DataError(
-            f"header is {header!r}, but rows count from 1, as in a spreadsheet, and the file has "
-            f"{len(grid.cells):,}. The names seem to be in row {likely}: pass header={likely}, "
-            "or header=False if there are none."
-        )
-    # Surveys put a question across several columns, and each column's own name below it.
-    if likely == header + 1 and not is_number(grid.cells.iloc[header].astype("str")).any():
-        return likely
+            Option.named("header") + f" is {header!r}, but rows count from 1, as in a spreadsheet, "
+            f"and the file has {len(grid.cells):,}. The names seem to be in row {likely}: pass "
+            + Option(header=likely) + ", or " + Option(header=False) + " if there are none."
+        )  # fmt: skip
     return int(header)
 
 
 def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np.ndarray]:
     """The table under a header row, and the numbers of its rows that have too few cells."""
-    names = _header_names(grid, header)
+    names, first, header = _header_names(grid, header)
     body = grid.cells.iloc[header:].reset_index(drop=True)
     filled = body.notna()
     row = np.arange(header + 1, len(grid.cells) + 1)
@@ -75,8 +79,10 @@ def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np
     labels = [names[k] or f"column {column_letters(k)}" for k in kept]
     frame = body.iloc[:, kept].set_axis(labels, axis=1)
     table = Table(frame, row, places=tuple(kept), is_text=True, reading=grid.reading)
-    table = table.noting(f"The names of the columns are in row {header}.") if header else table
-    above = grid.cells.iloc[: max(header - 1, 0)].notna().any(axis=1).sum()
+    if header:
+        rows = f"row {header}" if first == header else f"rows {first} to {header}"
+        table = table.noting(f"The names of the columns are in {rows}.")
+    above = grid.cells.iloc[: max(first - 1, 0)].notna().any(axis=1).sum()
     table = table.counting("rows above the header", above)
     table = without_notes(table)
     table = table.without(empty[table.row - header - 1], "empty rows")
@@ -86,14 +92,23 @@ def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np
     return table, short[np.isin(short, table.row)]
 
 
-def _header_names(grid: Grid, header: int) -> list[str]:
+def _header_names(grid: Grid, header: int) -> tuple[list[str], int, int]:
+    """The names, and the first and last row that they take: a survey's take two or three."""
     if not header:
-        return [""] * grid.cells.shape[1]
-    names = _names_in(grid, header - 1)
-    above = _names_in(grid, header - 2) if header > 1 else []
-    if sum(map(bool, above)) < 2:
-        return names
-    return [name or upper for name, upper in zip(names, above, strict=True)]
+        return [""] * grid.cells.shape[1], 0, 0
+    above, names, below, next_below = (_names_in(grid, header + k) for k in range(-2, 2))
+    if surveys.holds_import_ids(below):
+        return names, header, header + 1
+    if surveys.spells_out(names, below, next_below):
+        last = header + 1 + surveys.holds_import_ids(next_below)
+        return surveys.with_wording(names, below), header, last
+    if surveys.names_parts(above, names):
+        return surveys.with_parts(above, names), header - 1, header
+    if surveys.names_parts(names, below) and not surveys.holds_numbers(below):
+        return surveys.with_parts(names, below), header, header + 1
+    if sum(map(bool, above)) > 1:
+        names = [name or upper for name, upper in zip(names, above, strict=True)]
+    return names, header, header
 
 
 def _refuse_long_rows(surplus: pd.DataFrame, row: np.ndarray, header: int) -> None:
@@ -139,7 +154,8 @@ def _with_decimals(table: Table, expected: str, decimal: str | None) -> Table:
         check_option("decimal", decimal, [".", ","])
         return replace(table, decimals=decimal)
     sample = table.frame.head(_HEAD_ROWS).to_numpy(object).ravel()
-    shown = decimal_sign_shown(pd.Series(sample, dtype="str"))
+    marked = [cell for cell in sample if isinstance(cell, str) and re.search("[.,．，]", cell)]
+    shown = decimal_sign_shown(pd.Series(marked, dtype="str")) if marked else None
     if shown == ",":
         table = table.noting("Numbers have decimal commas.")
     if shown is None:

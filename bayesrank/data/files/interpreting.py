@@ -7,15 +7,18 @@ from dataclasses import dataclass
 import pandas as pd
 
 from bayesrank.data.assembly import Fields
+from bayesrank.data.decision import Options
 from bayesrank.data.files.grid import Grid
 from bayesrank.data.files.header import choose_header, likely_header, refuse_short_rows, table_below
-from bayesrank.data.files.matrices import COUNT_NAMES
-from bayesrank.data.files.recognition import Options, Plan, named_layout, plan
+from bayesrank.data.files.recognition import Plan, named_layout, plan
+from bayesrank.data.layouts.best_worst import read_best_worst
 from bayesrank.data.layouts.long import read_long
 from bayesrank.data.layouts.orderings import read_choices
 from bayesrank.data.layouts.pairs import read_pairs
 from bayesrank.data.layouts.wide import read_ranks, read_sheet
+from bayesrank.data.layouts.wins import read_wins
 from bayesrank.data.table import Table, name_key
+from bayesrank.data.usual_names import COUNT_NAMES
 from bayesrank.errors import DataError, Option, joined, message_of
 
 _READERS: dict[str, Callable[..., Fields]] = {
@@ -24,6 +27,8 @@ _READERS: dict[str, Callable[..., Fields]] = {
     "ranks": read_ranks,
     "sheet": read_sheet,
     "orderings": read_choices,
+    "best-worst": read_best_worst,
+    "wins": read_wins,
 }
 
 
@@ -41,12 +46,12 @@ class Interpreter:
     def plan(self, cells: Grid | Table) -> Plan:
         """Find the table in the cells, and its layout."""
         if isinstance(cells, Table):
-            return plan(self.prepare(cells), self.layout, self.options)
+            return plan(self.prepare(cells), self.layout, self.options, header=1)
         row = choose_header(cells, self.header, self._is_recognised)
         table, short = table_below(cells, row, self.decimal)
         if not len(table):
             raise DataError(f"There are no rows below the header in row {row}. Check the export.")
-        planned = plan(self.prepare(table), self.layout, self.options)
+        planned = plan(self.prepare(table), self.layout, self.options, self.header)
         if planned.layout != "orderings":  # a short list of choices simply ends early
             refuse_short_rows(short)
         return planned
@@ -54,9 +59,9 @@ class Interpreter:
     def read(self, cells: Grid | Table) -> Fields:
         """Read the cells; if that fails with a header other than the likely one, say so too."""
         try:
-            return _follow(self.plan(cells))
+            return follow(self.plan(cells))
         except DataError as error:
-            if isinstance(cells, Table) or not self.header or "pass header=" in str(error):
+            if isinstance(cells, Table) or not self.header or _names_header(error):
                 raise
             likely = likely_header(cells, self._is_recognised)
             if likely == choose_header(cells, self.header, self._is_recognised):
@@ -72,7 +77,12 @@ class Interpreter:
         return named_layout(names, self.options) is not None
 
 
-def _follow(planned: Plan) -> Fields:
+def _names_header(error: DataError) -> bool:
+    return any("header" in remedy for remedy in error.remedies)
+
+
+def follow(planned: Plan) -> Fields:
+    """Read a table as planned."""
     table, layout, options = planned
     fields = call(_READERS[layout], f"the {layout} layout", table, options)
     if "weight" not in options and layout != "sheet":

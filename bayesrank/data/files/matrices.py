@@ -1,209 +1,221 @@
-"""Recognising the wide layouts, whose headers name items, contests or choices."""
+"""Recognising a matrix of ranks, and whether its rows or its columns are the contests."""
 
 import re
 from collections.abc import Hashable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from bayesrank.data.layouts.likeness import comparing, share_complete
-from bayesrank.data.layouts.strays import NOT_RANKS
-from bayesrank.data.marks import numbers_kept, sampled_ranks
-from bayesrank.data.numbers import is_blank
-from bayesrank.data.table import Table, name_key
-from bayesrank.data.usual_names import usual_columns, with_usual_columns
-from bayesrank.errors import DataError, listing
-
-COUNT_NAMES = ("weight", "weights", "count", "counts", "freq", "frequency")
-_SAMPLE_ROWS = 2_000
-_WORDS = (
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
+from bayesrank.data.decision import Candidate, Options
+from bayesrank.data.files.grouping import repeats
+from bayesrank.data.layouts.extra_columns import (
+    Selection,
+    contest_columns,
+    item_columns,
+    result_columns,
 )
-_CHOICE = "choice|pref|preference|rank|place|pick|position|favou?rite"
-_NTH = rf"[0-9]+(?:st|nd|rd|th)|{'|'.join(_WORDS)}"
-_ORDINAL = re.compile(rf"(?:{_CHOICE})#?([0-9]+)\]?$|({_NTH})(?:{_CHOICE})|(?:^|\[)({_NTH})\]?$")
+from bayesrank.data.layouts.likeness import (
+    are_best_and_worst,
+    are_places,
+    n_filled,
+    n_places,
+    n_tied,
+    positive,
+)
+from bayesrank.data.layouts.picking import pick_columns, pick_of
+from bayesrank.data.questions import questions
+from bayesrank.data.sample import Sample
+from bayesrank.data.table import name_key
+from bayesrank.data.usual_names import Kind, kind_of, names_a_contest, names_a_person, usual_columns
+from bayesrank.errors import DataError, Option
+
+_CONDITIONS = {
+    "ranks": "each row is one ranking of the columns",
+    "sheet": "each column is one ranking of the rows",
+}
 
 
-def choice_columns(table: Table) -> list[Hashable]:
-    """Columns headed 1st, Choice 2, third and so on, in that order."""
-    numbers = {}
-    for position, name in enumerate(table.names):
-        if match := _ORDINAL.search(name_key(name)):
-            nth = match[1] or match[2] or match[3]
-            numbers[name] = _WORDS.index(nth) + 1 if nth in _WORDS else int(nth.rstrip("stndrh"))
-        elif name_key(name).isdecimal() and _holds_names(table.frame.iloc[:, position]):
-            numbers[name] = int(name_key(name))
-    in_sequence = sorted(numbers.values()) == list(range(1, len(numbers) + 1))
-    return sorted(numbers, key=numbers.__getitem__) if in_sequence and len(numbers) > 1 else []
+class Matrix(NamedTuple):
+    """One way to read the numbers of a table."""
+
+    layout: str
+    selection: Selection
+    lines: np.ndarray
+    """A line of cells for each contest."""
+    options: Options
+
+    def support(self) -> float:
+        """The places that the lines tell apart; with gaps they count less, and need a winner."""
+        lines = positive(self.lines)
+        has_winner = (self.lines >= 0) & (self.lines < 2)
+        credit = np.where(are_places(lines), 1.0, 0.6 * has_winner.any(axis=1))
+        counted = np.where(self.lines < 0, np.nan, self.lines)
+        return float((credit * n_places(counted))[n_filled(counted) > 1].sum())
+
+    def is_exact(self) -> bool:
+        """Whether every line counts places from 1."""
+        lines = positive(self.lines)
+        return bool((n_filled(lines) > 1).any() and are_places(lines).all())
+
+    def is_unmistakable(self) -> bool:
+        """Whether there are so many rankings without a tie that they are no coincidence."""
+        lines = positive(self.lines)
+        strict = are_places(lines) & (n_tied(lines) == 0) & (n_filled(lines) > 2)
+        return bool(strict.sum() > 2 and strict.mean() > 0.8)
 
 
-def _holds_names(column: pd.Series) -> bool:
-    text = column.head(_SAMPLE_ROWS).astype("str").dropna()
-    return len(text) > 0 and not sampled_ranks(text, None)[1].any()
+def as_ranks(sample: Sample, options: Options) -> Matrix:
+    """The reading in which each row is a contest."""
+    taken = [options.get(option) for option in ("contest", "referee", "weight")]
+    columns = result_columns(sample, taken)
+    columns = [k for k in columns if k or not _is_exported_index(sample)]
+    better = _better(sample, columns, options)
+    selection = item_columns(sample, columns, not better)
+    return Matrix("ranks", selection, sample.cells.numbers[:, selection.positions], better)
 
 
-def rank_columns(table: Table, options: dict[str, Any]) -> tuple[list[int], np.ndarray]:
-    """The positions of the columns that seem to hold ranks, and their first rows as numbers."""
-    taken = [options.get(role) for role in ("item", "contest", "referee", "weight")]
-    sample = table.frame.head(_SAMPLE_ROWS)
-    text = pd.Series(sample.to_numpy(object).ravel(), dtype="str")
-    ranks, results = (x.reshape(sample.shape) for x in sampled_ranks(text, options.get("marks")))
-    filled = ~is_blank(text).reshape(sample.shape)
-    # A few results suffice: the rest may be unknown marks, which are to be reported.
-    likely = 4 * results.sum(axis=0) >= filled.sum(axis=0)
-    # An unnamed first column that counts the rows is an exported index.
-    likely[0] &= not (table.names[0] == "column A" and (np.diff(ranks[:, 0]) > 0).all())
-    numeric = [k for k, name in enumerate(table.names) if likely[k] and name not in taken]
-    positions = [k for k in numeric if not _is_label(table.names[k], k)]
-    # An item may be called Age or Weight: then the rankings have gaps without it.
-    if positions != numeric and share_complete(ranks[:, numeric]) > max(
-        0.8, share_complete(ranks[:, positions])
+def as_sheet(sample: Sample, options: Options) -> Matrix:
+    """The reading in which each column is a contest."""
+    item = _item_column(sample, options)
+    columns = [k for k in result_columns(sample, ()) if k != item]
+    columns = [k for k in columns if k or not _is_exported_index(sample)]
+    better = _better(sample, columns, options)
+    selection = contest_columns(sample, columns, item, not better)
+    lines = sample.cells.numbers[:, selection.positions].T
+    return Matrix("sheet", selection, lines, better | {"item": sample.names[item]})
+
+
+def _is_exported_index(sample: Sample) -> bool:
+    return sample.names[0] == "column A" and bool((np.diff(sample.cells.numbers[:, 0]) == 1).all())
+
+
+def _better(sample: Sample, columns: list[int], options: Options) -> Options:
+    """Which way the cells run, if they are no ranks: as given, or as times or 1, 0, -1 show."""
+    if "better" in options:
+        return {"better": options["better"]}
+    cells = sample.cells
+    if 2 * cells.is_time[:, columns].any(axis=0).sum() > len(columns):
+        return {"better": "lower"}
+    lines = cells.numbers[:, [k for k in columns if kind_of(sample.names[k]) is None]]
+    chosen = are_best_and_worst(lines) & (n_filled(lines) > 3)
+    return {"better": "higher"} if chosen.mean() > 0.8 else {}
+
+
+def _item_column(sample: Sample, options: Options) -> int:
+    """The column that would name a sheet's items: by its name, else the first of distinct text."""
+    names = sample.names
+    if options.get("item") in names:
+        return names.index(options["item"])
+    distinct = [k for k in range(len(names)) if not repeats(sample, k)]
+    texts = [k for k in distinct if not sample.holds_results[k]]
+    for among in texts, distinct[:1]:
+        if named := usual_columns([names[k] for k in among], "item"):
+            return names.index(named[0])
+    return [*texts, 0][0]
+
+
+def matrices(sample: Sample, options: Options) -> list[Matrix]:
+    """The readings that the cells bear out; of two, the names may pick one."""
+    ranks = as_ranks(sample, options)
+    found = [ranks] if len(ranks.selection.positions) > 1 and "item" not in options else []
+    item = _item_column(sample, options)
+    has_names = not sample.holds_results[item] or item not in ranks.selection.positions
+    has_names = has_names or bool(usual_columns([sample.names[item]], "item"))
+    for_ranks = {"referee", "contest", "weight"} & options.keys()
+    if "item" in options or (has_names and not repeats(sample, item) and not for_ranks):
+        sheet = as_sheet(sample, options)
+        found += [sheet] if len(sheet.selection.positions) > ("item" not in options) else []
+    proposed = [m for m in found if m.layout == _proposed(sample, item, ranks, options)]
+    if any("better" in m.options for m in found):  # ratings do not show which way they lie
+        return proposed or found
+    support = {m.layout: m.support() for m in found}
+    best = max(support.values(), default=0)
+    fitting = [
+        m
+        for m in found
+        if support[m.layout] >= 0.3 * n_filled(m.lines).sum() > 0
+        and support[m.layout] > (0.6 if m.is_exact() else 0.8) * best
+    ]
+    if proposed and (proposed[0].is_exact() or any(m is proposed[0] for m in fitting)):
+        return proposed
+    return found if proposed and fitting else fitting
+
+
+def _proposed(sample: Sample, item: int, ranks: Matrix, options: Options) -> str | None:
+    """The layout that the names propose."""
+    names = sample.names
+    labels = [n for k, n in enumerate(names) if k not in ranks.selection.positions]
+    keys = [n for k, n in enumerate(names) if sample.holds_results[k] and not kind_of(n)]
+    if "item" in options or 2 * sum(map(names_a_contest, keys)) > len(keys):
+        return "sheet"
+    if any(usual_columns(labels, option, tiers=1) for option in ("referee", "contest")):
+        return "ranks"
+    if usual_columns([names[item]], "item") and name_key(names[item]) not in (
+        "name",
+        "participant",
     ):
-        positions = numeric
-    return positions, ranks[:, positions]
+        return "sheet"
+    is_survey = questions(names) or name_key(names[0]) == "timestamp"
+    return "ranks" if is_survey or usual_columns(labels[:1], "contest") else None
 
 
-def _intruder(ranks: np.ndarray) -> np.ndarray:
-    """Mark a first or last column without which the rows would be whole rankings."""
-    odd = np.zeros(ranks.shape[1], bool)
-    if min(ranks.shape) > 2 and len(odd) > 3 and share_complete(ranks) < 0.5:
-        odd[0], odd[-1] = share_complete(ranks[:, 1:]) > 0.9, share_complete(ranks[:, :-1]) > 0.9
-    return odd
+def candidate(matrix: Matrix) -> Candidate:
+    return Candidate({"layout": matrix.layout}, _CONDITIONS[matrix.layout])
 
 
-def _other_than(table: Table, positions: list[int]) -> list[int]:
-    return sorted(set(range(len(table.names))) - set(positions))
+def matrix_options(sample: Sample, layout: str, options: Options) -> Options:
+    """Add the options that read a matrix; its columns, if not picked, must be beyond doubt."""
+    option = "items" if layout == "ranks" else "contests"
+    if option in options:
+        picked = pick_columns(sample.table, options[option], option)
+        found = _better(sample, picked, options)
+        if layout == "sheet":
+            found["item"] = sample.names[_item_column(sample, options)]
+        return found | options
+    matrix = as_ranks(sample, options) if layout == "ranks" else as_sheet(sample, options)
+    positions = matrix.selection.settled()
+    if layout == "ranks" and "better" not in matrix.options and len(positions) > 2:
+        _refuse_slips(sample, positions)
+    return matrix.options | {option: list(map(sample.table.place_of, positions))} | options
 
 
-def _is_label(name: Hashable, position: int) -> bool:
-    if NOT_RANKS.fullmatch(name_key(name)):
-        return True
-    return not position and any(usual_columns([name], r) for r in ("item", "contest", "referee"))
+def is_heading(name: Hashable) -> bool:
+    """Whether a name is one that heads a column of labels, and is not itself a label."""
+    usual = ("item", "contest", "referee")
+    return kind_of(name) is not None or any(usual_columns([name], option) for option in usual)
 
 
-def _likeness(lines: np.ndarray) -> float:
-    """How much rows look like rankings, from 0 to 1: each has a winner, and few ties."""
-    lines = comparing(np.where(lines < 0, np.nan, lines))  # -1 may be a code for no rank
-    if not len(lines):
-        return 0.0
-    distinct = 1 + (np.diff(lines, axis=1) > 0).sum(axis=1)
-    has_winner = (lines[:, 0] >= 0) & (lines[:, 0] < 2)
-    return float(np.mean(has_winner * distinct / (~np.isnan(lines)).sum(axis=1)))
+def _refuse_slips(sample: Sample, positions: list[int]) -> None:
+    """A few columns with numbers that no rank can be hold a typing error, or no ranks."""
+    numbers = sample.cells.numbers[:, positions]
+    odd = (numbers > len(positions)) | (2 * numbers % 1 > 0)
+    if odd.any() and 2 * odd.any(axis=0).sum() <= len(positions) and odd.any(axis=1).mean() < 0.5:
+        row, column = np.argwhere(odd)[0]
+        raise DataError(
+            f"Row {sample.table.row[sample.frame.index[row]]} has {numbers[row, column]:g} in "
+            f"column {str(sample.names[positions[column]])!r}, which is no rank among "
+            f"{len(positions)}. Correct it or, to read it as it stands, pass "
+            + Option(items=pick_of(sample.table, positions)) + "."
+        )  # fmt: skip
 
 
-def matrix_layout(table: Table, options: dict[str, Any]) -> str | None:
-    """Whether ranks run along rows or down columns; None if neither seems so."""
-    positions, ranks = rank_columns(table, options)
-    if len(positions) < 2:
-        return None
-    likeness = {"ranks": _likeness(ranks), "sheet": _likeness(ranks.T)}
-    labels = [table.names[k] for k in _other_than(table, positions)]
-    if "item" in options or (usual_columns(labels, "item") and not _names_rankings(labels)):
-        hinted = "sheet" if "item" in options or name_key(labels[0]) != "name" else None
-    else:
-        hinted = "ranks" if not labels or _names_rankings(labels) else None
-    worse, better = sorted(likeness, key=likeness.__getitem__)
-    are_ranks = "better" not in options  # ratings do not show which way they run
-    if are_ranks and likeness[better] < 0.5:
-        return None
-    clear = are_ranks and likeness[better] - likeness[worse] > 0.15
-    if hinted == better or (hinted is None and clear) or (hinted and not clear):
-        return hinted or better
-    raise DataError(
-        'The cells could be read either way. Pass layout="ranks" if each row is one ranking of '
-        'the columns, or layout="sheet" if each column is one ranking of the rows.'
+def row_label(sample: Sample, options: Options, others: list[int], people: bool) -> Options:
+    """A column that gives each row its own label: the contest, or with `people` the referee."""
+    names = [sample.names[k] for k in others if sample.names[k] not in options.values()]
+    if people and "referee" not in options:
+        for name in filter(names_a_person, names):
+            if sample.table.frame[name].notna().all():
+                return {"referee": name}
+    found = usual_columns(names, "contest")
+    first = sample.names[0]
+    is_covariate = kind_of(first) in (Kind.TRAIT, Kind.SUMMARY) or re.search(
+        "date|time", name_key(first)
     )
-
-
-def _names_rankings(labels: list[Hashable]) -> bool:
-    return bool(usual_columns(labels, "referee") or usual_columns(labels, "contest"))
-
-
-def likely_ranks(table: Table, options: dict[str, Any], option: str) -> list[int]:
-    """The columns of ranks, where the user did not pick them; an odd one out is refused."""
-    positions, ranks = rank_columns(table, options)
-    names = [table.names[k] for k in positions]
-    most = len(names) if option == "items" else len(table)
-    negative = (ranks < 0) & ~np.isin(ranks, numbers_kept(options.get("marks")))
-    odd = ((ranks > most) | negative | (2 * ranks % 1 > 0)).any(axis=0)
-    if option == "items":
-        odd |= _intruder(ranks)
-    if odd.any() and 2 * odd.sum() <= len(names) and "better" not in options:
-        first = int(odd.argmax())
-        values = ranks[:, first][~np.isnan(ranks[:, first])]
-        usual = [name for name, is_odd in zip(names, odd, strict=True) if not is_odd]
-        remedy = 'If all are ratings or points, pass better="higher".'
-        if values.min() < 0:
-            remedy = f"For a code, pass marks={{{values.min():g}: 'unranked'}} or 'absent'."
-        raise DataError(
-            f"Column {str(names[first])!r} holds numbers from {values.min():g} to "
-            f"{values.max():g}, which do not look like ranks among {most}. Correct them, or pick "
-            f"the columns of ranks, as in {option}='{usual[0]}:{usual[-1]}'. {remedy}"
-        )
-    return positions
-
-
-def row_roles(table: Table, options: dict[str, Any], picked: list[int]) -> dict[str, Any]:
-    """Find who gave each row's ranking, or what it is called, among the columns not picked."""
-    others = _other_than(table, picked)
-    rest = Table(table.frame.iloc[:, others], table.row)
-    options = with_usual_columns(rest, options, "referee")
-    if "contest" in options:
-        return options
-    candidates = usual_columns(rest.names, "contest")
-    if "referee" not in options and others[:1] == [0] and not _is_count(table.names[0]):
-        candidates.append(table.names[0])
-    for name in candidates:
-        if table.names.count(name) == 1 and name != options.get("weight"):
-            column = table.frame[name]
+    if "referee" not in options and names[:1] == [first] and not is_covariate:
+        found.append(first)
+    for name in [] if "contest" in options else found:
+        if sample.names.count(name) == 1:
+            column = sample.table.frame[name]
             if column.notna().all() and column.is_unique:
-                return options | {"contest": name}
-    return options
-
-
-def _is_count(name: Hashable) -> bool:
-    return name_key(name) in COUNT_NAMES
-
-
-def refuse_data_as_header(table: Table, picked: list[int], layout: str) -> None:
-    """A first ranking taken for the header would be lost without a word."""
-    names = pd.Series([table.names[k] for k in picked], dtype="str")
-    if layout == "orderings":
-        cells = table.frame.iloc[:_SAMPLE_ROWS, picked].to_numpy(object).ravel()
-        like_data = names.isin(pd.Series(cells, dtype="str").str.strip()).any()
-        like_data = like_data and not choice_columns(table)
-    else:
-        ranks, results = sampled_ranks(names, None)
-        counts_up = (np.diff(ranks) > 0).all() or ((np.diff(ranks) < 0).all() and len(names) > 3)
-        labelled = picked[0] > 0 and _is_label(table.names[0], 0)
-        like_data = results.all() and not counts_up and not labelled
-    if like_data:
-        raise DataError(
-            f"The header holds {listing(names)}, which look like results and not names. Pass "
-            "header= with the row that holds the names, or header=False if there is none."
-        )
-
-
-def likely_choices(table: Table, taken: list[Hashable]) -> list[Hashable]:
-    """The columns of an orderings sheet without usual names; one that is unlike them is refused."""
-    names = [name for name in table.names if name not in taken]
-    table.check_distinct(names)
-    cells = table.frame[names].head(_SAMPLE_ROWS)
-    for name in names:
-        own = cells[name].dropna()
-        if len(own) > 2 and not own.isin(cells.drop(columns=name).to_numpy(object).ravel()).any():
-            raise DataError(
-                f"Column {str(name)!r} shares no value with the others, so it may not hold "
-                "choices. Pick the columns that do, best first, with items=."
-            )
-    return names
+                return {"contest": name}
+    return {}

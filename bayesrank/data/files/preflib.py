@@ -9,17 +9,20 @@ import pandas as pd
 from bayesrank.data.assembly import Fields
 from bayesrank.data.files.decoding import Decoded
 from bayesrank.data.labels import Labels
-from bayesrank.data.layouts.orderings import assemble_orderings, flatten
+from bayesrank.data.layouts.orderings import assemble_orderings, flatten, what_is_omitted
 from bayesrank.data.table import Table
-from bayesrank.errors import DataError, listing
+from bayesrank.errors import DataError, Option, listing
 
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 _CHOICE = r"[0-9]{1,15}|\{[0-9]{1,15}(?:,[0-9]{1,15})*\}"
 _ORDER = re.compile(rf"([0-9]{{1,15}}):((?:{_CHOICE})(?:,(?:{_CHOICE}))*)?")
 
 
-def read_preflib(decoded: Decoded, omitted: str = "absent") -> Fields:
-    """Read each distinct order as a contest, weighted by its number of voters."""
+def read_preflib(decoded: Decoded, omitted: str | None = None) -> Fields:
+    """Read each distinct order as a contest, weighted by its number of voters.
+
+    In the format, what an order omits is not compared. A ballot of one name says otherwise.
+    """
     facts, rows, counts, orders = {}, [], [], []
     for number, line in enumerate(decoded.text.splitlines(), 1):
         if line.startswith("#"):
@@ -36,11 +39,15 @@ def read_preflib(decoded: Decoded, omitted: str = "absent") -> Fields:
             f"The file states {int(stated):,} voters, but its orders add up to {sum(counts):,}. "
             "It may be cut short: fetch it again, or correct NUMBER VOTERS."
         )
+    alone = sum(n for n, order in zip(counts, orders, strict=True) if sum(map(len, order)) == 1)
+    if omitted is None and alone:
+        raise what_is_omitted(f"Of {sum(counts):,} voters, {alone:,} list only one item.")
+    omitted = omitted or "absent"
     frame = pd.DataFrame({"weight": np.array(counts, np.int64)})
     table = Table(frame, np.array(rows, np.int64)).noting(
         f"The file is in PrefLib's format ({decoded.encoding}): {sum(counts):,} voters gave "
         f"{len(orders):,} orders, each weighted by its count.",
-        f'Items that an order omits are taken as omitted="{omitted}".',
+        "Items that an order omits are taken as " + Option(omitted=omitted) + ".",
     )
     entries = flatten(orders)
     entries = replace(entries, item=_named(entries.item, facts, table.row[entries.source]))

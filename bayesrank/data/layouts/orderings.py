@@ -9,14 +9,16 @@ import pandas as pd
 
 from bayesrank.data.assembly import Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import contests_by_row, referee_column
+from bayesrank.data.decision import Candidate, ambiguity
 from bayesrank.data.labels import Labels, encode, warn_of_lookalikes, without_padding
+from bayesrank.data.layouts.joined_orders import as_text, separator_in, split_orders
 from bayesrank.data.layouts.picking import Pick
 from bayesrank.data.layouts.ties import split_typed_ties, tuples_are_ties
 from bayesrank.data.layouts.wide import OMITTED, row_names, split_columns
 from bayesrank.data.limits import check_filled_entries
 from bayesrank.data.marks import UNRANKED
 from bayesrank.data.table import Table, check_option
-from bayesrank.errors import DataError, listing
+from bayesrank.errors import DataError, Option, listing
 
 _NO_CHOICE = ("-", "--", "–", "—", "N/A", "n/a")  # NA and None can be names
 _TIES = (set, frozenset, list, np.ndarray)
@@ -27,6 +29,7 @@ def read_lists(
     referees: Iterable[Hashable] | None,
     omitted: str,
     weights: Iterable[float] | None,
+    repeats: str = "error",
 ) -> Fields:
     """Read Python lists; see `Rankings.from_orderings`."""
     if hasattr(orderings, "columns") or not np.iterable(orderings):
@@ -44,9 +47,12 @@ def read_lists(
                 f"There are {len(orderings):,} orderings and {len(values):,} {name}s. "
                 "Give one for each."
             )
-    table = Table.from_frame(pd.DataFrame(columns, index=pd.RangeIndex(len(orderings))))
+    table = Table.from_frame(pd.DataFrame(columns, index=pd.RangeIndex(len(orderings))), repeats)
     weight = None if weights is None else "weight"
-    table, entries = split_typed_ties(table, flatten(orderings))
+    texts = pd.Series([o for o in orderings if isinstance(o, str)], dtype="str")
+    are_joined = len(texts) == len(orderings) and separator_in(texts)
+    entries = listed_items(table, texts.to_frame()) if are_joined else flatten(orderings)
+    table, entries = split_typed_ties(table, entries)
     return assemble_orderings(table, entries, omitted, weight=weight)
 
 
@@ -89,27 +95,47 @@ def read_choices(
     contest: Hashable | None = None,
 ) -> Fields:
     """Read a row per contest, whose cells name the first choice, the second and so on."""
-    roles = {referee_column(table, referee), weight, contest}
-    table, cells = split_columns(table, items, "items", roles)
+    used = {referee_column(table, referee), weight, contest}
+    table, cells = split_columns(table, items, "items", used, least=1)
+    n_places = cells.shape[1] if cells.shape[1] > 1 else 0
+    table, entries = split_typed_ties(table, listed_items(table, cells), n_places)
+    item, sizes = entries.item, np.bincount(entries.contest, minlength=len(table))
+    short = (sizes > 0) & (sizes < len(item.names))
+    if omitted is None and short.any():
+        warn_of_lookalikes(item.names, "item")  # a misspelt item makes every list seem short
+        raise what_is_omitted(
+            f"Row {table.row[short.argmax()]} lists {sizes[short.argmax()]} of the "
+            f"{len(item.names):,} items, which are {listing(item.names, 12)}."
+        )
+    return assemble_orderings(table, entries, omitted or "absent", referee, weight, contest)
+
+
+def what_is_omitted(doubt: str) -> DataError:
+    """The question that short lists raise."""
+    return ambiguity(
+        doubt,
+        Candidate({"omitted": "absent"}, "the others were not compared, as with assigned papers"),
+        Candidate({"omitted": "behind"}, "they were passed over, as with a list of favourites"),
+    )
+
+
+def listed_items(table: Table, cells: pd.DataFrame) -> Entries:
+    """An entry for each item that a row names, in several cells or one; its rank is from 0."""
+    if cells.shape[1] == 1:
+        text = as_text(cells.iloc[:, 0])
+        if (separator := separator_in(text)) is None:
+            raise DataError(
+                f"Column {str(cells.columns[0])!r} does not list several items in each cell, as in "
+                "'a;b;c'. Pick all the columns that name them with " + Option("items") + "."
+            )
+        row, item, position = split_orders(text, separator)
+        return Entries(row, without_padding(item), position.astype(float), source=row)
     stacked = pd.concat([cells[name] for name in cells], ignore_index=True)
     item = encode(stacked.mask(stacked.isin(_NO_CHOICE)) if table.is_text else stacked)
     item = without_padding(item) if table.is_text else item
     codes = item.codes.reshape(cells.shape, order="F")
     row, column = np.nonzero(codes >= 0)
-    entries = Entries(row, Labels(codes[row, column], item.names), column.astype(float), source=row)
-    table, entries = split_typed_ties(table, entries, n_places=cells.shape[1])
-    item, sizes = entries.item, np.bincount(entries.contest, minlength=len(table))
-    short = (sizes > 0) & (sizes < len(item.names))
-    if omitted is None and short.any():
-        warn_of_lookalikes(item.names, "item")  # a misspelt item makes every list seem short
-        raise DataError(
-            f"Row {table.row[short.argmax()]} lists {sizes[short.argmax()]} of the "
-            f"{len(item.names):,} items. Say what the others are: "
-            'omitted="absent" if they were not compared, as with assigned papers, or '
-            'omitted="behind" if they were passed over, as with a list of favourites. '
-            f"The items are {listing(item.names, 12)}."
-        )
-    return assemble_orderings(table, entries, omitted or "absent", referee, weight, contest)
+    return Entries(row, Labels(codes[row, column], item.names), column.astype(float), source=row)
 
 
 def assemble_orderings(

@@ -1,13 +1,14 @@
 """Picking the columns of a wide table, by name or as a range."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
 from bayesrank.data.marks import sampled_ranks
+from bayesrank.data.questions import other_names, questions
 from bayesrank.data.table import Table, name_key
-from bayesrank.errors import DataError, listing
+from bayesrank.errors import DataError, Option, listing
 
 Pick = str | range | slice | Iterable[Hashable]
 
@@ -27,10 +28,26 @@ def pick_columns(table: Table, pick: Pick, option: str) -> list[int]:
         positions = [k for part in parts for k in _from_part(table, part, option)]
     width = len(table.names)
     if len(set(positions)) < len(positions) or not all(0 <= k < width for k in positions):
-        raise DataError(
-            f"{option}={pick!r} must pick columns among the {width} that there are, each once."
-        )
+        raise DataError(Option.named(option) + f" must pick among the {width} columns, each once.")
     return positions
+
+
+def pick_of(table: Table, positions: Sequence[int]) -> str | list[Hashable]:
+    """A short way to write the pick of these columns, for a message."""
+    for question, at in questions(table.names).items():
+        if at == list(positions) and question not in table.names:
+            return question
+    runs = np.split(np.asarray(positions), np.flatnonzero(np.diff(positions) != 1) + 1)
+    parts: list[Hashable] = []
+    for run in runs:
+        first, last = names = [table.names[k] for k in run[[0, -1]]]
+        if any(len(table.positions[name]) > 1 for name in names):
+            parts.append(f"{table.place_of(run[0]) + 1}:{table.place_of(run[-1]) + 1}")
+        elif len(run) > 2 and all(isinstance(name, str) for name in names):
+            parts.append(f"{first}:{last}")
+        else:
+            parts += [table.names[k] for k in run]
+    return str(parts[0]) if len(parts) == 1 and isinstance(parts[0], str) else parts
 
 
 def _at_places(table: Table, places: Iterable[int]) -> list[int]:
@@ -57,12 +74,15 @@ def _from_part(table: Table, part: Hashable, option: str) -> list[int]:
     if isinstance(part, int | np.integer):
         return _at_places(table, [int(part)])
     text = str(part)
-    if span := _span(table, text):
+    asked = {name_key(question): at for question, at in questions(table.names).items()}
+    if span := asked.get(name_key(text)) or _span(table, text):
         return span
     if "," in text:
         return [k for piece in text.split(",") for k in _from_part(table, piece.strip(), option)]
     raise DataError(
-        f"There is no column {part!r} for {option}=. The columns are {listing(table.names, 20)}. "
+        f"There is no column {part!r} for "
+        + Option(option)
+        + f". The columns are {listing(table.names, 20)}. "
         'Give names, or a range such as "first:last", "J:O" or "10:15".'
     )
 
@@ -72,6 +92,8 @@ def _named(table: Table, name: Hashable) -> int | None:
     found = table.positions.get(name, [])
     if not found and isinstance(name, str) and name_key(name):
         found = [k for k, other in enumerate(table.names) if name_key(other) == name_key(name)]
+    if not found and isinstance(name, str):
+        found = [k for k, other in enumerate(table.names) if name in other_names(other)]
     if len(found) > 1:
         found = [
             k for k in found if sampled_ranks(table.frame.iloc[:, k].astype("str"), None)[1].any()
