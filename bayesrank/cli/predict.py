@@ -24,8 +24,8 @@ def predict(
         Path,
         typer.Argument(
             metavar="FILE",
-            help="A row per coming entry, under the fitted file's column names. Without a column "
-            "for the contest, it is one contest.",
+            help="A row per coming entry or match, under the fitted file's column names. Entries "
+            "without a column for the contest are one contest.",
         ),
     ],
     top: Annotated[
@@ -65,6 +65,9 @@ def _label_columns(data: "Rankings") -> list[str]:
     roles = [name for name in ("contest", "item", "side") if name not in data.covariates]
     texts = [name for name, column in data.covariates.items() if column.dtype.kind == "O"]
     named = data.columns.contest, data.columns.item, data.columns.side, data.columns.referee
+    if (pairing := data.columns.pairing) is not None:
+        own = [name for covariate, *both in pairing.paired if covariate in texts for name in both]
+        return [*roles, *filter(None, [*named, *pairing.sides, *own]), *texts]
     return [*roles, *filter(None, named), *texts]
 
 
@@ -72,6 +75,10 @@ def _table(fit: "Fit", entries: "pd.DataFrame", table: str, top: int | None) -> 
     if table == "head-to-head":
         return fit.head_to_head(entries)
     chances = fit.predict(entries, top if table == "chances" else None)
+    if "p_win" not in chances:  # a row per match, led by its sides
+        if table == "places":
+            raise ModelError("A match's places are its chances. Leave out --table places.")
+        return chances.set_index(list(chances.columns[:2]))
     keys = [name for name in ("contest", "item", "side") if name in chances]
     if table == "places":
         places = fit.rank_probabilities(entries, top)

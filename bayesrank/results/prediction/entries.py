@@ -13,6 +13,8 @@ from bayesrank.data.formula.columns import Rows, label
 from bayesrank.data.formula.encoder import group_levels
 from bayesrank.data.labels import Labels, encode, is_new, read_labels
 from bayesrank.data.limits import check_contest_size
+from bayesrank.data.pairs.coming import ComingMatches, coming_matches
+from bayesrank.data.pairs.pairing import Pairing
 from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import Table, as_in_file, name_key
 from bayesrank.errors import DataError, listing, warn
@@ -33,15 +35,20 @@ class NewEntries(NamedTuple):
     new: np.ndarray
     others: pd.DataFrame
     """The frame's other columns."""
+    matches: ComingMatches | None = None
+    """Where the frame had a row per match: its entries are the rows above."""
 
 
 def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
-    """Read a frame with a row per entry, or a list of items, which keep their traits."""
+    """Read a frame with a row per entry or per match, or a list of items, with their traits."""
     entries = entries.to_frame() if isinstance(entries, Rankings) else entries
     is_list = isinstance(entries, list | tuple | np.ndarray | pd.Index | pd.Series)
     table = _table(pd.DataFrame({data.columns.item: list(entries)}) if is_list else entries)
     index = entries.index if isinstance(entries, pd.DataFrame) else pd.RangeIndex(len(table))
     table = replace(table, row=index.to_numpy())
+    if matches := coming_matches(table, index, data):
+        index = matches.entries.index
+        table = replace(_table(matches.entries), row=index.to_numpy())
     table, names = _roles(table, data)
     read = {role: read_labels(table, name, role) for role, name in names.items()}
     contest = read.get("contest", encode(pd.Series(np.ones(len(table), int))))
@@ -55,7 +62,7 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
     if is_list:
         groups, matrix = _with_own_traits(items, data, design)
     else:
-        source = _source(table)
+        source = _source(table, matches.lacking if matches else None)
         matrix, unknown = design.encoder.apply(source)
         groups = tuple(group.code(source) for group in design.groups)
         if unknown.any():
@@ -69,7 +76,7 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
     others = table.frame.drop(columns=list(names.values()))
     for coded in lineups.levels.values():
         unknown = unknown | coded.unseen
-    return NewEntries(lineups, pd.DataFrame(shown, index), unknown, others)
+    return NewEntries(lineups, pd.DataFrame(shown, index), unknown, others, matches)
 
 
 def _with_own_traits(
@@ -116,15 +123,23 @@ def _roles(table: Table, data: Rankings) -> tuple[Table, dict[str, str]]:
     if "item" not in names:
         raise DataError(
             f"The coming entries have no column {data.columns.item!r} for the item; their columns "
-            f"are {listing(table.names, 20)}. Give a row per entry, so two rows for a match, with "
-            f"its label in a column {data.columns.contest!r}."
+            f"are {listing(table.names, 20)}. Give a row per entry, with its contest's label in a "
+            f"column {data.columns.contest!r}; or a row per match, with the sides in columns "
+            f"{listing((data.columns.pairing or Pairing()).sides)}."
         )
     return table, names
 
 
-def _source(table: Table) -> Rows:
-    exact = Rows.of_frame(table.frame).column
-    return Rows(lambda name: exact(as_in_file(table.names, name)), table.row)
+def _source(table: Table, lacking: dict[str, str] | None = None) -> Rows:
+    """`lacking` says, of covariates that coming matches do not give, how to give them."""
+    exact, remedies = Rows.of_frame(table.frame).column, lacking or {}
+
+    def column(name: str) -> pd.Series:
+        if remedy := remedies.get(as_in_file(list(remedies), name)):
+            raise DataError(f"The model uses {name!r}, which the coming matches lack. {remedy}")
+        return exact(as_in_file(table.names, name))
+
+    return Rows(column, table.row)
 
 
 def _spelling(name: object) -> str:

@@ -33,7 +33,7 @@ class Predicting:
         frame : pandas or Polars DataFrame, or list
             A row per entry, under the column names of the fitted data; one contest if there is
             no column for it. A list of items is one contest, in which each has its
-            latest traits and all conditions are equal.
+            latest traits and all conditions are equal. Or a row per match, as pairs are read.
         top : int, optional
             Also give `p_top`, the chance of finishing in this many first places.
 
@@ -43,6 +43,7 @@ class Predicting:
             Indexed as the frame. `p_win` is the chance of an outright win, and `p_draw`, where
             draws were fitted, that of a draw in a contest of two. Team-mates show their side's
             chances. `new` marks an unseen item or level; it is drawn from the population.
+            Matches get a row each, with `p_a` and `p_b`, or `p_home` and `p_away` or the like.
 
         Examples
         --------
@@ -53,7 +54,9 @@ class Predicting:
         >>> fit.predict(race, top=2)["new"].tolist()
         [False, False, True]
         """
-        return tables.prediction(*self._coming(frame), top)
+        coming, predictive = self._coming(frame)
+        chances = tables.prediction(coming, predictive, top)
+        return chances if coming.matches is None else coming.matches.answer(chances)
 
     def head_to_head(self, frame: Any = None) -> pd.DataFrame:
         """The chance that each row would beat each column in a contest of two.
