@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from bayesrank.data.layouts.wins import is_win_matrix
 from bayesrank.data.pairs.finding import is_usual, names_a_result, proposals, shows_matches
 from bayesrank.data.table import Table, as_in_file
 from bayesrank.data.usual_names import with_usual_columns
@@ -28,8 +29,12 @@ def match_layout(table: Table, options: Options) -> str | None:
     """The layout, if the options ask for matches, or the names propose and the cells show them."""
     if _OF_PAIRS & options.keys():
         return "pairs"
+    if "winners" in options:
+        return "wins"
     if _OF_OTHERS & options.keys():
         return None
+    if options.keys() <= {"self_comparisons"} and is_win_matrix(table):
+        return "wins"
     return "pairs" if names_matches(table.names, options) or shows_matches(table) else None
 
 

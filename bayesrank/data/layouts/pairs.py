@@ -11,17 +11,32 @@ from bayesrank.data.assembly import ZERO_WEIGHT, Columns, Fields, labelled, name
 from bayesrank.data.contests import Contests, contests_by_row, referee_column
 from bayesrank.data.labels import Labels, others
 from bayesrank.data.marks import Marks
-from bayesrank.data.pairs.covariates import entry_covariates, interleaved, pairing_of
+from bayesrank.data.pairs.covariates import (
+    entry_covariates,
+    interleaved,
+    pairing_of,
+    positions_shown,
+)
 from bayesrank.data.pairs.finding import find_sides
 from bayesrank.data.pairs.names import key_of
 from bayesrank.data.pairs.outcomes import ABSENT, DRAW, A, B, Matches
 from bayesrank.data.pairs.pairing import Pairing
 from bayesrank.data.pairs.results import read_results
 from bayesrank.data.table import Table, check_option
-from bayesrank.errors import DataError, Option, joined, listing
+from bayesrank.errors import DataError, Option, listing
 
 _COUNTS = ("count", "counts", "freq", "frequency")
 _WEIGHTS = ("weight", "weights", "n")
+_PARTS = {
+    "a": "the first side",
+    "b": "the second side",
+    "winner": "the winner",
+    "loser": "the loser",
+    "outcome": "the outcome",
+    "score": "the scores",
+    "wins": "the counts of wins",
+    "weight": "the count",
+}
 
 
 def read_pairs(
@@ -75,7 +90,6 @@ def read_pairs(
     if table.reading or any(role != name for role, name in found.items()):
         table = table.noting(*_described(found, pairing), *_first_win(matches, result))
     swapped = result == B
-    firsts = np.zeros(len(table), np.int32)
     place = np.zeros(2 * len(table), np.int32)
     place[1::2] = result != DRAW
     item = Labels(
@@ -87,7 +101,7 @@ def read_pairs(
         "place": place,
         "unranked": np.zeros(len(place), bool),
         "side": None,
-        "shown": interleaved(firsts, firsts + 1, swapped) if sides.is_ordered else None,
+        "shown": positions_shown(swapped) if sides.is_ordered else None,
         "row": np.repeat(table.row, 2),
         "covariates": entry_covariates(table, used, paired, pairing.indicators, swapped),
     }
@@ -150,8 +164,8 @@ def _count_column(matches: Matches, result: np.ndarray, used: set[Hashable]) -> 
 def _described(found: dict[str, Any], pairing: Pairing) -> list[str]:
     sentences: list[str] = []
     if found:
-        options = [Option(**{role: name}) for role, name in found.items()]
-        sentences.append("The matches were read with " + joined(", ", options) + ".")
+        named = [f"{_PARTS[role]} in {listing(np.ravel([name]))}" for role, name in found.items()]
+        sentences.append(f"Found by name and cells: {'; '.join(named)}.")
     if "weight" in found:
         sentences.append(
             f"Each pair has a row for each outcome, so column {str(found['weight'])!r} counts "

@@ -5,7 +5,6 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.assembly import covariates_of
 from bayesrank.data.pairs.names import LETTERS, Markers, key_of, stems_by_word, words_of
 from bayesrank.data.pairs.pairing import Pairing
 from bayesrank.data.pairs.sides import Sides
@@ -105,18 +104,26 @@ def entry_covariates(
 ) -> pd.DataFrame:
     """Two rows for each of the table's: shared columns, paired ones, and the indicators."""
     used = {*used, *(name for columns in paired.values() for name in columns)}
-    covariates = pd.DataFrame(index=pd.RangeIndex(2 * len(table)))
-    if not used.issuperset(table.names):
-        covariates = covariates_of(table, used, np.repeat(np.arange(len(table)), 2))
-    own = {}
+    columns = {
+        str(name): table.typed(table.frame[name]).array.repeat(2)
+        for name in table.names
+        if name not in used
+    }
     if paired:
         rows = np.arange(len(table))
         order = interleaved(rows, rows + len(table), swapped)
-        own = {name: _both_sides(table, pair).array.take(order) for name, pair in paired.items()}
-    ones, zeros = np.ones(len(table), np.int8), np.zeros(len(table), np.int8)
-    for name, values in zip(indicators, [(ones, zeros), (zeros, ones)], strict=False):
-        own[name] = interleaved(*values, swapped)
-    return pd.DataFrame(dict(covariates.items()) | own, index=covariates.index, copy=False)
+        for name, pair in paired.items():
+            columns[name] = _both_sides(table, pair).array.take(order)
+    for name, is_second in zip(indicators, (False, True), strict=False):
+        columns[name] = positions_shown(swapped == is_second, np.int8)
+    return pd.DataFrame(columns, index=pd.RangeIndex(2 * len(table)), copy=False)
+
+
+def positions_shown(swapped: np.ndarray, dtype: type = np.int32) -> np.ndarray:
+    """Per entry, 0 for the first side and 1 for the second."""
+    both: np.ndarray = np.empty(2 * len(swapped), dtype)
+    both[::2], both[1::2] = swapped, ~swapped
+    return both
 
 
 def _both_sides(table: Table, columns: tuple[Hashable | None, Hashable | None]) -> pd.Series:

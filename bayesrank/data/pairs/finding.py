@@ -141,8 +141,12 @@ def find_sides(
             table.column(name, role)
     outcome = outcome if winner is None else winner
     found = [p for each in proposals(table.names) if (p := _obeying(each, a, b, winner, loser))]
+    if len(found) == 1 and is_usual(found[0]):
+        return found[0].sides
     sample = _sample(table)
-    weighed = [(_weighed(sample, each, outcome, marks), each) for each in found]
+    weighed = [(_weighed(sample, each, outcome, marks), each) for each in found if is_usual(each)]
+    if all(evidence.lack_result for evidence, _ in weighed):
+        weighed = [(_weighed(sample, each, outcome, marks), each) for each in found]
     best = min((evidence for evidence, _ in weighed), default=None)
     if best is None or (best.is_not_named and (best.lack_result or best.tier == _OTHER)):
         if other := _named_by_winner(sample, outcome) if a is b is loser is None else None:

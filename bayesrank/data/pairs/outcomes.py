@@ -1,17 +1,17 @@
 """One column that says who won: by a code, by the winner's name, or by a score such as 2-1."""
 
 import re
+import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from bayesrank.data.decision import Options
 from bayesrank.data.labels import Labels, encode, others, without_padding
 from bayesrank.data.marks import Marks
-from bayesrank.data.numbers import read_numbers
 from bayesrank.data.pairs.names import (
     COLOURS,
     GROUNDS,
@@ -33,10 +33,11 @@ A, B, DRAW = 1, -1, 0
 UNKNOWN, EMPTY, ABSENT = 2, 3, 4
 
 _DRAWS = re.compile(
-    r"(?:draw|drawn|tie|tied)(?: ?\(.*\))?|[dtx=½]|0\.5|(1/2|½|0[.,]5) ?[-–] ?\1|equal|same|neither"
+    r"(?:draw|drawn|tie|tied)(?: ?\(.*\))?|[dtx=]|(1/2|0[.,]5)(?: ?[-–:] ?\1)?|equal|same|neither"
     r"|no[ _](?:preference|difference)|both(?:[ _-]?(?:are )?(?:equally )?(?:bad|good))?"
     r"|about the same|equally (?:good|bad)"
 )
+_NUMBER = re.compile(r"[+-]?(?:[0-9]{1,9}(?:[.,][0-9]*)?|[.,][0-9]+)")
 _SCORE = re.compile(r"([0-9]{1,3}) ?[-–:] ?([0-9]{1,3})")
 WINNING_WORDS = frozenset(
     {"win", "wins", "won", "winner", "victory", "chosen", "preferred", "selected", "better"}
@@ -53,7 +54,8 @@ _INITIALS = {"n": Markers.of("y", "n"), "f": Markers.of("t", "f")}
 _BY_POSITION = (LETTERS, NUMBERS, GROUNDS, HANDS, ORDINALS)
 _SIGNS = Markers((("1",),), (("-1",),))
 _ZERO_OR_ONE = ({"0"}, {"0", "1"})
-_MOST_CODES = 50
+_FIRST_ROWS = 1_000
+_MOST_CODES = 100
 """A column with more distinct cells than this holds names or scores."""
 
 
@@ -112,7 +114,7 @@ class Matches:
                     f"The meaning of mark {mark!r} is {meaning!r}; for pairs, choose one of "
                     f"{listing(valid)}: the first side won, the second won, a draw, or not played."
                 )
-        spelled = _spelled(pd.Index([str(mark) for mark in marks], dtype="str"))
+        spelled = _spelled([str(mark) for mark in marks])
         return {word: known[meaning] for word, meaning in zip(spelled, marks.values(), strict=True)}
 
 
@@ -123,14 +125,36 @@ class OutcomeColumn:
         self.matches, self.name = matches, name
         cells = encode(matches.table.column(name, "outcome"))
         self.cells = without_padding(cells) if matches.table.is_text else cells
-        self.words = [*_spelled(self.cells.names), ""]  # an empty cell has code -1
+        self.words = [
+            *_spelled(self.cells.names.astype("str").tolist()),
+            "",
+        ]  # an empty cell has code -1
         self.marked = matches.meanings()
+        self._is_marked = np.array([word in self.marked for word in self.words])
+        known = {"": EMPTY} | self.marked
+        self._sideless = np.array(
+            [known.get(word, DRAW if _DRAWS.fullmatch(word) else UNKNOWN) for word in self.words],
+            np.int8,
+        )
 
     def readings(self, from_zero: bool = False) -> list[Reading]:
         """Those that explain most cells. With `from_zero`, 0 and 1 may also number the sides."""
-        found = [] if self.matches.outcome_is == "name" else self._by_code(from_zero)
-        if self.matches.outcome_is != "code" and (by_name := self._by_name(not found)) is not None:
-            found.append(by_name)
+        return self._best(True) if from_zero else self._usual_readings
+
+    @cached_property
+    def _usual_readings(self) -> list[Reading]:
+        return self._best(False)
+
+    def _best(self, from_zero: bool) -> list[Reading]:
+        if self.matches.outcome_is == "name":
+            return [self._by_name()]
+        found = self._by_code(from_zero)
+        are_codes = UNKNOWN not in found[0].result
+        if self.matches.outcome_is is None and not (
+            are_codes and UNKNOWN in self._by_name(slice(_FIRST_ROWS)).result
+        ):
+            by_name = self._by_name()
+            found += [by_name] if (np.abs(by_name.result) == 1).any() else []
         if len(found) == 1:
             return found
         best = max(reading.share_known for reading in found)
@@ -165,7 +189,7 @@ class OutcomeColumn:
 
     def draws(self) -> np.ndarray:
         """For each row, what a cell says without naming a side: DRAW, a mark's meaning, or less."""
-        return self._codes(Markers((), ()))[self.cells.codes]
+        return self._sideless[self.cells.codes]
 
     def _own(self) -> Markers:
         own = self.matches.sides.own_markers
@@ -173,18 +197,11 @@ class OutcomeColumn:
 
     def _codes(self, scheme: Markers) -> np.ndarray:
         """The meaning of each distinct cell under a scheme; the user's marks go before it."""
-        sides = _spellings(scheme)
-        return np.array([self._meaning(word, sides) for word in self.words], np.int8)
-
-    def _meaning(self, word: str, sides: dict[str, int]) -> int:
-        if word in self.marked:
-            return self.marked[word]
-        if not word:
-            return EMPTY
-        for phrase in _phrases(word) if sides else ():
-            if phrase in sides:
-                return sides[phrase]
-        return DRAW if _DRAWS.fullmatch(word) else UNKNOWN
+        sides, codes = _spellings(scheme), self._sideless.copy()
+        if len(self.words) <= _MOST_CODES:
+            for k in np.flatnonzero(~self._is_marked):
+                codes[k] = next((sides[p] for p in _phrases(self.words[k]) if p in sides), codes[k])
+        return codes
 
     def _by_code(self, from_zero: bool) -> list[Reading]:
         """A column keeps to one scheme: the first of those that explain most of it."""
@@ -194,8 +211,6 @@ class OutcomeColumn:
         asks = [each.turned() if subject == B else each for each in (*_YES_OR_NO, *initials)]
         schemes = [*asks, own] if subject else [own, *asks, *_BY_POSITION]
         schemes = [scheme for scheme in schemes if self._agrees_with_marks(scheme)]
-        if len(self.words) > _MOST_CODES:
-            schemes = schemes[:1]
         options = [(self._codes(scheme), scheme) for scheme in schemes]
         if not sides.is_of(HANDS):  # where -1 is as often the left
             signs = self._codes(_SIGNS)
@@ -204,7 +219,7 @@ class OutcomeColumn:
         options.append((self._scores(), own if sides.is_of(COLOURS) else LETTERS))
         codes, scheme = max(options, key=lambda option: _coverage(option[0]))
 
-        free = np.isin(codes, (A, B)) & [word not in self.marked for word in self.words]
+        free = np.isin(codes, (A, B)) & ~self._is_marked
         either = [codes, np.where(free, -codes, codes)]
         by_position = scheme is not own and not subject
         numbers = {word for word, is_free in zip(self.words, free, strict=True) if is_free}
@@ -240,26 +255,26 @@ class OutcomeColumn:
 
     def _scores(self) -> np.ndarray:
         """Cells such as 2-1. In chess, White's score comes first wherever Black's column is."""
-        codes = self._codes(Markers((), ()))
+        codes = self._sideless.copy()
         sign = -1 if self.matches.sides.family == COLOURS.turned() else 1
         for k in np.flatnonzero(codes == UNKNOWN):
             if score := _SCORE.fullmatch(self.words[k]):
                 codes[k] = sign * np.sign(int(score[1]) - int(score[2]))
         return codes
 
-    def _by_name(self, always: bool) -> Reading | None:
+    def _by_name(self, rows: slice = slice(None)) -> Reading:
         first, second, names = self.matches.first, self.matches.second, self.cells.names
         winner = first.names.get_indexer(names)
         if first.names.dtype != names.dtype and (as_text := first.names.astype("str")).is_unique:
             winner = np.maximum(winner, as_text.get_indexer(names.astype("str")))
-        winner = np.where([word in self.marked for word in self.words], -1, np.append(winner, -1))
-        if not always and (winner < 0).all():
-            return None
-        codes = np.where(winner < 0, self._codes(Markers((), ())), np.int8(UNKNOWN))
-        result, winner = codes[self.cells.codes], winner.astype(np.int32)[self.cells.codes]
-        result[winner == first.codes] = A
-        result[winner == second.codes] = B
-        return Reading(result, {"outcome_is": "name"}, by_name=True)
+        winner = np.where(self._is_marked, -1, np.append(winner, -1)).astype(np.int32)
+        cells = self.cells.codes[rows]
+        result, winner = (
+            np.where(winner < 0, self._sideless, np.int8(UNKNOWN))[cells],
+            winner[cells],
+        )
+        won = (winner == first.codes[rows]).view(np.int8) - (winner == second.codes[rows])
+        return Reading(np.where(won, won, result), {"outcome_is": "name"}, by_name=True)
 
 
 def _coverage(codes: np.ndarray) -> tuple[int, int]:
@@ -271,6 +286,7 @@ def _spellings(scheme: Markers) -> dict[str, int]:
     return {"".join(marker): side for side, markers in sides for marker in markers}
 
 
+@lru_cache(maxsize=1024)
 def _phrases(word: str) -> tuple[str, ...]:
     """A cell whole, and without the words around its side: "Model A is better" says `a`."""
     if word.upper() == word:  # it has no letters, and the sign of -1 matters
@@ -279,11 +295,8 @@ def _phrases(word: str) -> tuple[str, ...]:
     return key_of(word), "".join(part for part in words_of(word) if part not in _FILLERS)
 
 
-def _spelled(cells: pd.Index) -> list[str]:
-    """Distinct cells in lower case, with each number spelled in one way."""
-    words = pd.Series(cells.astype("str")).str.strip().str.lower()
-    if words.str.contains("[0-9０-９]").any():
-        numbers = pd.Series(read_numbers(words, ".", "outcome"))
-        plain = {-1.0: "-1", 0.0: "0", 0.5: "0.5", 1.0: "1", 2.0: "2", 3.0: "3"}
-        words = numbers.map(plain).astype("str").fillna(words)
-    return list(words)
+def _spelled(cells: list[str]) -> list[str]:
+    """Distinct cells in lower case, with 1.0 as 1 and 0,50 as 0.5."""
+    words = [unicodedata.normalize("NFKC", cell).strip().lower() for cell in cells]
+    words = [word.replace("\u2044", "/").replace("\u2212", "-") for word in words]
+    return [f"{float(w.replace(',', '.')):z.15g}" if _NUMBER.fullmatch(w) else w for w in words]
