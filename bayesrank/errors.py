@@ -46,15 +46,15 @@ class Option(Message):
     def __new__(cls, name: str = "", /, **setting: Any) -> Self:
         ((name, value),) = setting.items() or [(name, None)]
         shown = f"{name}={'' if value is None else _literal(value)}"
-        return cls._shown_as(value if name == "model" and value else shown, name, value)
+        return cls.shown_as(value if name == "model" and value else shown, name, value)
 
     @classmethod
     def named(cls, name: str) -> Self:
         """An option as the subject of a sentence, with no equals sign."""
-        return cls._shown_as(name, name, None)
+        return cls.shown_as(name, name, None)
 
     @classmethod
-    def _shown_as(cls, text: str, name: str, value: Any) -> Self:
+    def shown_as(cls, text: str, name: str, value: Any) -> Self:
         option = str.__new__(cls, text)
         option.name, option.value = name, value
         return option

@@ -15,11 +15,10 @@ import numpy as np
 from bayesrank.errors import StorageError, listing, warn
 from bayesrank.files import PathLike, failing_late, write_whole
 from bayesrank.storage.checks import check_fit
-from bayesrank.storage.kinds import FITS, kind_of
-from bayesrank.storage.values import Reader, Writer, as_bytes
-
-FORMAT = 1
-"""Raise this whenever the last release could not read what is written."""
+from bayesrank.storage.fields import MalformedError
+from bayesrank.storage.migration import migrated
+from bayesrank.storage.schema import FIT, FITS, FORMAT, SCHEMA
+from bayesrank.storage.values import Reader, Record, Trace, Writer, as_bytes
 
 _GROUP = "bayesrank"
 _PLAIN_FILTERS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32}
@@ -28,10 +27,16 @@ _MOST_COMPRESSION = 1100  # deflate's bound
 
 def save(fit: Any, path: PathLike) -> None:
     """Write a fit whole, or leave the path as it was."""
-    if kind_of(fit) not in FITS:
+    if SCHEMA.kind_of(fit) not in FITS:
         raise StorageError(f"A {type(fit).__name__} is not one of bayesrank's own kinds of fit.")
-    writer, trace = Writer(), getattr(fit, "trace", None)
-    kind, held = writer.encode(fit)["record"]
+    try:
+        record = FIT.store(fit, SCHEMA)
+        _checked(record)  # a file that would not load must not replace one that does
+    except MalformedError as error:
+        raise StorageError(f"This fit cannot be saved: {error}.") from None
+    writer = Writer()
+    kind, held = writer.encode(record)["record"]
+    trace = writer.trace
     groups = (
         None if trace is None else {n: _described(g, writer) for n, g in trace.children.items()}
     )
@@ -40,7 +45,7 @@ def save(fit: Any, path: PathLike) -> None:
     def write(part: Path) -> None:
         with failing_late(part) as stream, h5netcdf.File(stream, "w") as file:
             for name in groups or ():
-                _write_draws(file.create_group(name), fit.trace[name])
+                _write_draws(file.create_group(name), trace[name])
             _write(file, kind, np.frombuffer(manifest.encode(), np.uint8), writer)
 
     write_whole(path, write)
@@ -56,9 +61,9 @@ def read(path: PathLike) -> Any:
     _check_readable(path)
     try:
         with h5py.File(path, "r", locking=False) as file:
-            _check_format(file, path)
-            fit = _read(file, path.stat().st_size)
-        check_fit(fit)
+            found = _format_of(file, path)
+            record = migrated(*_read(file, path.stat().st_size), found)
+        fit = _checked(record)
     except (StorageError, MemoryError):
         raise
     except Exception as error:  # HDF5, Arrow, pandas and our own classes each have their kinds
@@ -66,6 +71,14 @@ def read(path: PathLike) -> Any:
             f"{str(path)!r} is damaged, or was not written whole ({error}). Restore it from a "
             "copy, or fit and save again."
         ) from error
+    return fit
+
+
+def _checked(record: Record) -> Any:
+    """The fit that a record describes, if all of it is sound."""
+    FIT.check(record, SCHEMA, {}, "fit")
+    fit = FIT.restore(record, SCHEMA)
+    check_fit(fit)
     return fit
 
 
@@ -130,7 +143,7 @@ def _check_readable(path: Path) -> None:
         )
 
 
-def _check_format(file: h5py.File, path: Path) -> None:
+def _format_of(file: h5py.File, path: Path) -> int:
     if "bayesrank_format" not in file.attrs:
         raise StorageError(
             f"{str(path)!r} is netCDF or HDF5, but not a saved fit. Give a file that was written "
@@ -141,19 +154,22 @@ def _check_format(file: h5py.File, path: Path) -> None:
             f"{str(path)!r} was saved by a newer bayesrank, in format version {found}; this one "
             f"reads up to version {FORMAT}. Upgrade bayesrank."
         )
+    return found
 
 
-def _read(file: h5py.File, n_bytes: int) -> Any:
+def _read(file: h5py.File, n_bytes: int) -> tuple[Record, Trace]:
     text = _dataset(file, _GROUP, "manifest", n_bytes)[()].tobytes()
     if zlib.crc32(text) != np.squeeze(file[_GROUP].attrs["checksum"]):
         raise ValueError("its manifest does not match its checksum")
     manifest, reader = json.loads(text), Reader(_dataset(file, _GROUP, "arrays", n_bytes))
-    if manifest["kind"] not in FITS:
-        raise ValueError(f"{manifest['kind']!r} is no kind of fit")
-    if manifest["trace"] is None:
-        return reader.record(manifest["kind"], manifest["fields"])
+    if manifest["trace"] is not None:
+        reader.trace = _read_trace(file, manifest["trace"], reader, n_bytes)
+    return reader.record(manifest["kind"], manifest["fields"]), Trace(reader.trace)
+
+
+def _read_trace(file: h5py.File, described: dict[str, Any], reader: Reader, n_bytes: int) -> Any:
     xr, groups = importlib.import_module("xarray"), {}  # point fits load without it
-    for group, held in manifest["trace"].items():
+    for group, held in described.items():
         variables = {}
         for name, (dims, dtype, checksum) in held["variables"].items():
             draws = _dataset(file, group, name, n_bytes)[()].view(dtype)
@@ -162,7 +178,7 @@ def _read(file: h5py.File, n_bytes: int) -> Any:
             variables[name] = (dims, draws)
         labels, attrs = reader.decode(held["coords"]), reader.decode(held["attrs"])
         groups[group] = xr.Dataset(variables, labels, attrs)
-    return reader.record(manifest["kind"], manifest["fields"], trace=xr.DataTree.from_dict(groups))
+    return xr.DataTree.from_dict(groups)
 
 
 def _dataset(file: h5py.File, group: str, name: str, n_bytes: int) -> h5py.Dataset:

@@ -7,7 +7,7 @@ object with one key, which says what it is.
 import datetime as dt
 import math
 import zlib
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -17,9 +17,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from bayesrank.data.formula.encoder import Encoder
-from bayesrank.errors import StorageError
-from bayesrank.storage.kinds import class_of, kind_of
+from bayesrank.errors import Either, Message, Option, StorageError
 
 _COLLECTIONS = {"tuple": tuple, "list": list, "set": set, "frozenset": frozenset}
 _SPELT: dict[str, tuple[Any, Any, Any]] = {
@@ -31,7 +29,6 @@ _SPELT: dict[str, tuple[Any, Any, Any]] = {
     "datetime": (dt.datetime, dt.datetime.isoformat, dt.datetime.fromisoformat),
     "date": (dt.date, dt.date.isoformat, dt.date.fromisoformat),
     "time": (dt.time, dt.time.isoformat, dt.time.fromisoformat),
-    "encoder": (Encoder, Encoder.to_json, Encoder.from_json),
 }
 _MISSING = {"NA": pd.NA, "NaT": pd.NaT}
 _PANDAS_SCALARS = (
@@ -45,6 +42,21 @@ _PANDAS_SCALARS = (
 _PLAIN_KINDS = "biufcmM"
 
 
+@dataclass(frozen=True)
+class Record:
+    """A part of a fit as a file has it, apart from any class."""
+
+    kind: str
+    fields: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A sampler's draws, which lie in netCDF groups of their own for ArviZ to read."""
+
+    tree: Any
+
+
 class Writer:
     """Encodes values, and collects their bytes."""
 
@@ -53,11 +65,12 @@ class Writer:
         self.n_bytes = 0
         self.as_text: set[str] = set()
         """The types of the cells that could be kept only as text."""
+        self.trace: Any = None
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic) and value.dtype.kind not in "mM":
             value = value.item()
-        if value is None or isinstance(value, int | str):
+        if value is None or (isinstance(value, int | str) and not isinstance(value, Message)):
             return value
         if isinstance(value, float) and math.isfinite(value):
             return value
@@ -76,11 +89,18 @@ class Writer:
         return None
 
     def _compound(self, value: Any) -> tuple[str, Any]:
-        if kind := kind_of(value):
-            names = [f.name for f in fields(value)] if is_dataclass(value) else value._fields
-            held = {name: self.encode(getattr(value, name)) for name in names if name != "trace"}
-            return "record", [kind, held]
         match value:
+            case Record(kind, held):
+                return "record", [kind, {name: self.encode(each) for name, each in held.items()}]
+            case Trace(tree):
+                self.trace = tree
+                return "trace", None
+            case Option():
+                return "option", [str(value), value.name, self._cell(value.value)]
+            case Either():
+                return "either", [str(value), str(value.command_line)]
+            case Message():
+                return "message", self._each(*value.parts)
             case np.ndarray() if value.dtype.kind in _PLAIN_KINDS:
                 return "array", [value.dtype.str, value.shape, self._keep(value)]
             case np.ndarray():
@@ -149,6 +169,7 @@ class Reader:
 
     def __init__(self, source: Any) -> None:
         self.source = source
+        self.trace: Any = None
 
     def decode(self, stored: Any) -> Any:
         if not isinstance(stored, dict):
@@ -161,6 +182,10 @@ class Reader:
         match tag, content:
             case "record", [kind, held]:
                 return self.record(kind, held)
+            case "trace", None:
+                return Trace(self.trace)
+            case "encoder", text:  # format 1
+                return text
             case "missing", name:
                 return _MISSING[name]
             case "element", column:
@@ -182,8 +207,8 @@ class Reader:
                 return frame.set_axis(index).set_axis(self.decode(names), axis=1)
         return _assembled(tag, self._each(content))
 
-    def record(self, kind: str, held: dict[str, Any], **more: Any) -> Any:
-        return class_of(kind)(**{name: self.decode(value) for name, value in held.items()}, **more)
+    def record(self, kind: str, held: dict[str, Any]) -> Record:
+        return Record(kind, {name: self.decode(value) for name, value in held.items()})
 
     def _each(self, stored: list[Any]) -> list[Any]:
         return [self.decode(value) for value in stored]
@@ -206,6 +231,12 @@ def _series(values: Any) -> pd.Series:
 
 def _assembled(tag: str, parts: list[Any]) -> Any:
     match tag, parts:
+        case "message", _:
+            return Message(*parts)
+        case "option", [text, name, value]:
+            return Option.shown_as(text, name, value)
+        case "either", [python, command_line]:
+            return Either(python=python, command_line=command_line)
         case "sparse", [data, indices, pointers, shape]:
             matrix = csr_array((data, indices, pointers), shape)
             matrix.check_format(full_check=True)

@@ -1,10 +1,11 @@
 """Write a small saved fit of each kind, and its tables: `python -m tests.results.saved_fits`.
 
 Every later release must open these files. So once a format has been released, its folder is never
-written again; a new format gets a new folder.
+written again; a new format gets a new folder. Given words, only files named with one are written.
 """
 
 import json
+import sys
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +14,7 @@ import pandas as pd
 
 import bayesrank as br
 from bayesrank.errors import ModelError
-from bayesrank.storage.kinds import kind_of
-from bayesrank.storage.netcdf import FORMAT
+from bayesrank.storage.schema import FORMAT
 
 SAVED = Path(__file__).parent / "saved"
 FEW = {"seed": 1, "draws": 50, "tune": 200, "chains": 2}
@@ -31,7 +31,8 @@ def races(**options):
     return frame
 
 
-def fits():
+def recipes():
+    """By file name: a model, its data, a method, and the method's options."""
     import dask.dataframe as dd
 
     frame = races()
@@ -39,17 +40,21 @@ def fits():
     teams = br.Rankings.from_long(races(size=2, team_size=2), side="side")
     jury, _ = br.simulate.referees(items=5, referees=30, items_per_referee=4, seed=1)
     formula = "center(x) + C(tyre)"
-    yield br.BradleyTerry(formula, groups=["car"]).fit(data, **FEW)
-    yield br.BradleyTerry(formula).fit(data, "mle")
-    yield br.BradleyTerry(formula, groups=["car"]).fit(data, "map")
-    yield br.BradleyTerry("x").fit(teams, "mcem", seed=1)
-    yield br.Thurstone("x").fit(teams, **FEW)
-    yield br.Thurstone("x", likelihood="pairwise").fit(data, "mle")
-    yield br.PlackettLuceMixture(tastes=2).fit(jury, **FEW)
-    yield br.PlackettLuceMixture().fit(jury, "iterative")
-    yield br.ConditionalPairwise(formula).fit(data, **FEW)
-    yield br.ConditionalPairwise(formula).fit(data, "mle")
-    yield br.ConditionalPairwise("x").fit(dd.from_pandas(frame, npartitions=2), "mle")
+    grouped, conditional = br.BradleyTerry(formula, groups=["car"]), br.ConditionalPairwise(formula)
+    cluster = dd.from_pandas(frame, npartitions=2)
+    return {
+        "bradley-terry_nuts": (grouped, data, "nuts", FEW),
+        "bradley-terry_mle": (br.BradleyTerry(formula), data, "mle", {}),
+        "bradley-terry_map": (grouped, data, "map", {}),
+        "bradley-terry_mcem": (br.BradleyTerry("x"), teams, "mcem", {"seed": 1}),
+        "thurstone_nuts": (br.Thurstone("x"), teams, "nuts", FEW),
+        "thurstone_mle": (br.Thurstone("x", likelihood="pairwise"), data, "mle", {}),
+        "mixture_nuts": (br.PlackettLuceMixture(tastes=2), jury, "nuts", FEW),
+        "mixture_iterative": (br.PlackettLuceMixture(), jury, "iterative", {}),
+        "conditional_nuts": (conditional, data, "nuts", FEW),
+        "conditional_mle": (conditional, data, "mle", {}),
+        "conditional_cluster": (br.ConditionalPairwise("x"), cluster, "mle", {}),
+    }
 
 
 def tables(fit):
@@ -74,17 +79,19 @@ def as_json(table):
     return json.loads(table.to_json(orient="split", double_precision=12))
 
 
-def main():
+def main(words):
     warnings.simplefilter("ignore")
     folder = SAVED / f"format-{FORMAT}"
     folder.mkdir(parents=True, exist_ok=True)
-    for fit in fits():
-        path = folder / f"{kind_of(fit)} {fit.method}.nc".replace(" ", "_")
+    for name, (model, data, method, options) in recipes().items():
+        if words and not any(word in name for word in words):
+            continue
+        fit, path = model.fit(data, method, **options), folder / f"{name}.nc"
         fit.save(path)
-        recorded = {name: as_json(table) for name, table in tables(fit).items()}
+        recorded = {key: as_json(table) for key, table in tables(fit).items()}
         path.with_suffix(".json").write_text(json.dumps(recorded) + "\n")
         print(path.name)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,14 +1,12 @@
 import datetime as dt
-import importlib
 import json
 import os
-import pkgutil
 import shutil
 import subprocess
 import sys
 import tracemalloc
 import zlib
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal
 
 import arviz as az
@@ -21,11 +19,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
-from bayesrank import models
-from bayesrank.errors import BayesRankWarning, StorageError
+from bayesrank.errors import BayesRankWarning, Either, Option, StorageError, parts_of
+from bayesrank.results.posterior import Posterior
 from bayesrank.storage import netcdf as storage
-from bayesrank.storage.kinds import FITS, PARTS, class_of, kind_of
-from bayesrank.storage.values import Reader, Writer
+from bayesrank.storage.fields import FLAG, NUMBER, Added, Kind, Part, Schema
+from bayesrank.storage.schema import FITS, FORMAT, SCHEMA
+from bayesrank.storage.values import Reader, Record, Writer
+from bayesrank.terms.term import RandomTerm
 from tests.results.saved_fits import SAVED, as_json, races, tables
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -54,7 +54,17 @@ def assert_same(loaded, fit):
         pd.testing.assert_frame_equal(loaded.data.to_frame(), fit.data.to_frame(), check_exact=True)
         assert repr(loaded.data.summary()) == repr(fit.data.summary())
     if fit.method == "nuts":
-        assert loaded.idata.identical(fit.idata)
+        assert loaded.posterior.trace.identical(fit.posterior.trace)
+
+
+def with_trace(fit, trace):
+    return replace(fit, posterior=replace(fit.posterior, trace=trace))
+
+
+def save_unchecked(fit, path):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(storage, "_checked", lambda record: None)
+        fit.save(path)
 
 
 def round_trip(value):
@@ -71,21 +81,79 @@ def test_files_of_every_format_give_their_recorded_tables(file, tmp_path):
         now, then = pd.DataFrame(**as_json(found[name])), pd.DataFrame(**recorded)
         # Parts of a prediction are simulated, and a release may do that differently.
         error = 0.02 if name == "predict" else 1e-6
+        if "p_positive" in then:  # an SD has none
+            then.loc[then.index.str.startswith("sd("), "p_positive"] = np.nan
         pd.testing.assert_frame_equal(now[then.columns], then, atol=error, check_dtype=False)
     fit.save(tmp_path / "again.nc")
     assert_same(br.load(tmp_path / "again.nc"), fit)
 
 
-def test_every_class_of_fit_has_a_kind_and_a_file():
-    for module in pkgutil.walk_packages(models.__path__, "bayesrank.models."):
-        importlib.import_module(module.name)
-    classes = [br.Fit]
+def test_every_kind_of_fit_has_a_file():
+    current = (SAVED / f"format-{FORMAT}").glob("*.nc")
+    assert {SCHEMA.kind_of(br.load(file)) for file in current} == set(FITS)
+
+
+def test_every_class_of_fit_posterior_and_term_has_a_kind():
+    known = {kind.cls for kind in SCHEMA.kinds.values()}
+    classes = [br.Fit, Posterior, RandomTerm]
     for parent in classes:
         classes += [c for c in parent.__subclasses__() if c.__module__.startswith("bayesrank")]
-    assert {c for c in classes if not c.__subclasses__()} <= set(map(class_of, FITS))
-    current = (SAVED / f"format-{storage.FORMAT}").glob("*.nc")
-    assert {kind_of(br.load(file)) for file in current} == set(FITS)
-    assert all(map(class_of, PARTS))
+    assert {c for c in classes if not c.__subclasses__()} <= known
+
+
+@pytest.mark.parametrize("name", SCHEMA.kinds)
+def test_the_schema_covers_every_field_of_its_class(name):
+    assert SCHEMA.kinds[name].uncovered() == set()
+
+
+def test_the_schema_covers_the_encoder(fit):
+    keys = SCHEMA.kinds["design"].fields["encoder"].keys
+    assert {each.name for each in fields(fit.design.encoder)} == set(keys)
+    assert set(json.loads(fit.design.encoder.to_json())) == set(keys)
+
+
+def test_a_field_that_the_schema_lacks_is_never_lost_in_silence(fit, path, monkeypatch):
+    kind = SCHEMA.kinds["priors"]
+    less = {name: each for name, each in kind.fields.items() if name != "draw"}
+    monkeypatch.setitem(SCHEMA.kinds, "priors", replace(kind, fields=less))
+    with pytest.raises(StorageError, match="'priors' lacks draw"):
+        fit.save(path)
+
+
+@dataclass(frozen=True)
+class Renamed:
+    pull: float
+    fading: object = "auto"
+
+
+def test_a_class_can_change_while_its_files_stay_the_same(monkeypatch):
+    monkeypatch.setattr(Kind, "cls", Renamed)
+    held = {"effect": NUMBER, "fading": Added(FLAG, earlier=False)}
+    schema = Schema({"toy": Kind("toy:Renamed", held, attributes={"effect": "pull"})})
+    assert Part("toy").restore(Record("toy", {"effect": 2.0}), schema) == Renamed(2.0, False)
+
+
+@pytest.mark.parametrize("file", sorted(SAVED.glob("format-1/*.nc")), ids=lambda file: file.stem)
+def test_format_1_loads_as_the_plain_model_with_every_term_a_condition(file):
+    fit = br.load(file)
+    assert "auto" not in [getattr(fit.model, each.name) for each in fields(fit.model)]
+    assert set(fit.effects()["role"]) <= {"condition", "group"}
+
+
+def test_format_1_keeps_its_unshrunk_item_means_and_its_report(fit):
+    columns = pd.DataFrame(fit.design.matrix)
+    np.testing.assert_allclose(fit.design.roles.item_means, columns.groupby(fit.data.item).mean())
+    np.testing.assert_allclose(fit.design.roles.centre, columns.mean(), atol=1e-12)
+    assert fit.strengths().index[0] in fit.report()
+
+
+def test_notes_keep_their_options(fit, path):
+    note = "Pass " + Option(marks={"WV": "absent"}) + Either(python="a", command_line="b")
+    replace(fit, notes=(note,)).save(path)
+    (loaded,) = br.load(path).notes
+    _, option, either = parts_of(loaded)
+    assert loaded == note
+    assert (option.name, option.value, either.command_line) == ("marks", {"WV": "absent"}, "b")
 
 
 @pytest.mark.parametrize(
@@ -203,10 +271,12 @@ def test_so_does_a_save_that_runs_out_of_room(fit, path, share):
 
 
 def test_saving_holds_no_copy_of_the_draws(fit, path):
-    trace = fit.idata
-    trace["posterior"]["padding"] = xr.DataArray(np.zeros(5_000_000))
+    trace = fit.posterior.trace.copy()
+    trace["posterior"]["padding"] = xr.DataArray(
+        np.zeros((2, 50, 50_000)), dims=["chain", "draw", "k"]
+    )
     tracemalloc.start()
-    replace(fit, trace=trace).save(path)
+    with_trace(fit, trace).save(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < path.stat().st_size / 10
@@ -244,7 +314,7 @@ def test_files_that_are_no_fit(fit, tmp_path):
 
 def test_a_newer_file_asks_for_an_upgrade(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["bayesrank_format"] = storage.FORMAT + 1
+        file.attrs["bayesrank_format"] = FORMAT + 1
     with pytest.raises(StorageError, match=r"newer.*Upgrade"):
         br.load(path)
 
@@ -262,7 +332,7 @@ def test_damage_is_refused_or_harmless(fit, path):
         except StorageError:
             refused += 1
         else:
-            assert loaded.idata.identical(fit.idata)
+            assert loaded.posterior.trace.identical(fit.posterior.trace)
             assert loaded.data.to_frame().equals(fit.data.to_frame())
     assert refused > 30
 
@@ -317,12 +387,15 @@ def test_a_link_to_another_file_is_not_followed(path):
 )
 def test_arrays_that_kernels_index_with_are_checked(fit, path, name, change):
     data = replace(fit.data, **{name: change(getattr(fit.data, name))})
-    replace(fit, data=data).save(path)
+    save_unchecked(replace(fit, data=data), path)
     with pytest.raises(StorageError, match="damaged"):
         br.load(path)
 
 
 def test_draws_must_suit_the_data(fit, path):
-    replace(fit, trace=fit.trace.isel(item=slice(3))).save(path)
+    short = with_trace(fit, fit.posterior.trace.isel(item=slice(3)))
+    with pytest.raises(StorageError, match=r"cannot be saved.*draws of strength"):
+        short.save(path)
+    save_unchecked(short, path)
     with pytest.raises(StorageError, match="draws of strength"):
         br.load(path)
