@@ -32,6 +32,18 @@ class LogLikelihood(ABC):
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
         """The errors at a maximum, under normal priors of this precision if any."""
 
+    def averaged(self, point: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, Information]:
+        """The mean gradient and information over `point` ± each column of `deviations`.
+
+        The information at `point` stands in for its mean, unless a subclass knows that. The
+        columns fill whole blocks.
+        """
+        return self.mean_gradient(point, deviations), self.information(point)
+
+    def mean_gradient(self, point: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+        points = (point + sign * each for each in deviations.T for sign in (1, -1))
+        return sum((self.evaluate(each)[1] for each in points), 0 * point) / (2 * len(deviations.T))
+
     def start(self) -> np.ndarray:
         return np.zeros(len(self.unit))
 

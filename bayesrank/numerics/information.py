@@ -3,16 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
+from bayesrank.backend.simd import WIDTH
+from bayesrank.numerics.blocks import BlockProduct, by_blocks
 from bayesrank.numerics.coarse_preconditioner import Layers, Product, level_solver
 
 _PATIENCE = 60  # steps; a well-mixed league needs far fewer
 _DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free from dividing by 0
+
+
+class OnBlocks(NamedTuple):
+    """`times` and `noise` for all the columns of a block at once."""
+
+    times: BlockProduct
+    noise: Callable[[np.random.Generator], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +38,8 @@ class Information:
     layers: Layers | None = None
     matrix: Callable[[], np.ndarray] | None = None
     """Forms the matrix after all, where that is much quicker than a product for each column."""
+    on_blocks: OnBlocks | None = None
+    """Where that is quicker than a column at a time."""
 
     @classmethod
     def of_root(cls, root: csr_array, layers: Layers | None = None) -> Self:
@@ -50,6 +61,16 @@ class Information:
     def is_long(self) -> bool:
         """Whether a slow solve has shown the items to form a long league."""
         return self.layers is not None and self.layers.are_needed
+
+    @property
+    def blocks(self) -> OnBlocks:
+        return self.on_blocks or OnBlocks(
+            lambda block: np.column_stack([self.times(column) for column in block.T.copy()]),
+            lambda rng: np.column_stack([self.noise(rng) for _ in range(WIDTH)]),
+        )
+
+    def dense(self) -> np.ndarray:
+        return self.matrix() if self.matrix else by_blocks(self.blocks.times, np.eye(len(self)))
 
     def plus(self, precision: np.ndarray) -> Self:
         """With independent normal priors added."""

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
+from bayesrank.numerics.blocks import add_block_gradient, block_scores
 from bayesrank.numerics.linear import linear_gradient, linear_scores
 from bayesrank.numerics.segments import distinct_segments
 
@@ -60,6 +61,13 @@ class Predictor:
     def gradient(self, slope: np.ndarray) -> np.ndarray:
         """Carry a slope per row back to the coefficients."""
         return linear_gradient(slope, np.empty(self.n_coefficients), *self.arrays)
+
+    def block_scores(self, block: np.ndarray) -> np.ndarray:
+        """The scores of each column of a block, whose first rows are the coefficients."""
+        return block_scores(block, *self.arrays, self.sparse.shape[1])
+
+    def add_block_gradient(self, total: np.ndarray, slope: np.ndarray) -> None:
+        add_block_gradient(total, slope, *self.arrays, self.sparse.shape[1])
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.sparse[rows], np.ascontiguousarray(self.dense[:, rows]))

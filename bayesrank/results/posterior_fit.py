@@ -58,13 +58,14 @@ class PosteriorFit(Fit):
         return self.posterior.mean(name)
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
-        design = self.design
-        effects = self.draws("effect") if design.effect_names else np.empty((self.n_draws, 0))
-        sds = [self.draws(group.sd_variable) for group in design.groups]
-        names = [*design.effect_names, *(f"sd({group.name})" for group in design.groups)]
-        table = draws_table(pd.Index(names, dtype=str), np.column_stack([effects, *sds]), prob)
-        p_positive = np.append((effects > 0).mean(axis=0), [np.nan] * len(sds))
-        return self._with_roles(table.assign(p_positive=p_positive))
+        groups, terms = self.design.groups, pd.Index(self.design.effect_names, dtype=str)
+        sds = np.reshape([self.draws(group.sd_variable) for group in groups], (-1, self.n_draws))
+        names = pd.Index([f"sd({group.name})" for group in groups], dtype=str)
+        tables = [draws_table(names, sds.T, prob).assign(p_positive=np.nan)]
+        if len(terms):
+            effects = Contrasts.of_variable("effect", len(terms))
+            tables.insert(0, self.posterior.summary(effects, terms, prob))
+        return self._with_roles(pd.concat(tables))
 
     def _diagnose(self) -> Diagnosis:
         return self.posterior.diagnose()

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, eye_array
 from bayesrank.data.formula.columns import Rows
 from bayesrank.data.formula.encoder import Matrix
 from bayesrank.data.rankings import Rankings
+from bayesrank.numerics.blocks import BlockProduct
 from bayesrank.numerics.predictor import one_hot
 from bayesrank.terms.context import Context
 
@@ -125,6 +126,13 @@ class RandomTerm(Term):
         is roughly the Fisher information in each.
         """
         return independent()
+
+    def preconditioner(self, precision: Any, usual: BlockProduct) -> BlockProduct:
+        """Roughly the inverse of `laplace`'s `Precision`; it sets only the speed.
+
+        `usual` inverts the prior's tridiagonal part plus the information's diagonal.
+        """
+        return usual
 
     def subset(self, entries: np.ndarray) -> Self:
         """The term for some entries, with the levels of the whole."""

@@ -1,27 +1,34 @@
 """The Plackett-Luce information in factored form; `kernels.curvature` explains the factors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from bayesrank.data.labels import is_new
-from bayesrank.models.bradley_terry.kernels import curvature, tied_curvature
+from bayesrank.models.bradley_terry.kernels import block_curvature, curvature, tied_curvature
+from bayesrank.numerics.blocks import normal_block, normal_table, table_rows
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.segments import positions_in, starts_of
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
-    """What the information takes from the results alone."""
+class Picks:
+    """A ranking as successive picks of the best remaining side; no part depends on the scores."""
 
     contests: Contests
     predictor: Predictor
 
     @cached_property
-    def picks(self) -> np.ndarray:
+    def largest(self) -> int:
+        return int(self.contests.sizes.max(initial=1))
+
+    @cached_property
+    def alone(self) -> np.ndarray:
         """Per side, its contest's weight if it holds its place alone, with others behind it."""
         place = self.contests.place
         ahead = np.append(place[1:] > place[:-1], False)
@@ -57,73 +64,134 @@ class Shape:
         return opens
 
 
-class Curvature:
-    """The factors at one point. Products take and give the rows' scores and the log draw weight."""
+@dataclass(frozen=True, eq=False)
+class InformationFactors:
+    """The information in the rows' scores and the log draw weight, as a sum of squares.
 
-    def __init__(self, shape: Shape, scores: np.ndarray, log_draw: float) -> None:
-        self.shape, self.row = shape, shape.contests.row
-        self.share = curvature.shares(scores, self.row, shape.contests.starts)
-        picks, (ends, offsets, weight) = shape.picks, shape.tied_blocks
-        self.blocks: tuple[np.ndarray, ...] = ()
-        if len(ends):
-            root, bend, extra = tied_curvature.block_factors(
-                scores, self.row, self.share, ends, offsets, weight
+    It is Σ stiffness · (lead + coupling · log_draw)² + draw_rest · log_draw², and the ties' part.
+    """
+
+    picks: Picks
+    share: np.ndarray
+    stiffness: np.ndarray
+    coupling: np.ndarray
+    """Empty if there are no draws."""
+    draw_rest: float
+    ties: tuple[np.ndarray, ...]
+    """The last arguments of `block_contrasts`; empty if no tie has sides behind it."""
+
+    @classmethod
+    def at(cls, picks: Picks, scores: np.ndarray, log_draw: float) -> Self:
+        contests = picks.contests
+        share = curvature.shares(scores, contests.row, contests.starts)
+        made, ties = _with_ties(picks, scores, share)
+        stiffness = curvature.stiffness_of(share, made)
+        coupling, draw_rest = np.empty(0), 0.0
+        if contests.has_draws:
+            coupling, draw_rest = curvature.draw_curvature(
+                scores, log_draw, contests.row, *picks.drawable, stiffness
             )
-            self.blocks = ends, offsets, root, bend
-            picks = picks + np.bincount(ends, extra, len(picks))
-        self.stiffness = curvature.stiffness_of(self.share, picks)
-        self.coupling, self.draw_rest = None, 0.0
-        if shape.contests.has_draws:
-            self.coupling, self.draw_rest = curvature.draw_curvature(
-                scores, log_draw, self.row, *shape.drawable, self.stiffness
+        return cls(picks, share, stiffness, coupling, draw_rest, ties)
+
+    @classmethod
+    def averaged(
+        cls,
+        picks: Picks,
+        scores: np.ndarray,
+        log_draw: float,
+        deviations: Iterable[tuple[np.ndarray, np.ndarray]],
+    ) -> tuple[Self, tuple[np.ndarray, float]]:
+        """The mean over `scores` and `log_draw` ± some blocks, and the mean slopes in the two.
+
+        The information within a tie is that at `scores`, and the slopes leave ties out.
+        """
+        contests, made, ties = picks.contests, picks.alone, tuple[np.ndarray, ...]()
+        if len(picks.tied_blocks[0]):
+            made, ties = _with_ties(
+                picks, scores, curvature.shares(scores, contests.row, contests.starts)
             )
+        sums, of_draws, count = np.zeros((5, len(contests.row))), np.zeros(2), 0
+        arrays = contests.row, contests.starts, picks.largest, made, contests.can_draw
+        for block, draw_block in deviations:
+            of_draws += block_curvature.add_moments(
+                sums, scores, block, log_draw, draw_block, *arrays, contests.weight
+            )
+            count += 2 * block.shape[1]
+        sums /= count
+        share, stiffness = block_curvature.mean_factors(sums, contests.starts)
+        coupling, draw_rest = np.empty(0), 0.0
+        if contests.has_draws:
+            coupling = sums[block_curvature.COUPLING] / np.maximum(stiffness, 1e-300)
+            draw_rest = max(of_draws[1] / count - stiffness @ coupling**2, 0.0)
+        per_row = np.bincount(contests.row, sums[block_curvature.SLOPE], len(scores))
+        factors = cls(picks, share, stiffness, coupling, draw_rest, ties)
+        return factors, (per_row, of_draws[0] / count)
+
+    @property
+    def row(self) -> np.ndarray:
+        return self.picks.contests.row
+
+    def block_times(self, scores: np.ndarray, log_draw: np.ndarray) -> np.ndarray:
+        """`times` for a block, without ties; the last row is for the log draw weight."""
+        layout = self.row, self.picks.contests.starts, self.picks.largest
+        factors = self.share, self.stiffness, self.coupling
+        result = block_curvature.block_product(scores, log_draw, *layout, *factors)
+        result[-1:] += self.draw_rest * log_draw
+        return result
+
+    def block_noise(self, rng: np.random.Generator) -> np.ndarray:
+        normals = normal_table(), table_rows(rng, len(self.row))
+        factors = self.row, self.share, self.stiffness, self.coupling
+        result = block_curvature.block_noise(*normals, self.picks.predictor.n_rows, *factors)
+        result[-1:] += np.sqrt(self.draw_rest) * normal_block(rng, 1)
+        return result
 
     def times(self, scores: np.ndarray, log_draw: float) -> tuple[np.ndarray, float]:
         return self._spread(self._force(scores, log_draw), self.draw_rest * log_draw)
 
     def noise(self, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         force = np.sqrt(self.stiffness) * rng.standard_normal(len(self.row))
-        if self.blocks:
-            force += self._block_force(rng.standard_normal(len(self.blocks[-1])))
+        if self.ties:
+            force += self._block_force(rng.standard_normal(len(self.ties[-1])))
         return self._spread(force, np.sqrt(self.draw_rest) * rng.standard_normal())
 
     def diagonal(self) -> np.ndarray:
         """Per parameter."""
-        predictor = self.shape.predictor
+        predictor = self.picks.predictor
         per_row = curvature.row_diagonal(*self._weights(), self.row, self.share, predictor.n_rows)
-        parts = [self.shape.squares @ per_row]
+        parts = [self.picks.squares @ per_row]
         parts += [
             [curvature.leads(column, self.row, self.share) @ self._force(column, 0.0)]
             for column in predictor.dense
         ]
-        if self.coupling is not None:
+        if len(self.coupling):
             parts.append([self.stiffness @ self.coupling**2 + self.draw_rest])
         return np.concatenate(parts)
 
     def _force(self, scores: np.ndarray, log_draw: float) -> np.ndarray:
         lead = curvature.leads(scores, self.row, self.share)
-        if self.coupling is not None:
+        if len(self.coupling):
             lead += log_draw * self.coupling
-        if not self.blocks:
+        if not self.ties:
             return np.multiply(lead, self.stiffness, out=lead)
-        contrast = tied_curvature.block_contrasts(lead, self.share, *self.blocks)
+        contrast = tied_curvature.block_contrasts(lead, self.share, *self.ties)
         return self.stiffness * lead + self._block_force(contrast)
 
     def _block_force(self, contrast: np.ndarray) -> np.ndarray:
-        return tied_curvature.block_forces(contrast, self.share, *self.blocks)
+        return tied_curvature.block_forces(contrast, self.share, *self.ties)
 
     def _spread(self, force: np.ndarray, for_draws: float) -> tuple[np.ndarray, float]:
-        n_rows = self.shape.predictor.n_rows
+        n_rows = self.picks.predictor.n_rows
         per_row = curvature.spread_leads(force, self.row, self.share, n_rows)
-        if self.coupling is not None:
+        if len(self.coupling):
             for_draws += self.coupling @ force
         return per_row, for_draws
 
     def _weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Per side, the information in its own score, and that in the mean of those behind."""
-        if not self.blocks:
+        if not self.ties:
             return self.stiffness, self.stiffness
-        ends, offsets, root, bend = self.blocks
+        ends, offsets, root, bend = self.ties
         sizes, own, passed = np.diff(offsets), self.stiffness.copy(), self.stiffness.copy()
         length, along = np.add.reduceat([bend**2, bend * root], offsets[:-1], axis=1)
         bounds = np.column_stack([ends - sizes, ends]).ravel()
@@ -131,3 +199,16 @@ class Curvature:
         own[members] += root**2 * (1 - bend**2 * np.repeat(2 - length, sizes))
         passed[ends - 1] += np.add.reduceat(root**2, offsets[:-1]) - (2 - length) * along**2
         return own, passed
+
+
+def _with_ties(
+    picks: Picks, scores: np.ndarray, share: np.ndarray
+) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    """The picks at each side, counting those that a tie makes from the rest; and ties' factors."""
+    ends, offsets, weight = picks.tied_blocks
+    if not len(ends):
+        return picks.alone, ()
+    root, bend, extra = tied_curvature.block_factors(
+        scores, picks.contests.row, share, ends, offsets, weight
+    )
+    return picks.alone + np.bincount(ends, extra, len(share)), (ends, offsets, root, bend)

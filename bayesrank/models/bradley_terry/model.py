@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bayesrank.inference.joint_mode import JointMode
+from bayesrank.inference.laplace.method import Laplace
 from bayesrank.inference.mcem import MonteCarloEM
 from bayesrank.inference.method import by_name
 from bayesrank.inference.mle import MaximumLikelihood
@@ -50,5 +51,5 @@ class BradleyTerry(StrengthSpecification):
     """
 
     family = GumbelLikelihood
-    methods = by_name(Nuts(), MaximumLikelihood(), JointMode(), MonteCarloEM())
+    methods = by_name(Nuts(), Laplace(), MaximumLikelihood(), JointMode(), MonteCarloEM())
     title = "Bradley–Terry"

@@ -7,16 +7,18 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
+from bayesrank.backend.simd import WIDTH
 from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.rankings import Rankings
 from bayesrank.inference.joint_mode import Ridge
 from bayesrank.likelihoods.objective import LogLikelihood, sandwich_middle
-from bayesrank.models.bradley_terry.information import Curvature, Shape
+from bayesrank.models.bradley_terry.information import InformationFactors, Picks
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
+from bayesrank.numerics.blocks import blocks_of
 from bayesrank.numerics.coarse_preconditioner import Layers
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.elementary import EXP_LIMIT
-from bayesrank.numerics.information import Information
+from bayesrank.numerics.information import Information, OnBlocks
 from bayesrank.numerics.linear import row_gradient
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.sparse_newton import maximise
@@ -91,7 +93,19 @@ class PlackettLuceObjective(LogLikelihood):
         return float(contests.weight @ logp), gradient
 
     def information(self, point: np.ndarray) -> Information:
-        at = Curvature(self._shape, *self._scores(point))
+        return self._information(InformationFactors.at(self._picks, *self._scores(point)))
+
+    def averaged(self, point: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, Information]:
+        blocks = map(self._block_scores, blocks_of(deviations))
+        at, slopes = InformationFactors.averaged(self._picks, *self._scores(point), blocks)
+        gradient = self.mean_gradient(point, deviations) if at.ties else self._gather(*slopes)
+        return gradient, self._information(at)
+
+    def _information(self, at: InformationFactors) -> Information:
+        on_blocks = OnBlocks(
+            lambda block: self._block_gather(at.block_times(*self._block_scores(block))),
+            lambda rng: self._block_gather(at.block_noise(rng)),
+        )
         cost = len(self.contests.row) + self.predictor.sparse.nnz + self.predictor.dense.size // 4
         return Information(
             lambda vector: self._gather(*at.times(*self._scores(vector))),
@@ -99,6 +113,7 @@ class PlackettLuceObjective(LogLikelihood):
             at.diagonal(),
             cost,
             self._layers,
+            on_blocks=None if at.ties else on_blocks,
         )
 
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
@@ -118,9 +133,20 @@ class PlackettLuceObjective(LogLikelihood):
         gradient = self.predictor.gradient(per_row)
         return np.append(gradient, for_draws) if self.has_draws else gradient
 
+    def _block_scores(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.predictor.block_scores(block), block[-1:] * self.has_draws
+
+    def _block_gather(self, per_row: np.ndarray) -> np.ndarray:
+        """The transpose of `_block_scores`; the last row is for the log draw weight."""
+        gradient = np.zeros((len(self.unit), WIDTH))
+        self.predictor.add_block_gradient(gradient, per_row)
+        if self.has_draws:
+            gradient[-1] = per_row[-1]
+        return gradient
+
     @cached_property
-    def _shape(self) -> Shape:
-        return Shape(self.contests, self.predictor)
+    def _picks(self) -> Picks:
+        return Picks(self.contests, self.predictor)
 
     @cached_property
     def _layers(self) -> Layers:

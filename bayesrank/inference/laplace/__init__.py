@@ -1,0 +1,1 @@
+"""A Gaussian approximation to the posterior, without PyMC; `engine` explains the method."""

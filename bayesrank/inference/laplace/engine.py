@@ -1,0 +1,220 @@
+"""Fit a Gaussian to the posterior of the coefficients, and learn the random terms' SDs.
+
+Laplace's Gaussian has the log posterior's slope and curvature at one point, the mode. This one
+has their means over the Gaussian itself, which makes it the nearest in Kullback-Leibler divergence:
+
+    E[∇ log-likelihood] = R'R m        A = E[information] + R'R
+
+for the mean m, the precision A and the prior's precision R'R. To first order m is the mode plus
+½ A⁻¹ Σ third derivatives × covariances. The means are over m ± a few fixed random deviations.
+The SDs follow from the marginal likelihood under that Gaussian; see `sds`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesrank.backend.simd import WIDTH
+from bayesrank.inference.laplace.precision import DensePrecision, Precision
+from bayesrank.inference.laplace.prior import GaussianPrior
+from bayesrank.inference.laplace.sds import SDPosterior
+from bayesrank.likelihoods.objective import LogLikelihood
+from bayesrank.numerics.anderson import Anderson
+from bayesrank.numerics.information import Information
+
+_MOST_STEPS = 100
+_TOLERANCE = 0.02  # of a posterior SD
+_REACH = 3.0  # in a parameter's units; a longer step can land where the curvature underflows
+_SD_REACH = 0.7  # in log SD
+_WORK = 1e6  # numbers read, times columns, that set how many deviations are averaged over
+_MOST_DEVIATIONS = 256
+_MOST_DENSE = 150
+
+
+class Start(NamedTuple):
+    """Where to start, such as where an earlier fit ended."""
+
+    mean: np.ndarray
+    """In the order of the `GaussianPrior`."""
+    sds: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Approximation:
+    """Given `sds`, the parameters are Normal(`mean`, `precision`⁻¹)."""
+
+    mean: np.ndarray
+    sds: np.ndarray
+    precision: Precision
+    deviations: np.ndarray | None
+    """Parameters by columns: what the means are taken over."""
+    sd_posteriors: tuple[SDPosterior, ...]
+    """Each given the other SDs. Empty if the SDs were held."""
+    sd_precision: np.ndarray
+    """Of the log SDs, with the information held as it is."""
+    response: np.ndarray
+    """Parameters by terms: the mean's slope in each log SD, likewise."""
+    steps: int
+    converged: bool
+
+    @property
+    def start(self) -> Start:
+        return Start(self.mean, self.sds)
+
+
+def approximate(
+    objective: LogLikelihood,
+    prior: GaussianPrior,
+    start: Start | None = None,
+    *,
+    hold_sds: bool = False,
+    at_mode: bool = False,
+    tolerance: float = _TOLERANCE,
+) -> Approximation:
+    """Solve the equations above, until a step is under `tolerance` posterior SDs.
+
+    With `at_mode`, nothing is averaged: it is the quicker, plain Laplace approximation.
+    """
+    return Search(objective, prior, at_mode).run(start, hold_sds, tolerance)
+
+
+def _columns(information: Information) -> int:
+    """How many deviations, and how many probes for a trace, a step can afford."""
+    return WIDTH * int(np.clip(_WORK / information.cost, WIDTH, _MOST_DEVIATIONS) / WIDTH)
+
+
+class Search:
+    """A fixed-point iteration. It keeps its last solutions, from which the next solves start."""
+
+    def __init__(
+        self, objective: LogLikelihood, prior: GaussianPrior, at_mode: bool = False
+    ) -> None:
+        self.objective, self.prior, self.at_mode = objective, prior, at_mode
+        self.deviations: np.ndarray | None = None
+        self._signs: dict[int, np.ndarray] = {}
+        self._probed: dict[int, np.ndarray] = {}
+
+    def run(
+        self, start: Start | None = None, hold_sds: bool = False, tolerance: float = _TOLERANCE
+    ) -> Approximation:
+        mean, sds = start or self._cold_start()
+        anderson, n = Anderson(), len(self.prior)
+        for steps in range(1, _MOST_STEPS + 1):
+            was_averaged = self.at_mode or self.deviations is not None
+            found = self.step(mean, sds, hold_sds)
+            root = np.sqrt(found.precision.diagonal)
+            moved = (found.mean - mean) * root
+            sd_moved = np.log(found.sds / sds) * np.sqrt(found.sd_precision.diagonal())
+            size = max(np.sqrt(np.mean(moved**2)), np.abs(moved).max() / 5, *np.abs(sd_moved))
+            if was_averaged and size < tolerance and steps > 1:
+                self.deviations = found.deviations
+                return replace(found, steps=steps, converged=True)
+            state = [found.mean, np.log(found.sds)]
+            if found.deviations is not None:
+                state.append(found.deviations)
+            if was_averaged and np.abs(np.log(found.sds / sds)).max() < _SD_REACH / 2:
+                state = anderson.mix(state, np.append(moved / np.sqrt(n), sd_moved))
+            else:
+                anderson = Anderson()
+            mean, sds = state[0], sds if hold_sds else np.exp(state[1])
+            self.deviations = None if self.at_mode else state[2]
+        return replace(found, steps=steps)
+
+    def step(self, mean: np.ndarray, sds: np.ndarray, hold_sds: bool) -> Approximation:
+        """One Newton step in the mean, and one in the SDs."""
+        prior, size = self.prior, len(self.objective.unit)
+        if self.deviations is None:
+            gradient = self.objective.evaluate(mean[:size])[1]
+            information = self.objective.information(mean[:size])
+        else:
+            gradient, information = self.objective.averaged(mean[:size], self.deviations[:size])
+        count = _columns(information)
+        is_small = len(prior) <= min(_MOST_DENSE, 8 * count)
+        precision = (DensePrecision if is_small else Precision)(information, prior, sds)
+
+        root = precision.root
+        residuals = root @ mean
+        by_term = np.zeros((len(prior), 1 + len(sds)))
+        by_term[:, 0] = -residuals
+        for position, term in enumerate(prior.terms, 1):
+            by_term[term, position] = 2 * residuals[term]
+        right = root.T @ by_term
+        right[:size, 0] += gradient
+        solved = precision.solve(right)
+        move, response = solved[:, 0], solved[:, 1:]
+        reach = _REACH * self.objective.unit + np.abs(mean[:size])
+        mean = mean + move / max(1.0, np.max(np.abs(move[:size]) / reach))
+
+        deviations = None if self.at_mode else precision.deviations(count, 0, self.deviations)
+        unknown = np.zeros((len(sds), len(sds)))
+        found = Approximation(mean, sds, precision, deviations, (), unknown, response, 1, False)
+        return found if hold_sds else self.with_new_sds(found)
+
+    def with_new_sds(self, found: Approximation) -> Approximation:
+        """Find the SDs' posterior, and move them and the mean towards its centre."""
+        prior, residuals = self.prior, found.precision.root @ found.mean
+        freedom, squared = self._shrinkage(found.precision)
+        posteriors = tuple(
+            SDPosterior(sd, residuals[term] @ residuals[term], total, reliability, scale)
+            for sd, term, total, reliability, scale in zip(
+                found.sds,
+                prior.terms,
+                freedom,
+                np.clip(squared.diagonal() / freedom, 1e-9, 1 - 1e-9),
+                prior.sd_scales,
+                strict=True,
+            )
+        )
+        # Fisher's information in the log SDs is 2 · squared; here it gives only the correlations.
+        own = np.array([1 / each.variance for each in posteriors])
+        scale = np.sqrt(own / (2 * squared.diagonal() + 2))
+        sd_precision = 2 * (squared + np.eye(len(own))) * np.outer(scale, scale)
+        change = np.linalg.solve(sd_precision, own * [each.step for each in posteriors])
+        change /= max(1.0, np.abs(change).max() / _SD_REACH)
+        shift = [each.shift(step) for each, step in zip(posteriors, change, strict=True)]
+        return replace(
+            found,
+            mean=found.mean + found.response @ shift,
+            sds=found.sds * np.exp(change),
+            sd_posteriors=posteriors,
+            sd_precision=sd_precision,
+        )
+
+    def _shrinkage(self, precision: Precision) -> tuple[np.ndarray, np.ndarray]:
+        """For S = I - R A⁻¹ R': each term's trace, and the sum of squares of each pair's block.
+
+        They are exact for a dense precision, and otherwise Hutchinson's estimates.
+        """
+        terms, root, count = self.prior.terms, precision.root, _columns(precision.information)
+        freedom, squared = np.empty(len(terms)), np.empty((len(terms), len(terms)))
+        for position, term in enumerate(terms):
+            signs = self._probes(position, count, isinstance(precision, DensePrecision))
+            right = root.T @ signs
+            solved, residual = precision.solve_with_residual(right, self._probed.get(position))
+            self._probed[position] = solved
+            image = signs - root @ solved
+            # The residual's part leaves an error that is the square of the solution's.
+            freedom[position] = np.vdot(signs[term], image[term]) - np.vdot(solved, residual)
+            squared[position] = [np.vdot(image[other], image[other]) for other in terms]
+        squared = np.where(np.eye(len(terms)), squared, np.minimum(squared, squared.T))
+        return np.maximum(freedom, np.maximum(squared.diagonal(), 1e-12)), squared
+
+    def _probes(self, position: int, count: int, exact: bool) -> np.ndarray:
+        """Columns Z in a term's rows, for which ZZ' is the identity or has that as its mean."""
+        if position not in self._signs:
+            term = self.prior.terms[position]
+            size = term.stop - term.start
+            if exact or size <= count:
+                signs = np.eye(size)
+            else:
+                rng = np.random.default_rng(position + 1)
+                signs = rng.choice([-1.0, 1.0], (size, count)) / np.sqrt(count)
+            self._signs[position] = np.zeros((len(self.prior), signs.shape[1]))
+            self._signs[position][term] = signs
+        return self._signs[position]
+
+    def _cold_start(self) -> Start:
+        point, mean = self.objective.start(), np.zeros(len(self.prior))
+        mean[: len(point)] = point
+        return Start(mean, np.minimum(self.prior.sd_scales / 2, 1.0))

@@ -1,0 +1,108 @@
+"""The posterior precision A = H + R'R: a likelihood's information, and the prior's precision."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, solve_triangular
+
+from bayesrank.backend.simd import WIDTH
+from bayesrank.inference.laplace.prior import GaussianPrior
+from bayesrank.numerics.blocks import (
+    BlockProduct,
+    add_gram_product,
+    blocks_of,
+    conjugate_gradients,
+    normal_block,
+    tridiagonal_solver,
+)
+from bayesrank.numerics.information import Information
+
+TOLERANCE = 0.01
+
+
+class Precision:
+    """Solved by conjugate gradients, in time and memory that are linear in the entries."""
+
+    def __init__(self, information: Information, prior: GaussianPrior, sds: np.ndarray) -> None:
+        self.information, self.prior, self.sds = information, prior, sds
+        self.root = prior.root_at(sds)
+        self.diagonal, self._beside = prior.bands(sds)
+        self.diagonal[: len(information)] += information.diagonal
+
+    def __len__(self) -> int:
+        return len(self.prior)
+
+    def times(self, block: np.ndarray) -> np.ndarray:
+        total = self._padded(self.information.blocks.times(block[: len(self.information)]))
+        add_gram_product(total, block, self.root.indptr, self.root.indices, self.root.data)
+        return total
+
+    def noise(self, rng: np.random.Generator) -> np.ndarray:
+        """A block of Normal(0, A) columns; solving for them gives Normal(0, A⁻¹) ones."""
+        from_prior = self.root.T @ normal_block(rng, len(self))
+        return self._padded(self.information.blocks.noise(rng)) + from_prior
+
+    def solve(
+        self, right: np.ndarray, start: np.ndarray | None = None, tolerance: float = TOLERANCE
+    ) -> np.ndarray:
+        """A⁻¹ @ right, for any number of columns."""
+        return self.solve_with_residual(right, start, tolerance)[0]
+
+    def solve_with_residual(
+        self, right: np.ndarray, start: np.ndarray | None = None, tolerance: float = TOLERANCE
+    ) -> tuple[np.ndarray, np.ndarray]:
+        starts = iter(()) if start is None else blocks_of(start)
+        solved = [
+            conjugate_gradients(
+                self.times, self.preconditioner, block, tolerance, next(starts, None)
+            )
+            for block in blocks_of(right)
+        ]
+        solution, residual = (np.hstack(part) for part in zip(*solved, strict=True))
+        return solution[:, : right.shape[1]], residual[:, : right.shape[1]]
+
+    def deviations(self, count: int, seed: int, start: np.ndarray | None = None) -> np.ndarray:
+        """Normal(0, A⁻¹) columns, which for one seed change smoothly with A."""
+        rng = np.random.default_rng(seed)
+        return self.solve(np.hstack([self.noise(rng) for _ in range(count // WIDTH)]), start)
+
+    @cached_property
+    def preconditioner(self) -> BlockProduct:
+        """Inverts the prior's tridiagonal part plus H's diagonal, unless a term has better."""
+        solver = tridiagonal_solver(self.diagonal, self._beside)
+        for term in self.prior.layout.random:
+            solver = term.preconditioner(self, solver)
+        return solver
+
+    def _padded(self, block: np.ndarray) -> np.ndarray:
+        """With rows for the adjustment's slopes, which the likelihood does not involve."""
+        missing = len(self) - len(block)
+        return np.vstack([block, np.zeros((missing, WIDTH))]) if missing else block
+
+
+class DensePrecision(Precision):
+    """Solved exactly, by a Cholesky factor."""
+
+    def solve_with_residual(
+        self, right: np.ndarray, start: np.ndarray | None = None, tolerance: float = TOLERANCE
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return cho_solve((self._factor, False), right, check_finite=False), np.zeros(right.shape)
+
+    def deviations(self, count: int, seed: int, start: np.ndarray | None = None) -> np.ndarray:
+        """With as many columns as parameters or more, their covariance is exact."""
+        normals = np.random.default_rng(seed).standard_normal((len(self), count))
+        if count >= len(self):
+            normals = np.linalg.qr(normals.T)[0].T
+        normals *= np.sqrt(count) / np.linalg.norm(normals, axis=1, keepdims=True)
+        return solve_triangular(self._factor, normals, check_finite=False)
+
+    def covariance_root(self) -> np.ndarray:
+        """U, such that A⁻¹ = U U'."""
+        return solve_triangular(self._factor, np.eye(len(self)), check_finite=False)
+
+    @cached_property
+    def _factor(self) -> np.ndarray:
+        size, matrix = len(self.information), (self.root.T @ self.root).toarray()
+        matrix[:size, :size] += self.information.dense()
+        matrix[np.diag_indices(len(self))] *= 1 + 1e-12  # a level may rest on the prior alone
+        return cholesky(matrix, check_finite=False)

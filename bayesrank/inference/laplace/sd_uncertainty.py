@@ -1,0 +1,70 @@
+"""The joint uncertainty of the SDs, and what it adds to that of the coefficients."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from bayesrank.inference.laplace.engine import Approximation, Search, Start
+from bayesrank.inference.laplace.sds import SDPosterior
+
+_STRIDE, _LONGEST_STRIDE = 1.5, 0.3  # in posterior SDs, and in log SD
+_TOLERANCE = 0.05
+_LEAST_PRECISION = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class SDUncertainty:
+    """Each log SD is its `SDPosterior`'s quantile at Φ(z), for z ~ Normal(0, `precision`⁻¹)."""
+
+    posteriors: tuple[SDPosterior, ...]
+    precision: np.ndarray
+    response: np.ndarray
+    """Parameters by terms: the mean's change per unit of `SDPosterior.shift`."""
+
+    @classmethod
+    def of(cls, found: Approximation) -> Self:
+        """With the information held as it is, which costs nothing more."""
+        unit = found.sd_precision.diagonal() ** -0.5
+        return cls(found.sd_posteriors, found.sd_precision * np.outer(unit, unit), found.response)
+
+    @classmethod
+    def measured(cls, found: Approximation, search: Search) -> Self:
+        """By refitting with each SD a little larger.
+
+        Wider strengths make results more predictable, and so less informative. That can double
+        an SD's uncertainty.
+        """
+        posteriors, count = found.sd_posteriors, len(found.sds)
+        response, excess = np.empty(found.response.shape), np.empty((count, count))
+        slopes = found.sd_precision.diagonal().copy()
+        scores = np.array([each.score(0.0) for each in posteriors])
+        for term, own in enumerate(posteriors):
+            stride = min(_STRIDE * np.sqrt(own.variance), _LONGEST_STRIDE)
+            sds = found.sds * np.exp(stride * (np.arange(count) == term))
+            shift = own.shift(np.array(stride))
+            search.deviations = found.deviations
+            moved = search.run(
+                Start(found.mean + shift * found.response[:, term], sds), True, _TOLERANCE
+            )
+            response[:, term] = (moved.mean - found.mean) / shift
+            reached = search.with_new_sds(moved).sd_posteriors
+            expected, distance = scores.copy(), np.log(sds[term] / own.sd)
+            expected[term] = own.score(distance)
+            excess[term] = (expected - [each.score(0.0) for each in reached]) / distance
+            slopes[term] = max(slopes[term], (scores[term] - expected[term]) / distance)
+        excess = (excess + excess.T) / 2 / np.sqrt(np.outer(slopes, slopes))
+        values, axes = np.linalg.eigh(np.eye(count) + excess)
+        return cls(posteriors, (axes * np.maximum(values, _LEAST_PRECISION)) @ axes.T, response)
+
+    def draws(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Draws by terms: the SDs, and their shifts, which have mean zero."""
+        root = np.linalg.cholesky(np.linalg.inv(self.precision))
+        evenly = ndtri((np.arange(count) + 0.5) / count)
+        levels = ndtr(root @ [rng.permutation(evenly) for _ in root])
+        sds, shifts = np.empty((2, count, len(root)))
+        for term, own in enumerate(self.posteriors):
+            log_ratio = own.quantiles(levels[term])
+            sds[:, term], shifts[:, term] = own.sd * np.exp(log_ratio), own.shift(log_ratio)
+        return sds, shifts - shifts.mean(axis=0)
