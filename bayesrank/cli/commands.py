@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bayesrank.cli import check, compare, fit, plan, predict, referees, simulate
+from bayesrank.cli import check, compare, fit, leaderboard, plan, predict, referees, simulate
 from bayesrank.cli.declaring import add_command
 
 _PLAIN: dict[str, Any] = {
@@ -22,6 +22,7 @@ for _command in (
     fit.fit,
     referees.referees,
     compare.compare,
+    leaderboard.strengths,
     predict.predict,
     check.check,
     plan.plan,

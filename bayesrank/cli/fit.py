@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from bayesrank.cli import models, options, output, overview
+from bayesrank.cli.leaderboard import Leaderboard
 from bayesrank.cli.options import Keeping, Reading, Sampling, option
 from bayesrank.cli.wording import MODELS
 from bayesrank.errors import ModelError, check_choice
@@ -64,6 +65,7 @@ def fit(
     format: options.Format = "table",
     priors: options.Priors = None,
     seed: options.Seed = None,
+    leaderboard: Leaderboard,
     keeping: Keeping,
     variant: Variant,
     sampling: Sampling,
@@ -79,13 +81,15 @@ def fit(
         method = _method_one_at_a_time(model, method, keeping)
     method = method or "nuts"
     models.check_method(specification, method, sampling)
-    has_effects, picks_strengths = bool(formula.strip() or groups), bool(of or top)
+    view = leaderboard.options()
+    has_effects, picks_strengths = bool(formula.strip() or groups), bool(of or top or view)
     if table is None and format != "table":
         table = "effects" if has_effects and not picks_strengths else "strengths"
     _check_table(table, model, has_effects, picks_strengths)
     keeping.check(*files)
     data = reading.read_aloud(files)
     _check_of(of, groups or [], data)
+    leaderboard.check(data, of)
 
     if table == "one-at-a-time":
         output.whole_table(specification.one_at_a_time(data, prob), format)
@@ -95,9 +99,9 @@ def fit(
         keeping.write(result)
     finally:  # a full disk must not cost the results of a long fit
         if table is None:
-            _print_overview(result, of, top, prob, model != "conditional")
+            _print_overview(result, of, top, prob, None if model == "conditional" else view)
         else:
-            output.whole_table(_table(result, table, of or "item", top, prob), format)
+            output.whole_table(_table(result, table, of or "item", top, prob, view), format)
     models.diagnose(result)
 
 
@@ -115,13 +119,15 @@ def _method_one_at_a_time(model: str, method: str | None, keeping: Keeping) -> s
 def _check_table(table: str | None, model: str, has_effects: bool, picks_strengths: bool) -> None:
     if model == "conditional" and (table == "strengths" or picks_strengths):
         raise ModelError(
-            "The conditional model has no strengths, so --table strengths, --of and --top do not "
+            "The conditional model has no strengths, so the options of a leaderboard do not "
             "apply. Use --model bradley-terry or thurstone."
         )
     if table == "effects" and not has_effects:
         raise ModelError("There are no effects to list. Give --formula or --group.")
     if table not in (None, "strengths") and picks_strengths:
-        raise ModelError(f"--of and --top apply to strengths, not to --table {table}.")
+        raise ModelError(
+            f"The options of a leaderboard apply to strengths, not to --table {table}."
+        )
 
 
 def _check_of(of: str | None, groups: list[str], data: "Rankings") -> None:
@@ -129,20 +135,24 @@ def _check_of(of: str | None, groups: list[str], data: "Rankings") -> None:
         check_choice("--of names the items or a --group. It", of, ["item", *groups])
 
 
-def _table(result: Any, table: str, of: str, top: int | None, prob: float) -> "pd.DataFrame":
+def _table(
+    result: Any, table: str, of: str, top: int | None, prob: float, view: dict[str, Any]
+) -> "pd.DataFrame":
     if table == "strengths":
-        return result.strengths(of, prob).iloc[:top]
+        return result.strengths(of, prob, **view).iloc[:top]
     return result.effects(prob)
 
 
-def _print_overview(result: Any, of: str | None, top: int | None, prob: float, ranks: bool) -> None:
+def _print_overview(
+    result: Any, of: str | None, top: int | None, prob: float, view: dict[str, Any] | None
+) -> None:
     output.paragraph(result.title)
     if len(effects := result.effects(prob)):
         output.section(f"Effects, with {overview.intervals(prob)}", effects)
     for term, level in result.design.references.items():
         output.paragraph(f"The levels of {term} are measured from {level!r}.")
-    if ranks:
-        overview.leaderboard(result.strengths(of or "item", prob), top, prob, "Strengths")
-    for group in () if of else result.design.groups:
+    if view is not None:
+        overview.leaderboard(result.strengths(of or "item", prob, **view), top, prob, "Strengths")
+    for group in () if of or view else result.design.groups:
         levels, flag = result.strengths(group.name, prob), f"--of {shlex.quote(group.name)} "
         overview.leaderboard(levels, top, prob, "Group effects", flag)

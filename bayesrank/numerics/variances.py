@@ -57,6 +57,11 @@ class Uncertainty:
             variances = np.max(simulated, axis=0).tolist()
         return np.sqrt(np.maximum(variances, 0.0))
 
+    def draws(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        """Draws by parameters of the estimate's error: H⁻¹ z, with z the gradient's noise."""
+        middle = self.middle or self.information
+        return np.array([self.information.solve(middle.noise(rng), 1e-4) for _ in range(n)])
+
     def _variance(self, target: np.ndarray, solved: np.ndarray) -> float:
         return max(target @ solved, solved @ self.middle.times(solved) if self.middle else 0.0)
 

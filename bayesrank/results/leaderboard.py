@@ -1,5 +1,6 @@
 """Leaderboards: the rows of `strengths()`, on any scale and against any reference."""
 
+import difflib
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -60,15 +61,23 @@ class Standings:
         contests = np.bincount(data.item, weight, data.n_items)
         return cls(data.items.rename("item"), contrasts, fit.leagues, contests, True)
 
-    def position(self, reference: Hashable) -> int:
-        (found,) = np.nonzero(self.index.astype(object) == reference)
-        if not len(found):
-            (found,) = np.nonzero([label(name) == label(reference) for name in self.index])
-        if not len(found):
-            raise ModelError(
-                Option.named("reference") + f" is {reference!r}; name one of {listing(self.index)}."
-            )
-        return int(found[0])
+
+def position_of(reference: Hashable, index: pd.Index) -> int:
+    """An exact match goes before one by spelling, such as "7" for 7."""
+    (found,) = np.nonzero(index.astype(object) == reference)
+    if not len(found):
+        (found,) = np.nonzero([label(name) == label(reference) for name in index])
+    if not len(found):
+        close = difflib.get_close_matches(label(reference), [*map(label, index)]) or index
+        raise ModelError(
+            Option.named("reference") + f" is {reference!r}; name one such as {listing(close)}."
+        )
+    return int(found[0])
+
+
+def check_scale(scale: str | None) -> None:
+    if scale is not None:
+        check_choice("scale", scale, ["elo"])
 
 
 def leaderboard(
@@ -80,15 +89,14 @@ def leaderboard(
     min_contests: float = 0,
 ) -> pd.DataFrame:
     """See `Fit.strengths`."""
-    if scale is not None:
-        check_choice("scale", scale, ["elo"])
+    check_scale(scale)
     check_count("min_contests", min_contests, least=0)
     if not (shown := rows.contests >= min_contests).any():
         raise ModelError(
             Option.named("min_contests")
             + f" is {min_contests:,}, and the most that any has is {rows.contests.max():,.10g}."
         )
-    position = None if reference is None else rows.position(reference)
+    position = None if reference is None else position_of(reference, rows.index)
     table = fit.summarise(rows, position, prob)
     ranked = {"rank": ranks_within(fit.rank_order(rows)[shown], rows.league[shown])}
     ranked |= fit.rank_intervals(rows, shown, prob)

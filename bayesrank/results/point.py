@@ -16,9 +16,11 @@ from bayesrank.numerics.variances import Baseline, Targets, Uncertainty
 from bayesrank.results.contrasts import Contrasts
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.leaderboard import Standings
-from bayesrank.results.prediction.draws import PredictiveDraws, of_free_strengths
+from bayesrank.results.prediction.draws import PredictiveDraws, Repeated, of_free_strengths
 from bayesrank.results.strengths import StrengthFit
 from bayesrank.results.tables import chance_above_zero, normal_table, wald_table
+
+_N_DRAWS = 500
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -87,6 +89,18 @@ class PointFit(StrengthFit):
         means = [self.own.get("strength_mean", 0.0), *[0.0] * len(self.design.groups)]
         strength, *groups = map(Population.at, random, means, self.population_sd)
         return PredictiveDraws(strength, tuple(groups), effect[None], self.likelihood)
+
+    def uncertain_draws(self) -> PredictiveDraws:
+        """The coefficients move as their errors allow; the likelihood's own parameters stay."""
+        fixed, layout = self.predictive_draws(), self.design.layout
+        moves = self.uncertainty().draws(_N_DRAWS, np.random.default_rng(0))
+        *random, effect = layout.split(moves).values()
+        strength, *groups = (
+            Population(each.draws + move, each.mean.repeat(_N_DRAWS), each.sd.repeat(_N_DRAWS))
+            for each, move in zip((fixed.strength, *fixed.groups), random, strict=True)
+        )
+        likelihood = self.model.family.of(Repeated(self, _N_DRAWS))
+        return PredictiveDraws(strength, tuple(groups), fixed.effect + effect, likelihood)
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
         table = wald_table(self.design.effect_names, self.mean("effect"), self.effect_sd, prob)

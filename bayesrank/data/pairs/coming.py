@@ -31,13 +31,14 @@ class ComingMatches(NamedTuple):
 
     def answer(self, chances: pd.DataFrame) -> pd.DataFrame:
         """From the entries' chances, a row per match."""
-        win, new = (chances[name].to_numpy().reshape(-1, 2) for name in ("p_win", "new"))
-        columns = {f"p_{self.words[0]}": win[:, 0]}
-        if "p_draw" in chances:
-            columns["p_draw"] = chances["p_draw"].to_numpy()[::2]
-        return self.sides.assign(
-            **columns, **{f"p_{self.words[1]}": win[:, 1]}, new=new.any(axis=1)
+        wins = [name for name in chances if name.startswith("p_win")]
+        first, second = (
+            {name.replace("win", word): chances[name].to_numpy()[side::2] for name in wins}
+            for side, word in enumerate(self.words)
         )
+        draw = {"p_draw": chances["p_draw"].to_numpy()[::2]} if "p_draw" in chances else {}
+        new = chances["new"].to_numpy().reshape(-1, 2).any(axis=1)
+        return self.sides.assign(**first, **draw, **second, new=new)
 
 
 def coming_matches(table: Table, index: pd.Index, data: Rankings) -> ComingMatches | None:

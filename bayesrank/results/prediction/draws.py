@@ -1,6 +1,7 @@
 """A fit's draws, in the one form that prediction needs. A point fit is a single draw."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
@@ -45,6 +46,20 @@ def of_free_strengths(
     known = np.nan_to_num(strength, nan=mean, neginf=low, posinf=high)
     population = Population.at(known, mean, finite.std())
     return PredictiveDraws(population, (), effect[None], likelihood, stand_ins=~is_finite)
+
+
+@dataclass(frozen=True, eq=False)
+class Repeated:
+    """A point fit's own parameters, as a likelihood takes them, for each of several draws."""
+
+    fit: Any
+    n_draws: int
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.fit, name)
+
+    def draws(self, name: str) -> np.ndarray:
+        return self.fit.draws(name).repeat(self.n_draws, axis=0)
 
 
 def has_entries(data: Rankings) -> np.ndarray:

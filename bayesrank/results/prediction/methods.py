@@ -25,7 +25,13 @@ class Predicting:
         """The draws that predictions are averaged over."""
         self._lacks("strengths to predict from", "Fit " + Option(model="BradleyTerry") + ".")
 
-    def predict(self, frame: Any, top: int | None = None) -> pd.DataFrame:
+    def uncertain_draws(self) -> PredictiveDraws:
+        """Draws that vary as much as the fit is unsure, for the intervals of chances."""
+        return self.predictive_draws()
+
+    def predict(
+        self, frame: Any, top: int | None = None, prob: float | None = None
+    ) -> pd.DataFrame:
         """Each entry's chances in coming contests, averaged over what the fit is unsure of.
 
         Parameters
@@ -36,6 +42,9 @@ class Predicting:
             latest traits and all conditions are equal. Or a row per match, as pairs are read.
         top : int, optional
             Also give `p_top`, the chance of finishing in this many first places.
+        prob : float, optional
+            Also give `p_win_lower` and `p_win_upper`, an interval with this probability. For a
+            list of items, `p_win` is each one's share of preference.
 
         Returns
         -------
@@ -56,16 +65,20 @@ class Predicting:
         """
         coming, predictive = self._coming(frame)
         chances = tables.prediction(coming, predictive, top)
+        if prob is not None:
+            chances = tables.with_win_intervals(chances, coming, self.uncertain_draws(), prob)
         return chances if coming.matches is None else coming.matches.answer(chances)
 
-    def head_to_head(self, frame: Any = None) -> pd.DataFrame:
+    def head_to_head(self, frame: Any = None, prob: float | None = None) -> pd.DataFrame:
         """The chance that each row would beat each column in a contest of two.
 
         Parameters
         ----------
         frame : list, or pandas or Polars DataFrame, optional
-            Items, which meet with all else equal; by default all, best first. Or the entries of
+            Items, which meet as in `predict`; by default all, best first. Or the entries of
             one contest, each of which keeps its covariates, groups and team.
+        prob : float, optional
+            Give a row per `item` and `opponent`, with the `estimate` and an interval.
 
         Examples
         --------
@@ -77,7 +90,11 @@ class Predicting:
         predictive = self.predictive_draws()
         if frame is None:
             frame = self.data.items[np.argsort(-self.item_estimates(), kind="stable")]
-        return tables.head_to_head(*self._coming(frame, predictive))
+        coming, _ = self._coming(frame, predictive)
+        table = tables.head_to_head(coming, predictive)
+        if prob is None:
+            return table
+        return tables.with_pair_intervals(table, coming, self.uncertain_draws(), prob)
 
     def rank_probabilities(self, frame: Any = None, top: int | None = None) -> pd.DataFrame:
         """The chance of each rank: on the leaderboard or, given a frame, in coming contests.

@@ -13,6 +13,7 @@ from bayesrank.errors import DataError, LimitError, check_count, listing, warn
 from bayesrank.results.prediction import chances as engine
 from bayesrank.results.prediction.draws import PredictiveDraws
 from bayesrank.results.prediction.entries import NewEntries, read_coming
+from bayesrank.results.prediction.intervals import pair_intervals, win_intervals
 from bayesrank.results.ranks import rank_draws
 from bayesrank.terms.design import Design
 
@@ -57,6 +58,27 @@ def head_to_head(coming: NewEntries, predictive: PredictiveDraws) -> pd.DataFram
     firsts = np.unique(lineups.side, return_index=True)[1]
     names = pd.Index(coming.labels[role].array[firsts], name=role)
     return pd.DataFrame(engine.pair_chances(predictive, lineups), names, names.rename("opponent"))
+
+
+def with_win_intervals(
+    table: pd.DataFrame, coming: NewEntries, predictive: PredictiveDraws, prob: float
+) -> pd.DataFrame:
+    lower, upper = win_intervals(predictive, coming.lineups, prob)[:, coming.lineups.side]
+    after = table.columns.get_loc("p_win") + 1
+    table.insert(after, "p_win_upper", upper)
+    table.insert(after, "p_win_lower", lower)
+    return table
+
+
+def with_pair_intervals(
+    table: pd.DataFrame, coming: NewEntries, predictive: PredictiveDraws, prob: float
+) -> pd.DataFrame:
+    """The table of `head_to_head`, a row per cell."""
+    lower, upper = pair_intervals(predictive, coming.lineups, prob)
+    cells = ~np.eye(len(table), dtype=bool)
+    columns = {"estimate": table.to_numpy()[cells], "lower": lower[cells], "upper": upper[cells]}
+    index = pd.MultiIndex.from_product([table.index, table.columns])[cells.ravel()]
+    return pd.DataFrame(columns, index, dtype=float)
 
 
 def place_table(coming: NewEntries, predictive: PredictiveDraws, top: int | None) -> pd.DataFrame:

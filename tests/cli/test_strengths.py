@@ -1,0 +1,24 @@
+import io
+
+import pandas as pd
+import pytest
+
+import bayesrank as br
+
+VIEW = "--at season=2021 --reference p03 --scale elo --min-contests 20 --format csv"
+
+
+def test_the_flags_give_the_librarys_table_from_a_file_and_from_a_saved_fit(cli, league):
+    fitted = cli(f"fit --method map --group item:season --save fit.nc {VIEW}", league)
+    fit = br.load("fit.nc")
+    expected = fit.strengths(at={"season": 2021}, reference="p03", scale="elo", min_contests=20)
+    table = pd.read_csv(io.StringIO(fitted.out), index_col="item")
+    assert table["estimate"].to_dict() == pytest.approx(expected["estimate"].to_dict())
+    assert cli(f"strengths fit.nc {VIEW}").out == fitted.out
+
+
+@pytest.mark.parametrize("slip", ["--reference p3", "--at seasn=2021", "--scale glicko"])
+def test_a_slip_is_refused_before_the_fit(cli, league, slip):
+    outcome = cli(f"fit {slip}", league)
+    assert outcome.status == 2
+    assert "Fitting" not in outcome.err
