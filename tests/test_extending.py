@@ -138,7 +138,7 @@ def test_it_fits_predicts_and_appears_in_the_report(model, method, chance, words
     fit = model.fit(simulated(chance), method, seed=1)
     truth = pd.Series(STRENGTH + IN_RAIN - np.mean(STRENGTH + IN_RAIN), list("wxyz"))
     table = fit.strengths(at={"rain": 1})
-    assert ((table["estimate"] - truth).abs() < 3.5 * table["sd"]).all()
+    assert ((table["estimate"] - truth[table.index]).abs() < 3.5 * table["sd"]).all()
     assert table.index[0] == "z"
     match = pd.DataFrame({"item": ["w", "z"], "rain": 0.2})
     assert fit.predict(match)["p_win"][0] == pytest.approx(chance(4 - 0.2 * 6.5), abs=0.03)

@@ -9,13 +9,14 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from bayesrank.data import connectivity
 from bayesrank.errors import check_count
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, GREEN, INK, MUTED, ORANGE, ROW, RULE, SERIES, short
 from bayesrank.plots.scatter import name_points
 from bayesrank.results.fit import Fit
-from bayesrank.results.notes import league_notes
+from bayesrank.results.ranks import without_strays
 
 _MOST_BANDS = 300
 _MOST_CROSSES = 60
@@ -48,6 +49,7 @@ def leaderboard(
     check_count("top", top)
     table = fit if isinstance(fit, pd.DataFrame) else fit.strengths(of, prob)
     canvas.check_columns(table, [*forest.INTERVAL, "rank"], "a fit, or its strengths()")
+    table = without_strays(table)
     has_leagues = "league" in table and table["league"].nunique() > 1
     if has_leagues:
         table = table.sort_values("league", kind="stable")
@@ -96,6 +98,8 @@ def rank_probabilities(fit: Fit, top: int = 20) -> Figure:
     """
     check_count("top", top)
     table = fit.rank_probabilities(top=_RANK_GROUPS[-1])
+    sizes = np.bincount(connectivity.leagues(fit.data))
+    table = table.iloc[: sizes[0]]
     chances, ranks = _pooled(table.iloc[:top], len(table))
     figure, (axes,) = canvas.new_plot(0.1 + 0.27 * len(chances))
     shades = LinearSegmentedColormap.from_list("chance", ["#f6f8fb", "#8db4e0", "#123f73"])
@@ -112,8 +116,8 @@ def rank_probabilities(fit: Fit, top: int = 20) -> Figure:
     axes.tick_params(bottom=False)
     axes.spines["bottom"].set_visible(False)
     axes.set_xlabel("True rank (cells: probability, %)")
-    if league_notes(fit.data):
-        canvas.caption(axes, "Leagues are assumed alike")
+    if len(sizes) > 1:
+        canvas.caption(axes, f"Among the {len(table):,} of the largest league")
     elif len(chances) < len(table):
         canvas.caption(axes, f"The first {len(chances)} of {len(table):,}")
     return figure

@@ -10,6 +10,7 @@ from bayesrank.report.digest import Digest
 from bayesrank.report.findings_on_referees import on_referees
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, series
+from bayesrank.results.ranks import without_strays
 
 _MOST_EFFECTS = 3
 _MANY_TERMS = 5
@@ -86,6 +87,8 @@ def _on_leaders(digest: Digest) -> list[Statement]:
     table, design = digest.strengths, digest.fit.design
     if table is None:
         return []
+    table, n_items = without_strays(table), len(table)
+    n_strays = n_items - len(table)
     if has_leagues := "league" in table:
         table = table[table["league"] == 1]
     if "p_best" in table:
@@ -96,6 +99,8 @@ def _on_leaders(digest: Digest) -> list[Statement]:
     if has_leagues:
         detail = f"Among the {len(table):,} items of league 1 alone: {headline}. {detail}"
         headline = "No overall leader can be named"
+    if n_strays:
+        detail += f" This leaves aside {counted(n_strays, 'item')} that never met the rest."
     if design.effect_names or design.groups:
         taken_out = ["the covariates"] * bool(design.effect_names) + [
             name(g.name) for g in design.groups

@@ -5,6 +5,8 @@ import pandas as pd
 
 from bayesrank.results.tables import tails
 
+_MOST_STRAYS = 0.25
+
 
 def ranks_within(estimate: np.ndarray, league: np.ndarray | None = None) -> np.ndarray:
     """Equal estimates share the better rank, and NaN is last."""
@@ -29,6 +31,13 @@ def rank_intervals(draws: np.ndarray, league: np.ndarray, prob: float) -> dict[s
     below = int(tails(prob)[0] * ranks.shape[1])
     lower, upper = ranks[:, below].astype(int), ranks[:, -1 - below].astype(int)
     return {"rank_lower": lower, "rank_upper": upper}
+
+
+def without_strays(table: pd.DataFrame) -> pd.DataFrame:
+    """The first league alone, as a plain leaderboard, if only a few items lie outside it."""
+    if "league" in table and (is_first := table["league"] == 1).mean() > 1 - _MOST_STRAYS:
+        return table[is_first].drop(columns="league")
+    return table
 
 
 def best_first(table: pd.DataFrame) -> pd.DataFrame:

@@ -137,7 +137,17 @@ def test_stray_items_cost_nobody_else_their_ranks(method):
     if method == "nuts":
         assert table["rank_lower"][:6].tolist() == table["rank_upper"][:6].tolist()
         assert fit.rank_probabilities().loc["team a", 1] > 0.99
-    assert "team a" in fit.report().partition("<h2")[2][:3000]
+
+
+def test_a_few_strays_leave_the_report_its_leader():
+    data, _ = br.simulate.racing(players=20, games=40, matchmaking="random", effects=(), seed=1)
+    strays = pd.DataFrame({"contest": [-1, -1, -2, -2], "item": list("xyyx"), "rank": [1, 2] * 2})
+    frame = pd.concat([data.to_frame(), strays], ignore_index=True)
+    with pytest.warns(BayesRankWarning, match="2 leagues"):
+        page = br.BradleyTerry().fit(br.Rankings.from_long(frame), seed=1).report()
+    assert "strongest" in page.partition("<h2")[0]
+    assert "leaves aside 2 items" in page
+    assert "How sure is the order?" in page
 
 
 @pytest.mark.parametrize("method", ["mle", "nuts"])
