@@ -9,6 +9,7 @@ import numpy as np
 import nutpie
 import pyarrow
 import pymc as pm
+import pytensor
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from bayesrank.backend.shapes import recorded, shape_of, unconstrained_shape
@@ -68,13 +69,19 @@ class CompiledModel:
         return values, {name: trace["sample_stats"][name].to_numpy() for name in _STATISTICS}
 
     def _compile_publicly(self, error: Exception) -> None:
-        start = {self.model.rvs_to_values[rv].name: np.array(at) for rv, at in self.start.items()}
+        model = self.model
         # Its only jitter is of 1, which would undo a start that was meant to be kept to.
-        jittered = set(self.model.free_RVs) if self.jitter >= _USUAL_JITTER else set()
+        jittered = set(model.free_RVs) if self.jitter >= _USUAL_JITTER else set()
         with pytensor_in_use():
-            self.code = nutpie.compile_pymc_model(
-                self.model, initial_points=start, jitter_rvs=jittered
+            # PyMC takes no unconstrained start where a transform depends on another variable.
+            constrain = pytensor.function(
+                model.value_vars,
+                model.replace_rvs_by_values(model.free_RVs),
+                mode=pytensor.compile.Mode("py", None),
             )
+            values = constrain(*map(np.array, self.start.values()))
+            start = dict(zip(model.free_RVs, values, strict=True))
+            self.code = nutpie.compile_pymc_model(model, initial_points=start, jitter_rvs=jittered)
         self.is_public = True
         reason = str(error).partition("\n")[0]
         warn(

@@ -79,7 +79,8 @@ def ignoring(category: type[Warning], message: str = "") -> Iterator[None]:
     try:
         yield
     finally:
-        for holder in (filters, warnings.filters):
+        holders: list[Any] = [filters, warnings.filters]  # another thread may have made a copy
+        for holder in holders:
             with contextlib.suppress(ValueError):
                 holder.remove(entry)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import pytest
 from pymc.distributions.transforms import Interval
 from pytensor.link.numba import cache as pytensor_cache
@@ -14,6 +15,7 @@ import bayesrank
 from bayesrank.backend import compilation
 from bayesrank.backend.op import shared
 from bayesrank.errors import BayesRankWarning
+from bayesrank.terms.variables.transforms import Standardised
 from tests.backend.toy_model import draws_of, tilted
 
 pytestmark = pytest.mark.filterwarnings("error::bayesrank.BayesRankWarning")
@@ -70,8 +72,10 @@ def test_nutpies_own_compiler_serves_where_private_interfaces_fail(monkeypatch, 
             monkeypatch.setitem(sys.modules, f"bayesrank.backend.{module}", None)
     else:
         monkeypatch.setattr("bayesrank.backend.sampling._column", None)
+    with (model := tilted()):  # as in our models, one variable's transform depends on another
+        pm.Normal("y", 0, pt.exp(model["x"]), default_transform=Standardised())
     with pytest.warns(BayesRankWarning, match="nutpie's own compiler"):
-        assert_right(draws_of(tilted()))
+        assert_right(draws_of(model))
 
 
 def half_normal(transform, scale=1.0):
