@@ -33,7 +33,7 @@ _sampling = partial(option, "Sampling", "N")
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...",
+        metavar="FILE",
         help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet or PrefLib, plain or in gzip or zip; - is "
         "standard input. Several files are read as one.",
     ),
