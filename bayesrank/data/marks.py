@@ -1,14 +1,14 @@
 """Cells that hold a result: a rank, a score, a time, or a mark such as DNF."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bayesrank.data.labels import encode
-from bayesrank.data.numbers import is_blank, plain_numbers, read_numbers
+from bayesrank.data.numbers import BLANKS, is_blank, plain_numbers, read_numbers
 from bayesrank.data.table import Table, as_mapping, check_option
 from bayesrank.data.times import read_times
 from bayesrank.errors import DataError, Option
@@ -45,6 +45,11 @@ _LABELLED = (
 )
 # A result that a series discards, (3), and an open tie, 3-: as scores these would be negative.
 _BRACKETED = r"^[(\[] *([^()]+?) *[)\]]$|^([0-9]+)-$"
+_PLAIN = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
+_RESULT_BEGINS = re.compile(
+    rf"(?i)\W*(?:(?:[TP]|TIED?|JOINT|{_NOUN})\W*)?\d|\W*(?:{'|'.join(ORDINALS)})\b|"
+    rf"\W*(?:{'|'.join(r'\W*'.join(mark.replace(' ', '')) for mark in _KNOWN)})\W*$"
+)
 
 Marks = Mapping[Any, str] | None
 
@@ -101,12 +106,12 @@ def _values(
     spelled: pd.Series, decimals: str, column: object, are_scores: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's number, or its time in seconds; and which cells are times."""
-    numbers = read_numbers(_undecorated(spelled, are_scores), decimals, column)
-    unread = np.isnan(numbers) & spelled.notna().to_numpy()
-    is_time = np.zeros(len(numbers), bool)
-    if unread.any():
-        numbers[unread] = read_times(spelled[unread])
-        is_time = unread & ~np.isnan(numbers)
+    numbers = np.full(len(spelled), np.nan)
+    if (timed := spelled.str.contains("[0-9] ?[:'’HS]").to_numpy(bool)).any():
+        numbers[timed] = read_times(spelled[timed])
+    is_time = ~np.isnan(numbers)
+    if (rest := ~is_time & spelled.notna().to_numpy()).any():
+        numbers[rest] = read_numbers(_undecorated(spelled[rest], are_scores), decimals, column)
     return numbers, is_time
 
 
@@ -128,22 +133,26 @@ class Cells(NamedTuple):
         )
 
 
-def sampled_cells(text: pd.Series, marks: Marks) -> Cells:
+def sampled_cells(text: Sequence[str], marks: Marks) -> Cells:
     """Read distinct cells leniently: what is no result is NaN, and no error."""
-    is_time = np.zeros(len(text), bool)
-    if not marks and (numbers := plain_numbers(text)) is not None:
-        return Cells(numbers, ~np.isnan(numbers), ~np.isnan(numbers), is_time)
-    spelled = _spelling(text)
-    marked = _meanings(spelled, marks).notna().to_numpy()
-    numbers, is_time = _values(spelled.mask(marked), ".", text.name)
-    is_result = marked | ~np.isnan(numbers)
-    return Cells(numbers, is_result, is_result | ~is_blank(text), is_time)
+    is_plain = np.array([not marks and bool(_PLAIN.fullmatch(cell)) for cell in text], bool)
+    numbers = np.array([float(c) if ok else np.nan for c, ok in zip(text, is_plain, strict=True)])
+    is_result, is_time = is_plain.copy(), np.zeros_like(is_plain)
+    # Most other cells are names, which need no closer look.
+    at = [k for k in np.flatnonzero(~is_plain) if marks or _RESULT_BEGINS.match(text[k])]
+    if at:
+        spelled = _spelling(pd.Series([text[k] for k in at], dtype="str"))
+        marked = _meanings(spelled, marks).notna().to_numpy()
+        numbers[at], is_time[at] = _values(spelled.mask(marked), ".", None)
+        is_result[at] = marked | ~np.isnan(numbers[at])
+    is_filled = np.array([cell.strip().lower() not in BLANKS for cell in text], bool)
+    return Cells(numbers, is_result, is_result | is_filled, is_time)
 
 
 def sampled_ranks(text: pd.Series, marks: Marks) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's number, and whether it is a result of any kind."""
     codes, distinct = encode(text)
-    cells = sampled_cells(pd.Series(distinct, dtype="str"), marks).take(codes)
+    cells = sampled_cells(distinct.astype("str").tolist(), marks).take(codes)
     return cells.numbers, cells.is_result
 
 

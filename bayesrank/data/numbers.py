@@ -29,7 +29,7 @@ def plain_numbers(text: pd.Series) -> np.ndarray | None:
     """The cells as floats, if all are written as a program writes them."""
     try:
         return _cast(text)
-    except pa.ArrowInvalid:
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
 
 
@@ -45,6 +45,8 @@ def is_blank(text: pd.Series) -> np.ndarray:
 
 def is_number(text: pd.Series) -> np.ndarray:
     """Which cells are numbers, under either decimal sign."""
+    if (plain := plain_numbers(text)) is not None:
+        return ~np.isnan(plain)
     bare, _ = _without_units(text)
     return bare.str.fullmatch(f"(?:{_pattern('.')}|{_pattern(',')})").to_numpy()
 

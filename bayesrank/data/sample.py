@@ -75,7 +75,7 @@ class Sample:
             finite = np.where(np.isfinite(numbers), numbers, np.nan)
             return Cells(finite, filled, filled, np.zeros_like(filled))
         codes, distinct = self._coded
-        return sampled_cells(pd.Series(distinct, dtype="str"), self.marks).take(codes)
+        return sampled_cells(distinct, self.marks).take(codes)
 
     @cached_property
     def holds_results(self) -> np.ndarray:

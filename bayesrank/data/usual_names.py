@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 from enum import Enum, auto
+from functools import lru_cache
 
 from bayesrank.data.decision import Candidate, Options, decide
 from bayesrank.data.labels import encode
@@ -102,15 +103,19 @@ def usual_columns(
 
     Only the first `tiers` count. With `rivals`, the option's own name is one of the first tier.
     """
-    keys = [name_key(name) for name in names]
-    stems = [_ID_ENDING.sub("", key) for key in keys]
     first, *later = USUAL_NAMES.get(option, ("",))[:tiers]
     for tier in (f"{option} {first}", *later) if rivals else (option, first, *later):
         words = set(tier.split())
-        found = [n for n, *forms in zip(names, keys, stems, strict=True) if words & set(forms)]
+        found = [name for name in names if not words.isdisjoint(_forms(str(name)))]
         if found:
             return [option] if option in found and not rivals else found
     return []
+
+
+@lru_cache(maxsize=4096)
+def _forms(name: str) -> tuple[str, str]:
+    """A name as it is compared, with and without an ending such as id."""
+    return name_key(name), _ID_ENDING.sub("", name_key(name))
 
 
 def with_usual_columns(

@@ -20,6 +20,7 @@ PLAIN = ["Tea", "Coffee", "Cocoa", "Water", "Juice", "Milk", "Cider", "Soda", "L
 PEOPLE = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo", "Kit", "Lu"]
 AWKWARD = ["Total", "Best", "Weight", "Mean", "Worst", "Average", "Count", "Sum", "Median"]
 WORDS = ["First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh"]
+VERDICTS = ("read", "refused", "misread")
 EXTRAS = {
     "Age": lambda rng: rng.randint(18, 70),
     "Gender": lambda rng: rng.randint(1, 2),
@@ -316,12 +317,14 @@ def main(count=20_000, first=0):
         for seed in range(first, first + count):
             layout, verdict, text = trial(seed, folder)
             tally.update([(layout, verdict), ("all", verdict)])
+            if (seed + 1) % 1_000 == 0:
+                print(seed + 1, *(f"{v} {tally['all', v]}" for v in VERDICTS), flush=True)
             if verdict == "misread":
                 print(f"Seed {seed} is misread:\n{text}\n", flush=True)
     for layout in (*(layout.__name__ for layout in LAYOUTS), "all"):
         print(
             layout.ljust(16),
-            *(f"{v} {tally[layout, v]:<6}" for v in ("read", "refused", "misread")),
+            *(f"{v} {tally[layout, v]:<6}" for v in VERDICTS),
         )
     return int(tally["all", "misread"] > 0 or tally["all", "refused"] >= 0.03 * count)
 

@@ -40,7 +40,9 @@ def best_and_worst(sample: Sample, options: Options) -> list[Candidate]:
             value = np.nan_to_num(ticks[0]) - np.nan_to_num(ticks[1])
             found += [answers | f for f in _by_entry(sample, options, value, [best, worst])]
         elif shown := _shown_columns(sample, best, worst):
-            found.append(answers | {"items": pick_of(sample.table, shown)})
+            # In a few rows, a column of items may by chance share no name with the others.
+            is_sure = len(sample) > 5 or len(shown) == 1 or shown in _families(sample.names)
+            found.append(answers | ({"items": pick_of(sample.table, shown)} if is_sure else {}))
     if not found and not {"items", "contests", "best", "worst"} & options.keys():
         for column, value in _score_columns(sample, options).items():
             score = {"score": sample.names[column]}
@@ -76,16 +78,21 @@ def _coded(sample: Sample, column: int, meanings: dict[str, float]) -> np.ndarra
     return np.array([values[cell] for cell in cells])
 
 
+def _families(names: Sequence[Hashable]) -> list[list[int]]:
+    """The sets of columns whose names differ only in a last letter or number."""
+    found: dict[tuple[str, bool], list[int]] = {}
+    for k, name in enumerate(names):
+        if match := _MEMBER.fullmatch(name_key(name)):
+            found.setdefault((match[1], match[2].isdecimal()), []).append(k)
+    return [family for family in found.values() if len(family) > 1]
+
+
 def _shown_columns(sample: Sample, best: int, worst: int) -> list[int]:
     """The columns of the items shown, in which nearly all the answers must be found."""
     free = [k for k in range(len(sample.names)) if k not in (best, worst)]
-    families: dict[tuple[str, bool], list[int]] = {}
-    for k in free:
-        if match := _MEMBER.fullmatch(name_key(sample.names[k])):
-            families.setdefault((match[1], match[2].isdecimal()), []).append(k)
     fitting = {}
-    for family in families.values():
-        share, by_name = _share_chosen(sample, family, best, worst) if len(family) > 1 else (0, 0)
+    for family in _families(sample.names):
+        share, by_name = _share_chosen(sample, family, best, worst)
         if share >= _MOST_ROWS:
             fitting[tuple(family)] = not sample.holds_results[family].all(), by_name >= _MOST_ROWS
     fitting = {family: fit for family, fit in fitting.items() if fit == max(fitting.values())}
@@ -125,7 +132,7 @@ def _shown_by_cells(sample: Sample, free: list[int], answers: np.ndarray) -> lis
     names = set(sample.text[:, shown].ravel()) - {""}
     shown = [k for k in texts if names & set(sample.text[:, k])]
     cells = [[plain(cell) for cell in row] for row in sample.text[:, shown]]
-    return shown if len(sample) > 5 and _share_found(answers, cells) >= _MOST_ROWS else []
+    return shown if _share_found(answers, cells) >= _MOST_ROWS else []
 
 
 def _share_found(answers: np.ndarray, valid: list[list[str]]) -> float:

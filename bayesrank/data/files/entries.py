@@ -41,7 +41,7 @@ def entries(sample: Sample, options: Options) -> list[Candidate]:
         at = [names.index(name) for name in grouped if name in names]
         fits = bool(results and _text_items(sample, at, list(results)))
     else:
-        fits = has_item and bool(results) and bool(_unnamed_contests(sample, options))
+        fits = bool(results) and bool(_unnamed_contests(sample, options))
     return [Candidate({"layout": "long"}, "each row is one item's result")] if fits else []
 
 
@@ -140,12 +140,15 @@ def _unnamed_contests(sample: Sample, options: Options) -> list[list[int]]:
     names = sample.names
     items = [options["item"]] if "item" in options else usual_columns(names, "item")
     results = _result_columns(sample, options)
-    if not items or items[0] not in names or not results:
+    if not results:
         return []
-    item, (result, kind) = names.index(items[0]), next(iter(results.items()))
-    numbers = sample.cells.numbers[:, result]
-    if not grouping.repeats(sample, item):
+    result, kind = next(iter(results.items()))
+    if not items and kind == "rank":  # the only column of text may be the items
+        texts = [name for k, name in enumerate(names) if not sample.holds_results[k]]
+        items = texts if len(texts) == 1 else []
+    if not items or items[0] not in names or not grouping.repeats(sample, names.index(items[0])):
         return []
+    item, numbers = names.index(items[0]), sample.cells.numbers[:, result]
 
     def fits(groups: np.ndarray) -> bool:
         if not grouping.are_distinct(sample, groups, item):

@@ -1,10 +1,12 @@
 """Rows that people add to their results: labelled totals, and notes below the table."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from bayesrank.data.layouts.totals import ROUNDING
-from bayesrank.data.numbers import is_number, read_numbers
+from bayesrank.data.numbers import is_blank, is_number, read_numbers
 from bayesrank.data.table import Table
 from bayesrank.errors import DataError
 
@@ -31,10 +33,13 @@ def without_totals(table: Table) -> Table:
     """
     if len(table) < 3:
         return table
-    last = table.frame.iloc[-1].astype("str")
-    headed = np.flatnonzero(last.str.fullmatch(_TOTAL))
-    if not len(headed):
+    before, last = (row.astype("str") for _, row in table.frame.tail(2).iterrows())
+    headed = [k for k, cell in enumerate(last.fillna("")) if re.fullmatch(_TOTAL, cell)]
+    if not headed:
         return table
+    is_name = ~(is_number(last) | is_blank(last) | last.str.fullmatch(_TOTAL).to_numpy(bool))
+    if (is_name & (last != before).to_numpy()).any() or is_name[headed[0] :].any():
+        return table  # a row of totals names nothing but the contest that it closes
     labels = table.frame.iloc[:, headed[0]]
     totals = labels.str.fullmatch(_TOTAL).to_numpy(bool)
     columns = [k for k in np.flatnonzero(is_number(last)) if k > headed[0]]

@@ -45,12 +45,13 @@ class Matrix(NamedTuple):
     options: Options
 
     def support(self) -> float:
-        """The places that the lines tell apart; with gaps they count less, and need a winner."""
+        """Sum over lines of places² / cells; a line with gaps counts less, and needs a winner."""
         lines = positive(self.lines)
         has_winner = (self.lines >= 0) & (self.lines < 2)
         credit = np.where(are_places(lines), 1.0, 0.6 * has_winner.any(axis=1))
         counted = np.where(self.lines < 0, np.nan, self.lines)
-        return float((credit * n_places(counted))[n_filled(counted) > 1].sum())
+        places, sizes = n_places(counted), n_filled(counted)
+        return float((credit * places**2 / np.maximum(sizes, 1))[sizes > 1].sum())
 
     def is_exact(self) -> bool:
         """Whether every line counts places from 1."""
@@ -69,7 +70,7 @@ def as_ranks(sample: Sample, options: Options) -> Matrix:
     taken = [options.get(option) for option in ("contest", "referee", "weight")]
     columns = result_columns(sample, taken)
     columns = [k for k in columns if k or not _is_exported_index(sample)]
-    better = _better(sample, columns, options)
+    better = _better(sample, columns, options, "ranks")
     selection = item_columns(sample, columns, not better)
     return Matrix("ranks", selection, sample.cells.numbers[:, selection.positions], better)
 
@@ -79,7 +80,7 @@ def as_sheet(sample: Sample, options: Options) -> Matrix:
     item = _item_column(sample, options)
     columns = [k for k in result_columns(sample, ()) if k != item]
     columns = [k for k in columns if k or not _is_exported_index(sample)]
-    better = _better(sample, columns, options)
+    better = _better(sample, columns, options, "sheet")
     selection = contest_columns(sample, columns, item, not better)
     lines = sample.cells.numbers[:, selection.positions].T
     return Matrix("sheet", selection, lines, better | {"item": sample.names[item]})
@@ -89,7 +90,7 @@ def _is_exported_index(sample: Sample) -> bool:
     return sample.names[0] == "column A" and bool((np.diff(sample.cells.numbers[:, 0]) == 1).all())
 
 
-def _better(sample: Sample, columns: list[int], options: Options) -> Options:
+def _better(sample: Sample, columns: list[int], options: Options, layout: str) -> Options:
     """Which way the cells run, if they are no ranks: as given, or as times or 1, 0, -1 show."""
     if "better" in options:
         return {"better": options["better"]}
@@ -97,8 +98,9 @@ def _better(sample: Sample, columns: list[int], options: Options) -> Options:
     if 2 * cells.is_time[:, columns].any(axis=0).sum() > len(columns):
         return {"better": "lower"}
     lines = cells.numbers[:, [k for k in columns if kind_of(sample.names[k]) is None]]
+    lines = lines.T if layout == "sheet" else lines
     chosen = are_best_and_worst(lines) & (n_filled(lines) > 3)
-    return {"better": "higher"} if chosen.mean() > 0.8 else {}
+    return {"better": "higher"} if chosen.size and chosen.mean() > 0.8 else {}
 
 
 def _item_column(sample: Sample, options: Options) -> int:
@@ -118,6 +120,9 @@ def matrices(sample: Sample, options: Options) -> list[Matrix]:
     """The readings that the cells bear out; of two, the names may pick one."""
     ranks = as_ranks(sample, options)
     found = [ranks] if len(ranks.selection.positions) > 1 and "item" not in options else []
+    picked = [sample.names[k] for k in ranks.selection.positions]
+    if usual_columns(picked, "rank", tiers=1) and n_tied(ranks.lines).any():
+        found = found if ranks.is_unmistakable() else []  # more likely a row per entry
     item = _item_column(sample, options)
     has_names = not sample.holds_results[item] or item not in ranks.selection.positions
     has_names = has_names or bool(usual_columns([sample.names[item]], "item"))
@@ -126,14 +131,14 @@ def matrices(sample: Sample, options: Options) -> list[Matrix]:
         sheet = as_sheet(sample, options)
         found += [sheet] if len(sheet.selection.positions) > ("item" not in options) else []
     proposed = [m for m in found if m.layout == _proposed(sample, item, ranks, options)]
-    if any("better" in m.options for m in found):  # ratings do not show which way they lie
-        return proposed or found
+    if rated := [m for m in found if "better" in m.options]:  # ratings lie either way
+        return proposed if proposed and len(rated) > 1 else rated
     support = {m.layout: m.support() for m in found}
     best = max(support.values(), default=0)
     fitting = [
         m
         for m in found
-        if support[m.layout] >= 0.3 * n_filled(m.lines).sum() > 0
+        if support[m.layout] >= 0.2 * n_filled(m.lines).sum() > 0
         and support[m.layout] > (0.6 if m.is_exact() else 0.8) * best
     ]
     if proposed and (proposed[0].is_exact() or any(m is proposed[0] for m in fitting)):
@@ -168,7 +173,7 @@ def matrix_options(sample: Sample, layout: str, options: Options) -> Options:
     option = "items" if layout == "ranks" else "contests"
     if option in options:
         picked = pick_columns(sample.table, options[option], option)
-        found = _better(sample, picked, options)
+        found = _better(sample, picked, options, layout)
         if layout == "sheet":
             found["item"] = sample.names[_item_column(sample, options)]
         return found | options

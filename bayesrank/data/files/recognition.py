@@ -86,7 +86,9 @@ def _decide(sample: Sample, layout: str | None, options: Options, header: int | 
             found.append(Candidate({"rank": rank}, "-1 is the best"))
         return _one(found)
     if layout := matches.match_layout(sample.table, options):
-        return {"layout": layout}
+        named = [Candidate({"layout": layout}, "each row is one match")]
+        has_rival = layout == "pairs" and not options and (~sample.holds_results).sum() < 2
+        return _one(named + (_unmistakable_ranks(sample, options) if has_rival else []))
     if {"rank", "score", "side"} & options.keys():
         return {"layout": "long"}
     if "contests" in options:
@@ -103,14 +105,10 @@ def _one(candidates: list[Candidate]) -> Options:
 def _candidates(sample: Sample, options: Options, header: int | None) -> list[Candidate]:
     """The readings as entries, as orderings and as a matrix that the cells bear out."""
     named = entries.entries(sample, options)
-    if named and (sample.holds_results & sample.cells.is_filled.any(axis=0)).sum() < 3:
-        return named
-    if named:  # only rankings that are no coincidence vie with a header that names the layout
-        ranks = matrices.as_ranks(sample, options)
-        if "item" in options or not ranks.is_unmistakable():
-            return named
-        rival = matrices.candidate(ranks)
-        return [*named, rival] if entries.named_parts(sample.names, options)[2] else [rival]
+    if named:
+        rivals = _unmistakable_ranks(sample, options)
+        has_result = entries.named_parts(sample.names, options)[2]
+        return named + rivals if has_result else rivals or named
     lists = choices.orderings(sample)
     picks = [pick_columns(sample.table, found.options["items"], "items") for found in lists]
     if any(choices.are_ordinals(sample, at) for at in picks):
@@ -126,6 +124,15 @@ def _candidates(sample: Sample, options: Options, header: int | None) -> list[Ca
             _refuse_data_as_header(sample, grid.selection.positions, "ranks", header)
             lists = lists or [Candidate({"layout": "orderings"}, "each row lists items by number")]
     return [*map(matrices.candidate, grids), *lists]
+
+
+def _unmistakable_ranks(sample: Sample, options: Options) -> list[Candidate]:
+    """Only rankings that are no coincidence vie with a header that names another layout."""
+    n_numeric = (sample.holds_results & sample.cells.is_filled.any(axis=0)).sum()
+    if n_numeric < 3 or "item" in options:
+        return []
+    ranks = matrices.as_ranks(sample, options)
+    return [matrices.candidate(ranks)] if ranks.is_unmistakable() else []
 
 
 def _picked(sample: Sample, columns: list[int]) -> list[Candidate]:

@@ -21,6 +21,7 @@ _SUMMARIES = (
     *(("best", np.nanmin), ("worst", np.nanmax), ("median", np.nanmedian)),
     *(("mean", np.nanmean), ("av", np.nanmean)),
 )
+_DOUBT = {None: 0, Kind.TRAIT: 2, Kind.ID: 3}  # how much a name speaks against an item
 _SURE = 100  # odds at which a pattern is no coincidence
 
 
@@ -73,27 +74,28 @@ def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> Selec
     blocks = _blocks_among(places, small, plain)
     if not blocks:
         return None
-    core = list(max(blocks, key=lambda b: (blocks[b], -sum(kinds[k] is not None for k in b))))
+    core = list(max(blocks, key=lambda b: (blocks[b], -sum(_DOUBT.get(kinds[k], 1) for k in b))))
     if other := _other_block(places, [k for k in plain if k not in core], len(sample)):
         return _one_question(sample, sorted([core, *other]))
     possible = {k for block in blocks if set(core) <= set(block) for k in block}
     n_rivals = sum(kinds[k] is None and k not in in_question for k in active if k not in core)
     has_zeros = (sample.cells.numbers <= 0).any(axis=0)
-    verdicts: dict[int, Verdict] = {}
-    for k in active:
-        rest = places[:, [j for j in core if j != k]]
-        if k in core:
-            spare = kinds[k] is not None and bool(are_rankings(rest))
-            verdicts[k] = _if_both_fit(rest, places[:, k], kinds[k]) if spare else "ranks"
-        elif has_zeros[k] and not has_zeros[core].any():
+    verdicts: dict[int, Verdict] = dict.fromkeys(core, "ranks")
+    for k in set(active) - set(core):
+        if has_zeros[k] and not has_zeros[core].any():
             verdicts[k] = "extra"
         elif k in possible:
-            verdicts[k] = _if_both_fit(rest, places[:, k], kinds[k])
+            verdicts[k] = _if_both_fit(places[:, core], places[:, k], kinds[k])
         elif kinds[k] is not None or k in in_question:
             verdicts[k] = "extra"
         else:
-            verdicts[k] = _if_only_without(rest, places[:, k], n_rivals, sample.table.is_text)
-    return _selection(sample, verdicts, "items")
+            ask = sample.table.is_text
+            verdicts[k] = _if_only_without(places[:, core], places[:, k], n_rivals, ask)
+    kept = [k for k, verdict in verdicts.items() if verdict == "ranks"]
+    for k in kept:
+        if kinds[k] is not None and are_rankings(rest := places[:, [j for j in kept if j != k]]):
+            verdicts[k] = _if_both_fit(rest, places[:, k], kinds[k])
+    return _selection(sample, dict(sorted(verdicts.items())), "items")
 
 
 def _blocks_among(places: np.ndarray, small: list[int], plain: list[int]) -> dict[Block, int]:
@@ -141,9 +143,12 @@ def _if_both_fit(rest: np.ndarray, column: np.ndarray, kind: Kind | None) -> Ver
     width = both.shape[1]
     if kind is Kind.ID:
         return "extra" if tied.any() else "ranks"
+    if not tied.any() and len(tied) > 3 and width > 3:  # just past the last place, every time
+        return "ranks"
     is_twin = shares[~np.isnan(column)].all(axis=0).any()
     clear = _is_strict(rest) and not is_twin
-    if kind is Kind.TRAIT and (odds >= 10 * _SURE or (clear and odds >= 10)):
+    mostly = tied.sum() > max(1, len(tied) / 2) and (tied & ~is_last).any()
+    if kind is Kind.TRAIT and (odds >= _SURE or (mostly and (_is_strict(rest) or odds >= 10))):
         return "extra"
     if clear and odds >= _SURE * width and (kind is not None or not is_last.all()):
         return "extra"
@@ -156,17 +161,19 @@ def _if_only_without(rest: np.ndarray, column: np.ndarray, n_rivals: int, ask: b
     """Judge a column of an unknown name that would spoil the other columns' rankings.
 
     It may still be an item of a larger field, or the cells may be ratings: then k columns count
-    from 1 in a row by luck, with a chance of about k! / k^k.
+    from 1 in a row by luck, with a chance of about k! / k^k, or of 0.6 if ties are allowed.
     """
     size = rest.shape[1]
     n_rows = int((are_places(rest) & (n_tied(rest) == 0) & (n_filled(rest) > 1)).sum())
     log_luck = math.log(math.comb(size + n_rivals, size))
     log_luck += n_rows * (math.lgamma(size + 1) - size * math.log(size))
+    log_luck += math.log(0.6) * (are_places(rest) & (n_tied(rest) > 0)).sum()
     sure = log_luck < -math.log(_SURE)
     values = column[~np.isnan(column)]
     is_behind = (rest >= column[:, None]).any(axis=1).mean() <= 1 - MOST_ROWS
     if _are_measured(values) or np.median(values) > size + n_rivals + 1:
-        sure = (n_filled(rest) > 1).sum() > 1 and not (is_behind and values.min() == size + 1)
+        follows_on = is_behind and (values == size + 1).mean() >= 0.5
+        sure = (n_filled(rest) > 1).sum() > 1 and not follows_on
     else:
         sure = sure and not is_behind
     if sure:
@@ -192,8 +199,7 @@ def _with_unranked(
     asked = {question_and_part(sample.names[k])[0] for k in chosen}
     numbers, found = sample.cells.numbers, set(chosen)
     for k in set(columns) - set(active):
-        name, codes = sample.names[k], numbers[:, k][~np.isnan(numbers[:, k])]
-        are_codes = len(np.unique(codes)) <= 2 and not (codes % 1).any()
+        name, are_codes = sample.names[k], _are_codes(numbers[:, k])
         is_within = chosen[0] < k < chosen[-1] and kind_of(name) is not Kind.REMARK
         if are_codes and question_and_part(name)[0] in asked and (is_within or not kind_of(name)):
             found.add(k)
@@ -237,19 +243,26 @@ def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bo
     lines = positive(numbers)
     kinds = {k: kind_of(sample.names[k]) for k in columns}
     sizes = n_filled(lines)
-    valid = are_places(lines) & ((n_places(lines) > 1) | ~(numbers == 0).any(axis=1))
-    plain = [k for k in columns if sizes[k] and (valid[k] if kinds[k] else True)]
+    valid = are_places(lines) & ((n_places(lines) > 1) | ~(numbers <= 0).any(axis=1)) & (sizes > 0)
+    if (shared_last := valid & ~are_places(lines, from_behind=False)).sum() == 1:
+        valid &= ~shared_last  # no other column numbers its ties so
+    filled = [k for k in columns if sizes[k] or not _are_codes(numbers[k])]
+    plain = [k for k in filled if valid[k] or not kinds[k]]
     plain = [k for k in plain if kinds[k] in (None, Kind.SUMMARY)]
     has_zeros = (numbers[[k for k in plain if valid[k]]] <= 0).any()
-    unlike = [
-        k
-        for k in plain
-        if not valid[k]
-        and not names_a_contest(sample.names[k])
-        and (_is_no_ranking(numbers[k]) or ((numbers[k] <= 0).any() and not has_zeros))
-    ]
+    first, *_, last = [k for k in plain if valid[k]] * 2 or [0, 0]
+    are_numbered = all(names_a_contest(sample.names[k]) for k in plain if valid[k])
+
+    def is_unlike(k: int) -> bool:
+        if _is_no_ranking(numbers[k]) or ((numbers[k] <= 0).any() and not has_zeros):
+            return True
+        return (are_numbered or not first < k < last) and _n_slips(lines[k]) > 1
+
+    named = [k for k in plain if names_a_contest(sample.names[k])]
+    unlike = [k for k in plain if not valid[k] and k not in named and is_unlike(k)]
     likely = [k for k in plain if k not in unlike]
-    if not are_ranks or not likely or valid[likely].mean() < 0.5:
+    many_gaps = sum(not _is_no_ranking(numbers[k]) for k in unlike) > max(2, len(likely) / 4)
+    if not are_ranks or not likely or valid[likely].mean() < 0.5 or many_gaps:
         return _by_range(sample, columns, "contests")
     tie_share = 1 - n_places(lines) / np.maximum(sizes, 1)
     verdicts: dict[int, Verdict] = {}
@@ -259,7 +272,8 @@ def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bo
         if kinds[k] and k not in plain:
             verdicts[k] = "extra"
         elif k in unlike:
-            sure = valid[others].mean() >= MOST_ROWS and not _has_codes(numbers[k])
+            sure = valid[others].all() and len(others) > 1 and not _has_codes(numbers[k])
+            sure = sure or _are_measured(numbers[k])
             verdicts[k] = "extra" if sure else "doubt"
         elif not sizes[k] or names_a_contest(sample.names[k]):
             verdicts[k] = "ranks"
@@ -269,7 +283,9 @@ def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bo
             sums_up = len(others) > 1 and _sums_up(sample.names[k], lines[k], lines[others])
             verdicts[k] = "doubt" if ties_alone or sums_up else "ranks"
         elif valid[k]:
-            verdicts[k] = "doubt" if ties_alone and tie_share[k] >= 0.5 else "ranks"
+            verdicts[k] = (
+                "doubt" if ties_alone and tie_share[k] >= 0.5 and sizes[k] > 3 else "ranks"
+            )
         else:  # a competitor who is not listed leaves a gap
             has_gap = tie_share[k] == 0 and sizes[k] > 5 and np.nanmax(lines[k]) <= len(sample) + 1
             verdicts[k] = "ranks" if has_gap or valid[others].mean() < 0.6 else "doubt"
@@ -279,6 +295,20 @@ def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bo
 def _is_no_ranking(line: np.ndarray) -> bool:
     """Whether a column's numbers are measured, or mostly well past the last place."""
     return _are_measured(line) or bool(np.nanmedian(line) > 1.5 * len(line) + 1)
+
+
+def _n_slips(line: np.ndarray) -> int:
+    """How many places a column skips, beyond those that its ties account for."""
+    ordered = np.sort(line[~np.isnan(line)])
+    steps, is_step = np.diff(ordered, prepend=0), np.diff(ordered, prepend=0) > 0
+    before = np.diff(np.flatnonzero(is_step), prepend=-1)  # how many shared the previous place
+    return int(np.minimum(steps[is_step] - 1, np.abs(steps[is_step] - before)).sum())
+
+
+def _are_codes(numbers: np.ndarray) -> bool:
+    """Whether a column without a rank holds nothing, or only codes such as 0 and -1."""
+    codes = np.unique(numbers[~np.isnan(numbers)])
+    return len(codes) <= 2 and not (codes % 1).any()
 
 
 def _has_codes(line: np.ndarray) -> bool:

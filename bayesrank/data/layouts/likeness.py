@@ -48,10 +48,11 @@ def _tie_spans(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return low, np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
 
 
-def are_places(lines: np.ndarray, any_last: bool = False) -> np.ndarray:
+def are_places(lines: np.ndarray, any_last: bool = False, from_behind: bool = True) -> np.ndarray:
     """Which lines count from 1 without a gap: 1223, 1224, 1334 or 1, 2.5, 2.5, 4.
 
-    With `any_last`, those behind the rest may have any number, such as 99.
+    With `any_last`, those behind the rest may have any number, such as 99. Without
+    `from_behind`, 1334 does not count.
     """
     ordered = np.sort(lines)
     low, high = _tie_spans(ordered)
@@ -59,7 +60,7 @@ def are_places(lines: np.ndarray, any_last: bool = False) -> np.ndarray:
     free = np.isnan(ordered)
     if any_last:
         free |= (dense > 1) & (high == n_filled(lines)[..., None])
-    numberings = dense, low, high, (low + high) / 2
+    numberings = dense, low, high if from_behind else low, (low + high) / 2
     return np.any([(free | (ordered == n)).all(axis=-1) for n in numberings], axis=0)
 
 
