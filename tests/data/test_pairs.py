@@ -58,7 +58,10 @@ READ = [
     ("home,away,away_win|x,y,1|x,y,0", {}, "y>x x>y"),
     ("home,away,home_win,draw|x,y,1,0|x,y,0,1|x,y,0,0", {}, "x>y x=y y>x"),
     ("model_a,model_b,vote|x,y,tie (bothbad)|x,y,both_bad|x,y,B is better", {}, "x=y x=y y>x"),
+    ("b,a,outcome|y,x,1|y,x,0E+00", {}, "x>y y>x"),
     # Which columns
+    ("stim1,stim2,response|4,7,1|7,5,2|5,4,2", {}, "4>7 5>7 4>5"),
+    ("winner,loser,how|x,y,won|y,x,tie", {"outcome": "how"}, "x>y y=x"),
     ("wine_a,wine_b,preferred|x,y,b|y,z,a", {}, "y>x y>z"),
     ("challenger,champion,winner|x,y,x|y,z,z|y,z,y", {}, "x>y z>y y>z"),
     ("team1,team2,toss_winner,result,winner|x,y,x,runs,y", {}, "y>x"),
@@ -74,6 +77,7 @@ READ = [
     (SCORES + ",winner|x,y,1,1,y|x,y,0,0,|x,y,2,0,x", {}, "y>x x=y x>y"),
     (SCORES + ",ht_result|x,y,2,1,A", {}, "x>y"),
     (SCORES + ",result|x,y,2,0,0", {"score": ["home_score", "away_score"]}, "x>y"),
+    (SCORES + ",home_win|x,y,1,1,0|x,y,0,1,0", {}, "x=y y>x"),
     # Marks
     ("a,b,outcome|x,y,0|x,y,1|x,y,2", {"marks": {0: "draw"}}, "x=y x>y y>x"),
     ("a,b,outcome|x,y,0|x,y,1", {"marks": {0: "a", 1: "b"}}, "x>y y>x"),
@@ -92,6 +96,10 @@ READ = [
         {},
         "y>x x=y",
     ),
+    ("a,b,wins,games|x,y,1,3|x,z,2,3", {}, "x>y 2y>x 2x>z z>x"),
+    ("home,away,away_wins,draws,n|x,y,2,1,7", {}, "4x>y 2y>x x=y"),
+    ("a,b,outcome,date,weight|x,y,a,May,147|x,y,b,June,147", {}, "x>y y>x"),
+    ("a,b,outcome,year,n|x,y,a,1,3|x,y,b,1,2|x,y,a,2,4|x,y,b,2,5", {}, "3x>y 2y>x 4x>y 5y>x"),
     ("a,b,a_wins,b_wins,outcome|x,y,30,2,b", {}, "y>x"),
     ("a,b,outcome,weight|x,y,a,19|x,y,b,22|x,y,draw,0", {}, "19x>y 22y>x"),
     ("a,b,outcome,weight|x,y,a,19|x,y,b,22", {"weight": False}, "x>y y>x"),
@@ -111,6 +119,7 @@ def test_read_as_meant(read, lines, options, expected):
     [
         (SCORES + ",result|x,y,2,0,0|z,y,0,1,1", ["y>x z>y", "x>y y>z"]),
         (SCORES + ",result|x,y,1,1,0|x,y,1,0,1", ["y>x x>y", "x=y x>y"]),
+        (SCORES + ",home_win|x,y,2,0,0", ["y>x", "x>y"]),
         ("a,b,result,winner|x,y,a,y", ["x>y", "y>x"]),
         ("a,b,choice|x,y,1|x,y,0", ["x>y y>x", "y>x x>y"]),
         ("away,home,score1,score2|x,y,1,0", ["y>x", "x>y"]),
@@ -143,7 +152,9 @@ def test_each_option_of_a_doubt_gives_its_reading(read, lines, expected):
         ("a,b,wins_a,wins_b|x,y,2,-1", {}, "Row 2 has no count in column 'wins_b'"),
         ("winner,loser|x,y|y,y", {}, 'row 3.*self_comparisons="drop"'),
         (",x,y,z|x,,1,2|y,2,,1|z,1,2,", {}, 'layout="wins".*layout="ranks"'),
-        (",x,y,z|x,0,8,4|y,2,0,5|Z,6,4,0", {}, "'Z', 'z' head only a row or only a column"),
+        (",x,y,z|x,0,8,4|y,2,0,5|q,6,4,0", {}, "'q', 'z' head only a row or only a column"),
+        (",x,y|x,,0.8|y,0.2,", {}, "holds fractions"),
+        ("player,opponent,winner|x,u,u|u,x,u|z,u,z|u,z,z|x,z,x|z,x,x", {}, "not clear"),
         (",x,y,z|x,0,8,4|y,2,0,?|z,6,4,0", {}, "Row 3 has '\\?' in column 'z'"),
     ],
 )
@@ -162,6 +173,7 @@ def test_a_given_outcome_is_obeyed_against_the_scores(read):
     [
         (MATRIX, {}),
         (MATRIX, {"layout": "wins"}),
+        ("Z,Y,X,,Remarks|4,8,0,x,good|5,0,2,y,|0,4,6,z,fair", {}),
         ("Player,x,y,z|x,-,8,4|y,2,X,5|z,6,4,", {}),
         (",x,y,z,Total|x,0,8,4,12|y,2,0,5,7|z,6,4,0,10", {}),
         ("winner,x,y,z,All|x,0,8,4,12|y,2,0,5,7|z,6,4,0,10|All,8,12,9,29", {}),
@@ -171,6 +183,22 @@ def test_a_given_outcome_is_obeyed_against_the_scores(read):
 )
 def test_a_matrix_of_wins(read, lines, options):
     assert sorted(results(read(lines, **options)).split()) == sorted(WINS.split())
+
+
+def test_a_cross_tabulation_may_lack_those_who_never_won(read):
+    assert results(read("winner,y,z|x,2,1|y,0,3")) == "2x>y x>z 3y>z"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Response ID,A,B,C|1,1,2,3|2,2,1,3|3,3,1,2",
+        "game,team,score,home,away|1,p,3,1,0|1,q,2,0,1|1,r,1,0,1",
+        "game,player,opponent,winner,points|1,p,q,p,3|1,q,p,p,2|1,r,p,p,1",
+    ],
+)
+def test_other_layouts_are_not_taken_for_pairs(read, lines):
+    assert read(lines).starts[1] == 3
 
 
 def test_counts_fit_as_the_matches_that_they_stand_for(read):
@@ -206,6 +234,10 @@ def test_counts_fit_as_the_matches_that_they_stand_for(read):
             {"set1": [4, 4], "set2": [5, 5], "set3": [6, 6], "first": [1, 0]},
         ),
         ("a,b,outcome,v,a_v|x,y,a,1,2", {"v": [1, 1], "own_v": [2, 0], "first": [1, 0]}),
+        (
+            "home,away,result,host_city|u,v,H,9",
+            {"host_city": [9, 9], "home": [1, 0], "away": [0, 1]},
+        ),
         ("a,b,outcome,first|x,y,a,7", {"first": [7, 7], "first_side": [1, 0]}),
         # Nothing that is known only from who won may differ between the sides.
         ("winner,loser,winner_seed|x,y,4", {"winner_seed": [4, 4]}),

@@ -35,7 +35,7 @@ def match_layout(table: Table, options: Options) -> str | None:
         return None
     if options.keys() <= {"self_comparisons"} and is_win_matrix(table):
         return "wins"
-    return "pairs" if names_matches(table.names, options) or shows_matches(table) else None
+    return "pairs" if shows_matches(table, "score" in options) else None
 
 
 def has_sides(table: Table) -> bool:

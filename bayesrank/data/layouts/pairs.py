@@ -21,7 +21,7 @@ from bayesrank.data.pairs.finding import find_sides
 from bayesrank.data.pairs.names import key_of
 from bayesrank.data.pairs.outcomes import ABSENT, DRAW, A, B, Matches
 from bayesrank.data.pairs.pairing import Pairing
-from bayesrank.data.pairs.results import read_results
+from bayesrank.data.pairs.results import holds_labels, read_results
 from bayesrank.data.table import Table, check_option
 from bayesrank.errors import DataError, Option, listing
 
@@ -34,7 +34,7 @@ _PARTS = {
     "loser": "the loser",
     "outcome": "the outcome",
     "score": "the scores",
-    "wins": "the counts of wins",
+    "wins": "the counts",
     "weight": "the count",
 }
 
@@ -65,9 +65,7 @@ def read_pairs(
         table = table.without(table.numbers(weight, "weight") == 0, ZERO_WEIGHT)
     sides = find_sides(table, a, b, winner, loser, outcome, marks)
     matches = _between_two(Matches.of(table, sides, marks, outcome_is), self_comparisons)
-    if sides.decided:
-        outcome = None
-    elif winner is not None:
+    if winner is not None and not sides.decided:
         outcome = winner
     results = read_results(matches, outcome, score, wins, better != "lower")
     found = ({} if sides.given else sides.roles) | results.found
@@ -79,7 +77,7 @@ def read_pairs(
         absent = results.values == ABSENT
         matches = matches.without(absent, "matches that were not played")
         result = results.values[~absent] if absent.any() else results.values
-        if may_count and (weight := _count_column(matches, result, used)) is not None:
+        if may_count and (weight := _count_column(matches, result, used, referee)) is not None:
             found, used = found | {"weight": weight}, used | {weight}
             unseen = matches.table.numbers(weight, "weight") == 0
             matches, result = matches.without(unseen, ZERO_WEIGHT), result[~unseen]
@@ -138,27 +136,32 @@ def _one_row_each(
     return matches, np.array([A, B, DRAW], np.int8)[kind], replace(contests, weight=weights)
 
 
-def _count_column(matches: Matches, result: np.ndarray, used: set[Hashable]) -> Hashable | None:
+def _count_column(
+    matches: Matches, result: np.ndarray, used: set[Hashable], referee: Hashable | None
+) -> Hashable | None:
     """A column named as a count, if the rows are a tally.
 
-    In a tally a pair has one row for each outcome, so pairs recur and whole rows do not. Among
-    single matches, which may have a weight class or a crowd's count, outcomes recur too.
+    In a tally a pair has one row for each outcome, so pairs recur and whole rows do not. Single
+    matches, which may have a weight class or a crowd's count, differ in other columns or repeat.
     """
     table = matches.table
     rest = [name for name in table.names if name not in used]
     named = [name for name in rest if key_of(name) in _COUNTS + _WEIGHTS]
-    if len(named) != 1:
+    if len(named) != 1 or not all(holds_labels(table, name) for name in rest):
         return None
     counts = table.numbers(named[0], "weight")
     if not ((counts >= 0) & (counts == np.rint(counts))).all():
         return None
-    first, second = matches.first.codes, matches.second.codes
-    rows = pd.DataFrame({"first": first, "second": second, "result": result})
-    pairs = pd.DataFrame({"low": np.minimum(first, second), "high": np.maximum(first, second)})
-    recur = pairs.duplicated(keep=False).mean() > 0.5
+    sides = np.stack([matches.first.codes, matches.second.codes])
+    shared = [table.frame[name] for name in (*rest, referee) if name not in (named[0], None)]
+    rows = pd.DataFrame(dict(enumerate([*sides, result, *shared])))
+    if rows.head(1_000).duplicated().any() or rows.duplicated().any():
+        return None
     if key_of(named[0]) in _COUNTS and len(rest) == 1:  # there is nothing else that it could count
-        recur = True
-    return named[0] if recur and not rows.duplicated().any() else None
+        return named[0]
+    pair = sides if matches.sides.is_ordered else np.sort(sides, axis=0)
+    recur = pd.DataFrame(dict(enumerate([*pair, *shared]))).duplicated(keep=False)
+    return named[0] if recur.mean() > 0.5 else None
 
 
 def _described(found: dict[str, Any], pairing: Pairing) -> list[str]:

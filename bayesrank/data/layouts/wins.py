@@ -1,5 +1,7 @@
 """The wins layout: a row and a column per item, whose cells count how often one beat the other."""
 
+import re
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -11,19 +13,44 @@ from bayesrank.data.labels import read_labels
 from bayesrank.data.layouts.pairs import read_pairs
 from bayesrank.data.numbers import is_blank, read_numbers
 from bayesrank.data.pairs.names import key_of, words_of
-from bayesrank.data.table import Table, check_option
+from bayesrank.data.table import UNUSED_ITEMS, Table, check_option
 from bayesrank.errors import DataError, Option, listing
 
 _TOTALS = ("total", "totals", "sum", "all", "wins", "losses", "totalwins", "totallosses")
 _NO_MATCH = ("x", "×", "*", "\\", "/")
+_COUNT = re.compile("[0-9½][0-9½.,]*")
 _FRACTIONS = {"^½$": "0.5", "½$": ".5"}
 
 
+def _arranged(table: Table) -> Table:
+    """The column that names most columns first, and without columns that hold only remarks."""
+    keys = {_key(str(name)) for name in table.names}
+    head = [column.dropna().astype("str") for _, column in table.frame.head(50).items()]
+    texts = [k for k, cells in enumerate(head) if len(cells) and not _holds_counts(cells)]
+    first = max(texts, key=lambda k: len(keys.intersection(map(_key, head[k]))), default=0)
+    items = set(map(_key, table.frame.iloc[:, first].dropna().astype("str")))
+    remarks = [k for k in texts if k != first and _key(str(table.names[k])) not in items]
+    kept = [first, *(k for k in range(len(head)) if k != first and k not in remarks)]
+    table = table.counting("columns of text", len(remarks))
+    return replace(table, frame=table.frame.iloc[:, kept], places=None)
+
+
+def _holds_counts(cells: pd.Series) -> bool:
+    return any(_COUNT.fullmatch(cell.strip()) for cell in cells)
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip()).casefold()
+
+
 def _labels(table: Table) -> tuple[pd.Index, pd.Index]:
-    """The names down the first column, and those along the top."""
-    rows = table.frame.iloc[:, 0].astype("str").str.strip().str.normalize("NFC")
-    columns = pd.Index([str(name) for name in table.names[1:]], dtype="str")
-    return pd.Index(rows), columns.str.normalize("NFC")
+    """The names down the first column, and those along the top, whose case may differ."""
+    rows = pd.Index(table.frame.iloc[:, 0].astype("str").str.strip().str.normalize("NFC"))
+    columns = [unicodedata.normalize("NFC", str(name)) for name in table.names[1:]]
+    spelled = {_key(name): name for name in rows.dropna() if name not in columns}
+    return rows, pd.Index(
+        [n if n in rows else spelled.get(_key(n), n) for n in columns], dtype="str"
+    )
 
 
 def _are_totals(names: pd.Index, opposite: pd.Index) -> np.ndarray:
@@ -63,9 +90,11 @@ def is_win_matrix(table: Table) -> bool:
     """Whether the same items head rows and columns, and none has a count against itself."""
     if len(table.names) < 3 or not 2 <= len(table) <= 2 * len(table.names):
         return False
+    if len((table := _arranged(table)).names) < 3:
+        return False
     rows, columns = _labels(table)
-    shared = rows.intersection(columns)
-    if 2 * len(shared) <= max(len(rows), len(columns)) or not rows.is_unique:
+    shared, has_corner = rows.intersection(columns), _corner(table) is not None
+    if len(shared) <= (0 if has_corner else max(len(rows), len(columns)) / 2) or not rows.is_unique:
         return False
     cells, wrong = _cells(table)
     if not columns.is_unique or 2 * wrong.sum() > np.isfinite(cells).sum():
@@ -82,7 +111,14 @@ def is_win_matrix(table: Table) -> bool:
                 Candidate({"layout": "wins"}, "a cell counts how often its row beat its column"),
                 Candidate({"layout": layout}, f"each {line} ranks the others"),
             )
-    if len(alone := rows.symmetric_difference(columns)):
+    if (np.nan_to_num(cells) % 0.5).any():
+        raise DataError(
+            "The table looks like a matrix of wins, but holds fractions. Shares do not say how "
+            "many matches there were: give counts, or pass "
+            + Option(layout="wins")
+            + " to take these as counts."
+        )
+    if not has_corner and len(alone := rows.symmetric_difference(columns)):
         raise DataError(
             f"The table looks like a matrix of wins, but {listing(alone)} head only a row or only "
             "a column. Spell each item alike in both, and remove what is no item; or, if all are "
@@ -91,19 +127,24 @@ def is_win_matrix(table: Table) -> bool:
     return True
 
 
+def _corner(table: Table) -> str | None:
+    """Where the winners are, if the corner says so, as a cross-tabulation's does."""
+    first = "".join(words_of(str(table.names[0]))[:1]).removesuffix("s")
+    return {"winner": "rows", "loser": "columns"}.get(first)
+
+
 def _is_ranking(line: np.ndarray) -> bool:
     places = np.sort(line[line > 0])
-    return len(places) > 1 and bool((places == np.searchsorted(places, places) + 1).all())
+    return places.max(initial=0) > 1 and bool((places == np.searchsorted(places, places) + 1).all())
 
 
 def read_wins(table: Table, winners: str | None = None, self_comparisons: str = "error") -> Fields:
     """Read a matrix of wins. The winners head its rows, unless its corner says that losers do."""
-    if len(table.names) < 3:
+    if len((table := _arranged(table)).names) < 3:
         raise DataError(
             "A matrix of wins needs a column of names, and then a column for each item."
         )
-    corner = words_of(str(table.names[0]))
-    winners = winners or ("columns" if corner[:1] in (("loser",), ("losers",)) else "rows")
+    winners = winners or _corner(table) or "rows"
     check_option("winners", winners, ["rows", "columns"])
     table.check_distinct(table.names)
     read_labels(table, table.names[0], "item")
@@ -120,7 +161,7 @@ def read_wins(table: Table, winners: str | None = None, self_comparisons: str = 
     sides = [rows[row], columns[column]][:: 1 if winners == "rows" else -1]
     frame = pd.DataFrame({"a": sides[0], "b": sides[1], "wins": cells[row, column]})
     table = table.counting(
-        "items in no remaining contest",
+        UNUSED_ITEMS,
         len(rows[down].union(columns[across]).difference(sides[0].append(sides[1]))),
     )
     other = "columns" if winners == "rows" else "rows"

@@ -14,6 +14,8 @@ _CHOICES = frozenset(
     | {"vote", "verdict", "decision", "judgement", "judgment", "label", "answer", "response"}
     | {"win", "won", "better"}
 )
+_HINTS = _RESULTS | _CHOICES | {"wins"}
+_TOTALS = ("games", "matches", "played", "n", "total", "trials", "comparisons", "ngames")
 _SCORES = frozenset({"score", "scores", "goals", "goal", "g", "ftg", "runs", "sets", "setswon"})
 _POINTS = frozenset({"points", "pts"})
 _COUNTS = WINNING_WORDS | {"victories", "votes", "count", "nwins", "numwins", "timeschosen"}
@@ -43,16 +45,14 @@ def _bare(name: object, *more: str) -> str:
 def outcome_names(names: Sequence[Hashable]) -> OutcomeNames:
     found = OutcomeNames([], [], [], [])
     for name in dict.fromkeys(names):
-        bare = _bare(name, *LABEL_WORDS, "team", "player", "model", "side", "item")
+        words, bare = words_of(str(name)), _bare(name, "team", "player", "model", "side", "item")
         if key_of(name) == "outcome":
             found.own.append(name)
-        elif bare in _RESULTS or bare in ("winnerid", "winnername"):
+        elif any(bare.removesuffix(ending) in _RESULTS for ending in LABEL_WORDS):
             found.results.append(name)
         elif bare in _CHOICES:
             found.choices.append(name)
-        elif bare == "score" or not (_RESULTS | _CHOICES | {"wins"}).isdisjoint(
-            words_of(str(name))
-        ):
+        elif bare == "score" or (bare != "wins" and _HINTS.intersection(words)):
             found.qualified.append(name)
     return found
 
@@ -90,6 +90,13 @@ def count_names(names: Sequence[Hashable], sides: Sides) -> list[ScoreNames]:
     if "wins" in by_key and "losses" in by_key:
         return [ScoreNames(Twins(by_key["wins"], by_key["losses"], "wins"), True)]
     return _twins(names, sides, _COUNTS)
+
+
+def share_names(names: Sequence[Hashable]) -> tuple[Hashable, Hashable] | None:
+    """A column that counts one side's wins, and one that counts the matches."""
+    wins = [name for name in names if "wins" in words_of(str(name))]
+    totals = [name for name in names if key_of(name) in _TOTALS]
+    return (wins[0], totals[0]) if len(wins) == len(totals) == 1 else None
 
 
 def draw_names(names: Sequence[Hashable]) -> list[Hashable]:

@@ -55,7 +55,9 @@ def _one_sided(name: str, sides: Sides) -> tuple[int, str] | None:
 def _is_telling(marker: str, markers: Markers, sides: Sides) -> bool:
     if marker in map(key_of, sides.columns) or markers in (LETTERS, LETTERS.turned()):
         return True
-    return len(marker) > 1 and not marker.isdecimal() and marker not in ("one", "two")
+    is_word = len(marker) > 1 and not marker.isdecimal()
+    # Beside `home_team`, `host_city` is the match's.
+    return is_word and (markers != sides.family or any(marker in key_of(n) for n in sides.columns))
 
 
 def indicator_names(sides: Sides, taken: Iterable[object]) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from bayesrank.data.decision import Candidate, ambiguity
 from bayesrank.data.labels import Labels, encode
 from bayesrank.data.marks import Marks
 from bayesrank.data.numbers import is_number
-from bayesrank.data.pairs.columns import count_names, outcome_names, score_names
+from bayesrank.data.pairs.columns import count_names, outcome_names, score_names, share_names
 from bayesrank.data.pairs.names import (
     AXES,
     DECIDED,
@@ -29,6 +28,7 @@ from bayesrank.data.pairs.outcomes import Matches, OutcomeColumn
 from bayesrank.data.pairs.results import fits, holds_labels
 from bayesrank.data.pairs.sides import LABEL_WORDS, Sides
 from bayesrank.data.table import Table, as_in_file
+from bayesrank.data.usual_names import usual_columns
 from bayesrank.errors import DataError, Option, listing
 
 _SAMPLE_ROWS = 500
@@ -94,6 +94,7 @@ def names_a_result(names: Sequence[Hashable], sides: Sides) -> bool:
         or outcome_names(rest).all()
         or score_names(names, sides)
         or count_names(names, sides)
+        or share_names(rest)
     )
 
 
@@ -101,25 +102,59 @@ def is_usual(proposal: Proposal) -> bool:
     return proposal.tier != _OTHER
 
 
-def shows_matches(table: Table) -> bool:
-    """Whether the cells show two sides and a result, though the sides have unusual names."""
-    sample = _sample(table)
-    if any(key_of(name) in _ITEMS - {"p", "side"} for name in table.names):
-        return bool(_named_by_winner(sample, None))  # a column of items makes other rows likelier
-    for proposal in proposals(table.names):
-        evidence = _weighed(sample, proposal, None, None)
-        if not (evidence.are_odd or evidence.lack_result) and (
-            not evidence.is_not_named or _share_labels(sample, proposal)
-        ):
-            return True
-    return bool(_named_by_winner(sample, None))
+def shows_matches(table: Table, has_result: bool) -> bool:
+    """Whether the names propose two sides and a result, and the cells bear them out."""
+    sample, found = _sample(table), proposals(table.names)
+    if any(_usual_sides_fit(sample, each.sides, has_result) for each in found if is_usual(each)):
+        return True
+    contest, item, rank, score = (
+        usual_columns(table.names, role) for role in ("contest", "item", "rank", "score")
+    )
+    if contest and item and (rank or score):
+        return False
+    for proposal in found:
+        if names_a_result(table.names, proposal.sides):
+            evidence = _weighed(sample, proposal, None, None)
+            are_items = not evidence.is_not_named or _share_labels(sample, proposal)
+            if are_items and not (evidence.are_odd or evidence.lack_result):
+                numeric = _holds_numbers(sample.frame[proposal.sides.a])
+                if not numeric or proposal.is_id or _is_choice(sample, proposal.sides):
+                    return True
+    return _named_by_winner(sample, None) is not None
+
+
+def _usual_sides_fit(sample: Table, sides: Sides, has_result: bool) -> bool:
+    """Columns of numbers headed A and B may also hold ranks, beside a `Response ID`."""
+    names = sample.names
+    proposed = outcome_names([name for name in names if name not in sides.columns])
+    if has_result or sides.decided or proposed.own or proposed.results:
+        return True
+    if score_names(names, sides) or count_names(names, sides) or share_names(names):
+        return True
+    if not proposed.all() or not holds_labels(sample, sides.a):
+        return False
+    return not _holds_numbers(sample.frame[sides.a]) or _is_choice(sample, sides)
+
+
+def _is_choice(sample: Table, sides: Sides) -> bool:
+    """Whether a column says on every row which of two columns of numbers was chosen."""
+    rest = [name for name in sample.names if name not in sides.columns]
+    if "c" in map(key_of, rest) or sample.frame[list(sides.columns)].isna().any(axis=None):
+        return False
+    matches = Matches(sample, sides, *_as_text(sample, sides))
+    names = [n for n in outcome_names(rest).all() if holds_labels(sample, n)]
+    columns = [OutcomeColumn(matches, n) for n in names if not _numbers_rows(sample, n)]
+    return any(column.readings()[0].share_known == 1 for column in columns)
+
+
+def _numbers_rows(sample: Table, name: Hashable) -> bool:
+    return bool((sample.numbers(name, "outcome") == np.arange(1, len(sample) + 1)).all())
 
 
 def _share_labels(sample: Table, proposal: Proposal) -> bool:
-    """Whether the columns hold names or ids, some of them on either side."""
-    first, second = (sample.frame[name] for name in proposal.sides.columns)
-    are_labels = proposal.is_id or not _holds_numbers(first)
-    return are_labels and bool(first.isin(second.dropna()).any())
+    """Whether the columns hold more than two labels, some of them on either side."""
+    first, second = (sample.frame[name].dropna() for name in proposal.sides.columns)
+    return bool(first.isin(second).any()) and pd.concat([first, second]).nunique() > 2
 
 
 def find_sides(
@@ -256,14 +291,24 @@ def _named_by_winner(sample: Table, outcome: Hashable | None) -> Sides | None:
             continue
         wins = {n: (text[n] == text[winner]).to_numpy() for n in names if n != winner}
         holders = [name for name, won in wins.items() if won.any() and not won.all()]
-        found = [
-            Sides(a, b)
-            for a, b in combinations(holders[:20], 2)
-            if np.mean(wins[a] ^ wins[b]) >= 0.5 and not (wins[a] & wins[b]).any()
-        ]
-        if len(found) == 1 and len(holders) == 2 and text[winner].nunique() > 2:
-            return found[0]
+        if len(holders) == 2 and text[winner].nunique() > 2:
+            a, b = holders
+            covered = np.mean(wins[a] | wins[b]) >= 0.5 and not (wins[a] & wins[b]).any()
+            if covered and _are_all_who_met(text, a, b, winner):
+                return Sides(a, b)
     return None
+
+
+def _are_all_who_met(text: pd.DataFrame, a: Hashable, b: Hashable, winner: Hashable) -> bool:
+    """False beside a third column of items, and where each match is listed from either side."""
+    items, rest = pd.concat([text[a], text[b]]), text.drop(columns=[a, b, winner])
+    others = [
+        name for name in rest if "lose" not in key_of(name) and not _holds_numbers(rest[name])
+    ]
+    if any(rest[name].dropna().isin(items).any() for name in others):
+        return False
+    rows = set(zip(text[a], text[b], text[winner], strict=True))
+    return 2 * len(rows & {(second, first, won) for first, second, won in rows}) <= len(rows)
 
 
 def one_of(table: Table, tied: list[Proposal]) -> Sides:

@@ -120,7 +120,9 @@ def twins_of(names: Sequence[Hashable], markers: Markers) -> list[Twins]:
     if not seconds:
         return []
     third = _THIRDS.get(markers) or _THIRDS.get(markers.turned(), ())
-    series = _by_stem(names, [third]).keys() - {""}
+    series = set(_by_stem(names, [third]))
+    if third == ("c",):  # beside sides `a` and `b`, a column `c` is a covariate
+        series.discard("")
     found: list[Twins] = []
     taken: set[Hashable] = set()
     for key, (name, stem) in _by_stem(names, markers.first).items():

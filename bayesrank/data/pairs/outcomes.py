@@ -20,6 +20,7 @@ from bayesrank.data.pairs.names import (
     LETTERS,
     NUMBERS,
     ORDINALS,
+    WORDED,
     Markers,
     key_of,
     stems_by_word,
@@ -37,7 +38,7 @@ _DRAWS = re.compile(
     r"|no[ _](?:preference|difference)|both(?:[ _-]?(?:are )?(?:equally )?(?:bad|good))?"
     r"|about the same|equally (?:good|bad)"
 )
-_NUMBER = re.compile(r"[+-]?(?:[0-9]{1,9}(?:[.,][0-9]*)?|[.,][0-9]+)")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]{1,9}(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[+-][0-9]{2})?")
 _SCORE = re.compile(r"([0-9]{1,3}) ?[-–:] ?([0-9]{1,3})")
 WINNING_WORDS = frozenset(
     {"win", "wins", "won", "winner", "victory", "chosen", "preferred", "selected", "better"}
@@ -206,10 +207,12 @@ class OutcomeColumn:
     def _by_code(self, from_zero: bool) -> list[Reading]:
         """A column keeps to one scheme: the first of those that explain most of it."""
         sides, own = self.matches.sides, self._own()
-        subject = self._subject()
+        subject = self.subject
         initials = [scheme for no, scheme in _INITIALS.items() if subject or no in self.words]
         asks = [each.turned() if subject == B else each for each in (*_YES_OR_NO, *initials)]
-        schemes = [*asks, own] if subject else [own, *asks, *_BY_POSITION]
+        schemes = [own, *asks, *_BY_POSITION]
+        if subject:  # a 2 in `p1_wins` is a count
+            schemes = [*asks, own] if sides.is_of(*WORDED) else asks
         schemes = [scheme for scheme in schemes if self._agrees_with_marks(scheme)]
         options = [(self._codes(scheme), scheme) for scheme in schemes]
         if not sides.is_of(HANDS):  # where -1 is as often the left
@@ -242,7 +245,8 @@ class OutcomeColumn:
         """Once 1 is said to be the second side, 0 cannot be so too."""
         return all(self.marked.get(word) != -side for word, side in _spellings(scheme).items())
 
-    def _subject(self) -> int:
+    @cached_property
+    def subject(self) -> int:
         """A or B for a column such as `away_win`, which answers yes or no about one side."""
         for markers in self.matches.sides.markers:
             for side, spellings in zip((A, B), markers, strict=True):

@@ -15,8 +15,9 @@ from bayesrank.data.pairs.columns import (
     draw_names,
     outcome_names,
     score_names,
+    share_names,
 )
-from bayesrank.data.pairs.names import GROUNDS, key_of
+from bayesrank.data.pairs.names import GROUNDS, key_of, words_of
 from bayesrank.data.pairs.outcomes import (
     ABSENT,
     DRAW,
@@ -72,12 +73,12 @@ def read_results(
         if len(names) == 2:
             return _scored(matches, _scores(matches.table, (names[0], names[1]), higher_wins))
         outcome = names[0]
+    if matches.sides.decided:
+        return _decided(matches, outcome, higher_wins)
     if outcome is not None:
         column = OutcomeColumn(matches, outcome)
         named = _named_scores(matches, higher_wins, asking=False)
         return _checked(column, column.readings(), named, given=True)
-    if matches.sides.decided:
-        return _decided(matches, higher_wins)
     return _recognised(matches, higher_wins)
 
 
@@ -102,13 +103,17 @@ def _recognised(matches: Matches, higher_wins: bool) -> Results:
     names = [name for name in table.names if name not in sides.columns]
     counts = _named_counts(matches)
     proposed = outcome_names([name for name in names if name not in counts])
-    if found := _fitting(matches, proposed.own, proposed.results, proposed.choices):
+    share = None if counts else share_names(names)
+    flags = [name for name in proposed.qualified if not share and _is_flag(matches, name)]
+    if found := _fitting(matches, proposed.own, proposed.results, proposed.choices, flags):
         return _agreed(found, _named_scores(matches, higher_wins, asking=False), proposed.choices)
     scores = _named_scores(matches, higher_wins, asking=True)
     if counts:
         return _counts_or_scores(matches, counts, scores)
     if scores is not None:
         return _scored(matches, scores)._replace(found=scores.options)
+    if share:
+        return _share_won(matches, *share)
     if found := _fitting(matches, proposed.qualified):
         return _agreed(found, None, [n for n in proposed.qualified if key_of(n) != "score"])
     for name in [*proposed.own, *proposed.results, *proposed.choices][:1]:
@@ -117,6 +122,14 @@ def _recognised(matches: Matches, higher_wins: bool) -> Results:
     if len(unnamed) == 1 and unnamed[0].speaks_of_sides():
         return _agreed(unnamed, None, ())
     raise _no_result(matches, [column.name for column in unnamed])
+
+
+def _is_flag(matches: Matches, name: Hashable) -> bool:
+    """Whether a name such as `home_win` says no more than a side and that it won."""
+    ending = words_of(str(name))[-1]
+    if ending not in ("win", "wins", "won") or not holds_labels(matches.table, name):
+        return False
+    return bool(OutcomeColumn(matches, name).subject)
 
 
 def fits(column: OutcomeColumn) -> bool:
@@ -166,11 +179,17 @@ def _checked(
 ) -> Results:
     """The one reading of a column, set against any scores."""
     matches = column.matches
+    if scores is not None and column.subject:  # a no in `home_win` may be a draw
+        level, lost = scores.result == DRAW, -column.subject
+        readings = [
+            r._replace(result=np.where(level & (r.result == lost), DRAW, r.result))
+            for r in readings
+        ]
     if scores is not None:
         readings = [r for r in readings if not _against(r, scores).any()] or readings
     result = readings[0].result
     flagged = _flagged_draws(matches.table, [column.name])
-    if flagged.any():  # a no in `home_win` is not yet a loss
+    if flagged.any():
         result = np.where(flagged & ((result == EMPTY) | (not readings[0].by_name)), DRAW, result)
     contradicts = scores is not None and _contradicts(readings[0]._replace(result=result), scores)
     backed = scores is not None and scores.are_sure and not contradicts
@@ -336,6 +355,18 @@ def _counted(table: Table, names: list[Hashable]) -> Results:
     return Results(counts, tuple(names))
 
 
+def _share_won(matches: Matches, wins: Hashable, total: Hashable) -> Results:
+    """One side's wins out of so many matches; the other side won those that were not drawn."""
+    table = matches.table
+    names = [wins, total, *draw_names(table.names)[:1]]
+    counts, subject = _counted(table, names).values, OutcomeColumn(matches, wins).subject
+    is_flag = counts[:, 0].max() <= 1 < counts[:, 1].max()
+    counts[:, 1] -= counts[:, 0] + counts[:, 2]
+    if is_flag or (counts < 0).any() or (not subject and matches.sides.are_turned_in(table)):
+        raise _no_result(matches, [wins] if is_flag else [])
+    return Results(counts[:, [1, 0, 2]] if subject == B else counts, tuple(names), {"wins": names})
+
+
 def _counts_or_scores(matches: Matches, names: list[Hashable], scores: _Scores | None) -> Results:
     table = matches.table
     for named in count_names(table.names, matches.sides):
@@ -371,7 +402,7 @@ def _flagged_draws(table: Table, used: Sequence[Hashable]) -> np.ndarray:
     return drawn
 
 
-def _decided(matches: Matches, higher_wins: bool) -> Results:
+def _decided(matches: Matches, outcome: Hashable | None, higher_wins: bool) -> Results:
     """The first side won each match, but for those that another column calls draws."""
     table, sides = matches.table, matches.sides
     result = np.where(_flagged_draws(table, sides.columns), np.int8(DRAW), np.int8(A))
@@ -380,7 +411,7 @@ def _decided(matches: Matches, higher_wins: bool) -> Results:
     telling = [n for n in (*proposed.own, *proposed.results) if "win" not in key_of(n)]
     if matches.marks:  # as for walkovers, in a column of scores or comments
         telling = list(dict.fromkeys([*telling, *(n for n in names if key_of(n) in _REMARKS)]))
-    for name in telling:
+    for name in telling if outcome is None else [outcome]:
         said = OutcomeColumn(matches, name).draws()
         result = np.where(np.isin(said, (B, DRAW, ABSENT)), said, result)
     scores = None if sides.given else _named_scores(matches, higher_wins, asking=False)

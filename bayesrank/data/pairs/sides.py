@@ -9,6 +9,8 @@ from bayesrank.data.pairs.names import (
     DECIDED,
     FAMILIES,
     LETTERS,
+    NUMBERS,
+    ORDINALS,
     WORDED,
     Markers,
     Twins,
@@ -102,6 +104,8 @@ class Sides:
 
     def are_turned_in(self, table: Table) -> bool:
         """Whether the table shows the second side first, so that "the first" could be either."""
+        if self.family in (LETTERS, NUMBERS, ORDINALS):  # their names say which is first
+            return False
         return table.names.index(self.a) > table.names.index(self.b)
 
     def labels(self, table: Table) -> tuple[Labels, Labels]:
