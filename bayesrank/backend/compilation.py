@@ -2,7 +2,8 @@
 
 nutpie's own compiler fixes the number of parameters, so each new data set would cost seconds.
 Here every size and every array of data reaches the compiled code through a table of addresses,
-and the code is kept in memory and on disk.
+and the code is kept in memory and on disk. A small Bradley-Terry posterior takes 5 to 7 s of CPU
+time in a new process and 0.7 s after that; through nutpie's compiler it takes 44 s.
 """
 
 import math
