@@ -11,12 +11,15 @@ import pandas as pd
 from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.formula.coding import RankingsCensus, code_terms
 from bayesrank.data.formula.columns import Rows
+from bayesrank.data.formula.crossings import centred, with_crossings
 from bayesrank.data.formula.encoder import Encoder, Matrix, TermColumns
+from bayesrank.data.formula.outliers import find_outliers, tamed
 from bayesrank.data.formula.parsing import parse
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import (
     Variation,
     collinear,
+    entry_weights,
     within_contests,
     within_items,
 )
@@ -87,7 +90,7 @@ def build_design(
     groups
         The random terms besides the strengths.
     roles
-        Roles that the user has set, by term.
+        Roles that the user has set, by term or column.
 
     Examples
     --------
@@ -96,40 +99,42 @@ def build_design(
     >>> build_design(data, "x1 * x2").effect_names
     ('x1', 'x2', 'x1:x2')
     """
-    source = Rows(data.column, data.row, lambda: _entry_weights(data))
-    values = Interpreter(source, {})
-    random = Strengths("item", data.items, data.item), tuple(groups)
-    blocks = code_terms(RankingsCensus(data, values), parse(formula))
+    source = Rows.of_rankings(data)
+    census = RankingsCensus(data, Interpreter(source, {}))
+    blocks = with_crossings(census, code_terms(census, parse(formula)))
+    # All that is learnt from the columns is learnt with their outliers pulled in.
+    outliers = find_outliers(census.values, blocks)
+    values = Interpreter(tamed(source, outliers), {}) if outliers else census.values
     encoder = Encoder(formula, blocks, values.memory)
-    matrix, _ = encoder.apply(source)
-    if not blocks:
-        return Design(
-            (),
-            matrix,
-            np.ones(0),
-            np.ones(0, bool),
-            *random,
-            encoder,
-            Roles.of(data, encoder, matrix, roles),
-        )
-    variation = within_contests(data, matrix)
-    if (reduced := estimable(encoder, variation)) is not encoder:
-        encoder, (matrix, _) = reduced, reduced.apply(source)
-        variation = within_contests(data, matrix)
-    if has_unequal_sides(data):
-        encoder = replace(encoder, origin=_average_entry(data, matrix))
+    matrix, _ = encoder.apply(values.source)
+    scale, varies = np.ones(0), np.ones(0, bool)
+    if blocks:
+        encoder, matrix, sd = _identified(data, values, encoder, matrix)
+        scale = np.concatenate([_scales(data, values, *pair) for pair in _by_block(encoder, sd)])
+        varies = within_items(data, matrix)
+    found = Roles.of(data, encoder, values.source, matrix, varies, roles)
+    for each in outliers:
+        each.check(data, found.trait_columns)
+    if outliers:
         matrix, _ = encoder.apply(source)
-        variation = within_contests(data, matrix)
-    scale = np.concatenate([_scales(data, values, *p) for p in _by_block(encoder, variation.sd)])
-    return Design(
-        encoder.terms,
-        matrix,
-        scale,
-        within_items(data, matrix),
-        *random,
-        encoder,
-        Roles.of(data, encoder, matrix, roles),
-    )
+    strengths = Strengths("item", data.items, data.item)
+    return Design(encoder.terms, matrix, scale, varies, strengths, tuple(groups), encoder, found)
+
+
+def _identified(
+    data: Rankings, values: Interpreter, encoder: Encoder, matrix: Matrix
+) -> tuple[Encoder, Matrix, np.ndarray]:
+    """The columns that can be estimated, each from its origin; and their SDs within contests."""
+    variation = within_contests(data, matrix)
+    final = estimable(encoder, variation)
+    if any(block.own for block in final.blocks):
+        final = replace(final, blocks=tuple(centred(values, block) for block in final.blocks))
+    if final is not encoder:
+        matrix, _ = final.apply(values.source)
+    if has_unequal_sides(data):
+        final = replace(final, origin=_average_entry(data, matrix))
+        matrix, _ = final.apply(values.source)
+    return final, matrix, (variation if final is encoder else within_contests(data, matrix)).sd
 
 
 def _average_entry(data: Rankings, matrix: Matrix) -> tuple[float, ...]:
@@ -137,13 +142,9 @@ def _average_entry(data: Rankings, matrix: Matrix) -> tuple[float, ...]:
 
     A term that is mostly zeros is near enough to its mean already, and stays sparse.
     """
-    weight = _entry_weights(data)
+    weight = entry_weights(data)
     share = weight / weight.sum()
     return tuple(np.where((matrix != 0).T @ share > 0.5, matrix.T @ share, 0.0).tolist())
-
-
-def _entry_weights(data: Rankings) -> np.ndarray:
-    return np.repeat(data.weight, np.diff(data.starts))
 
 
 def _by_block(encoder: Encoder, per_term: np.ndarray) -> Iterator[tuple[TermColumns, np.ndarray]]:
@@ -208,7 +209,7 @@ def _gap(values: np.ndarray) -> float:
 def _spread(data: Rankings, values: np.ndarray) -> float:
     if within := within_contests(data, values[:, None]).sd[0]:
         return within
-    return float(np.sqrt(np.cov(values, aweights=_entry_weights(data), ddof=0))) or abs(values[0])
+    return float(np.sqrt(np.cov(values, aweights=entry_weights(data), ddof=0))) or abs(values[0])
 
 
 def _without_idle_cells(block: TermColumns, sd: np.ndarray) -> TermColumns:
@@ -217,7 +218,7 @@ def _without_idle_cells(block: TermColumns, sd: np.ndarray) -> TermColumns:
 
 
 def _cannot_matter(block: TermColumns) -> DataError:
-    name = ":".join(factor.name for factor in block.factors)
+    name = block.name
     return DataError(
         f"The term {name!r} is the same for all sides in each contest, so it cannot matter: it "
         "moves every score alike, and the order stays as it is. Remove it, or cross it with a "

@@ -29,13 +29,7 @@ class ItemRows:
         A term that also needs a condition which `at` leaves open is held equal.
         """
         roles, blocks = design.roles, list(design.encoder.by_block())
-        traits = [
-            name
-            for block, columns in blocks
-            if len(block.inputs) == 1 and roles.is_trait[columns].all()
-            for name in block.inputs
-        ]
-        context = Context(data, at, roles.last_entry, traits)
+        context = Context(data, at, roles.last_entry, roles.trait_columns)
         groups = tuple(term.in_leaderboard(context) for term in design.groups)
         latest, parts = csr_array(roles.latest), [csr_array(np.empty((data.n_items, 0)))]
         for block, columns in blocks:

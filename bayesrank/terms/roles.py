@@ -7,9 +7,17 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from bayesrank.data.formula.encoder import Encoder, Matrix
-from bayesrank.data.formula.variation import within_items
+from bayesrank.data.formula.columns import Rows
+from bayesrank.data.formula.crossings import context_means
+from bayesrank.data.formula.encoder import Encoder, Matrix, TermColumns
+from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.rankings import Rankings
+from bayesrank.data.table import as_in_file
+from bayesrank.errors import ModelError, Option, listing
+from bayesrank.terms.behaviour import Behaviour, Kind
+from bayesrank.terms.item_means import item_means, shrunk_item_means
+
+_TRAITS = (Kind.STEADY, Kind.EARNED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,40 +27,138 @@ class Roles:
     is_trait: np.ndarray
     """bool per term."""
     follows_results: np.ndarray
-    """bool per term: earlier results change its later values."""
+    """bool per term: earlier results change its later values, whichever role it was given."""
     adjusted: np.ndarray
     """The positions of the terms on which the strengths' prior mean is regressed."""
     item_means: Matrix
     """Items by adjusted terms. The prior mean of the strengths is `(item_means - centre) @ γ`."""
     centre: np.ndarray
     latest: Matrix
-    """Items by terms: each item's latest value of a trait, and zero for a condition."""
+    """Items by terms: each item's latest value of a trait, and zero for a condition.
+
+    In a product of the two, the condition is at its average.
+    """
     last_entry: np.ndarray
     """Per item, the position of its latest entry."""
+    trait_columns: tuple[str, ...] = ()
+    """The data's columns that an item takes with it into any context."""
 
     @classmethod
     def of(
-        cls, data: Rankings, encoder: Encoder, matrix: Matrix, given: Mapping[str, str] | None
+        cls,
+        data: Rankings,
+        encoder: Encoder,
+        source: Rows,
+        matrix: Matrix,
+        varies: np.ndarray,
+        given: Mapping[str, str] | None,
     ) -> Self:
-        none = np.zeros(matrix.shape[1], bool)
-        adjusted = np.flatnonzero(within_items(data, matrix))
-        weight = np.repeat(data.weight, np.diff(data.starts))
-        entries = np.bincount(data.item, weight, data.n_items)
-        shape = (data.n_items, data.n_entries)
-        pointers = np.arange(data.n_entries + 1)
-        averaging = sparse.csc_array((weight / entries[data.item], data.item, pointers), shape)
-        means = averaging @ matrix[:, adjusted]
-        means = sparse.csr_array(means) if sparse.issparse(means) else means
-        centre = means.T @ (entries / entries.sum())
-        if not entries.all():
-            means = means + sparse.csr_array((entries == 0)[:, None] * 1.0) @ sparse.csr_array(
-                centre[None]
-            )
-        latest = sparse.csr_array((data.n_items, matrix.shape[1]))
+        """Decide the roles that are not given.
+
+        `matrix` encodes the source's rows, and `varies` says which columns change for an item.
+        """
+        values, named = Interpreter(source, encoder.memory), _by_known_name(encoder, given or {})
+        behaviour = Behaviour.of(data, encoder, values, matrix)
+        terms = [_Term.of(block, behaviour.kinds, named) for block in encoder.blocks]
+        widths = [block.n_columns for block in encoder.blocks]
+        is_trait = np.repeat(np.array([term.is_trait for term in terms], bool), widths)
+        follows = np.repeat(np.array([term.follows_results for term in terms], bool), widths)
+        adjusted = np.flatnonzero(varies & ~is_trait)
+
+        changes = matrix if len(adjusted) == len(is_trait) else matrix[:, adjusted]
+        latest = sparse.csr_array((data.n_items, len(is_trait)))
         last_entry = np.zeros(data.n_items, np.int64)
         last_entry[data.item] = np.arange(data.n_entries)
-        return cls(none, none, adjusted, means, centre, latest, last_entry)
+        if any(any(term.own) for term in terms):
+            last_entry = behaviour.last_entries()
+            own = _own_parts(data, encoder, terms)
+            latest = sparse.csr_array(
+                item_means(data, own)[0] if behaviour.is_shuffled else own[last_entry]
+            )
+            if (crossed := own[:, adjusted]).nnz:
+                changes = changes - crossed
+        means, centre = np.empty((data.n_items, 0)), np.empty(0)
+        if len(adjusted):
+            means, centre = shrunk_item_means(data, changes)
+        columns = tuple(sorted({name for term in terms for name in term.trait_columns}))
+        return cls(is_trait, follows, adjusted, means, centre, latest, last_entry, columns)
 
     @property
     def names(self) -> np.ndarray:
         return np.where(self.is_trait, "trait", "condition")
+
+
+@dataclass(frozen=True)
+class _Term:
+    """The role that all the columns of one formula term share."""
+
+    is_trait: bool
+    follows_results: bool
+    own: tuple[bool, ...]
+    """Per factor, whether the leaderboard takes it at the item's own value."""
+    trait_columns: frozenset[str]
+
+    @classmethod
+    def of(cls, block: TermColumns, found: Mapping[str, Kind], named: Mapping[str, str]) -> Self:
+        kinds = [found[factor.name] for factor in block.factors]
+        follows = Kind.EARNED in kinds
+        for position, factor in enumerate(block.factors):
+            names = [factor.name] if factor.name in named else factor.inputs & named.keys()
+            if roles := {named[name] for name in names}:
+                kinds[position] = _as_told(kinds[position], "trait" in roles)
+        own = tuple(kind in _TRAITS for kind in kinds)
+        # A trait crossed with a context is still the item's: how it does on clay.
+        is_trait = Kind.EARNED in kinds or (any(own) and Kind.GIVEN not in kinds)
+        if len(kinds) > 1 and block.name in named:
+            is_trait = named[block.name] == "trait"
+            if is_trait != any(own) and (is_trait or all(own)):
+                own = (is_trait,) * len(own)
+        columns = (f.inputs for f, is_own in zip(block.factors, own, strict=True) if is_own)
+        return cls(is_trait, follows, own, frozenset().union(*columns))
+
+
+def _as_told(found: Kind, is_trait: bool) -> Kind:
+    if is_trait:
+        return found if found in _TRAITS else Kind.STEADY
+    return Kind.GIVEN if found in _TRAITS else found
+
+
+def _by_known_name(encoder: Encoder, given: Mapping[str, str]) -> dict[str, str]:
+    """Roles by the name of a term, factor or column. One effect's name stands for its term's."""
+    if not given:
+        return {}
+    valid = [block.name for block in encoder.blocks]
+    valid += [factor.name for block in encoder.blocks for factor in block.factors]
+    valid += [name for block in encoder.blocks for name in sorted(block.inputs)]
+    meant = {effect: block.name for block in encoder.blocks for effect in block.names()}
+    meant |= {name: name for name in valid}
+    found: dict[str, str] = {}
+    for key, role in given.items():
+        name = meant.get(as_in_file(list(meant), key))
+        if name is None:
+            choices = f"Name one of {listing(dict.fromkeys(valid), 20)}."
+            raise ModelError(
+                Option.named("roles")
+                + f" names {key!r}, which is no term or column of the formula. "
+                + (choices if valid else "The formula is empty.")
+            )
+        if found.setdefault(name, role) != role:
+            raise ModelError(Option.named("roles") + f" gives {name!r} both roles; give it one.")
+    return found
+
+
+def _own_parts(data: Rankings, encoder: Encoder, terms: list[_Term]) -> sparse.csr_array:
+    """Entries by terms: each with its traits as they are, and all else at its average."""
+    values, parts = Interpreter(Rows.of_rankings(data), encoder.memory), []
+    for (block, columns), term in zip(encoder.by_block(), terms, strict=True):
+        if not any(term.own) or block.own == term.own:  # the latter is centred on that average
+            parts.append(sparse.csr_array((data.n_entries, block.n_columns)))
+        elif all(term.own):
+            alone = Encoder(encoder.formula, (block,), encoder.memory, encoder.origin[columns])
+            parts.append(sparse.csr_array(alone.apply(values.source)[0]))
+        else:
+            part = block.averaged(values, term.own, context_means(values, block, term.own))
+            parts.append(
+                part - block.averaged(values, block.own, block.centres) if block.own else part
+            )
+    return sparse.hstack(parts, format="csr")

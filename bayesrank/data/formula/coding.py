@@ -85,19 +85,19 @@ def _block(census: Census, term: FormulaTerm, earlier: list[TermColumns]) -> Ter
     contrasted = [
         factor
         for factor in factors
-        if _is_spanned(census, [other for other in term if other is not factor], earlier)
+        if is_spanned(census, [other for other in term if other is not factor], earlier)
     ]
-    references = [_reference(census, f) if f in contrasted else None for f in factors]
+    references = [reference_level(census, f) if f in contrasted else None for f in factors]
     tally = census.cells(factors)
     baseline = {cell for cell in tally.cells if any(map(operator.eq, cell, references))}
-    if not baseline and _is_spanned(census, [f for f in term if f not in factors], earlier):
+    if not baseline and is_spanned(census, [f for f in term if f not in factors], earlier):
         baseline = {tally.commonest()}
     kept = tuple(cell for cell in tally.cells if cell not in baseline)
     flags = tuple(factor in contrasted for factor in term)
     return TermColumns(term, categorical, flags, kept, tuple(sorted(baseline)))
 
 
-def _is_spanned(census: Census, factors: list[Factor], earlier: list[TermColumns]) -> bool:
+def is_spanned(census: Census, factors: list[Factor], earlier: list[TermColumns]) -> bool:
     """Whether the model has these factors' term already, so levels need a reference.
 
     This is R's rule, with one addition: what is constant in each contest cancels, as the
@@ -110,7 +110,7 @@ def _is_spanned(census: Census, factors: list[Factor], earlier: list[TermColumns
     ) or not any(map(census.varies, factors))
 
 
-def _reference(census: Census, factor: Factor) -> str:
+def reference_level(census: Census, factor: Factor) -> str:
     tally = census.cells([factor])
     if factor.reference is None:
         return tally.commonest()[0]

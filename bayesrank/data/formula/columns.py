@@ -10,6 +10,7 @@ from pandas.api import types
 from bayesrank.data.labels import warn_of_lookalikes
 from bayesrank.data.missing import spelt_missing
 from bayesrank.data.numbers import read_numbers
+from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, Option, listing
 
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.+Z-]+)?"
@@ -58,6 +59,11 @@ class Rows:
     weight: Callable[[], np.ndarray] | None = None
     """Gives a weight per row, in training; transforms learn nothing without it."""
     _levels: dict[str, Levels] = field(default_factory=dict)
+
+    @classmethod
+    def of_rankings(cls, data: Rankings) -> "Rows":
+        """The entries, as training data."""
+        return cls(data.column, data.row, lambda: np.repeat(data.weight, np.diff(data.starts)))
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "Rows":

@@ -34,6 +34,14 @@ class TermColumns:
     cells: tuple[Cell, ...]
     baseline: tuple[Cell, ...]
     """The cells that are known and have no column, because effects are measured from them."""
+    own: tuple[bool, ...] = ()
+    """Per factor, whether it is constant for an item; empty unless the term is centred."""
+    centres: tuple[float, ...] = ()
+    """Per column, the mean of the other factors, at which the term is zero."""
+
+    @property
+    def name(self) -> str:
+        return ":".join(factor.name for factor in self.factors)
 
     @property
     def numeric_factors(self) -> list[Factor]:
@@ -79,6 +87,42 @@ class TermColumns:
         known = dict.fromkeys(self.baseline, -1) | {cell: i for i, cell in enumerate(self.cells)}
         positions = np.array([known.get(cell, -1) for cell in found], np.int32)
         return positions[codes], np.array([cell not in known for cell in found], bool)[codes]
+
+    def among_levels(self, chosen: Sequence[bool]) -> list[bool]:
+        """Of a flag per factor, those of the categorical factors."""
+        return list(itertools.compress(chosen, self.categorical))
+
+    def among_numbers(self, chosen: Sequence[bool]) -> list[bool]:
+        return [flag for flag, kind in zip(chosen, self.categorical, strict=True) if not kind]
+
+    def part(self, cell: Cell, chosen: Sequence[bool]) -> Cell:
+        """A cell's levels of some factors."""
+        return tuple(itertools.compress(cell, self.among_levels(chosen)))
+
+    def side(self, values: Interpreter, chosen: Sequence[bool]) -> tuple[list[Cell], np.ndarray]:
+        """The combinations of some factors' levels that occur, and each row's."""
+        factors = list(itertools.compress(self.categorical_factors, self.among_levels(chosen)))
+        if not factors:
+            return [()], np.zeros(len(values.source), np.int32)
+        return cross([values.levels(factor) for factor in factors])
+
+    def averaged(
+        self, values: Interpreter, own: Sequence[bool], means: Sequence[float]
+    ) -> sparse.csr_array:
+        """The term's columns, with the `own` factors as they are and the others at their means.
+
+        A row of an unknown cell is zero.
+        """
+        found, codes = self.side(values, own)
+        position, n_cells = {cell: at for at, cell in enumerate(found)}, len(self.cells)
+        owner = [position.get(self.part(cell, own), len(found)) for cell in self.cells]
+        by_owner = sparse.csr_array(
+            (np.ones(n_cells), (owner, np.arange(n_cells))), (len(found) + 1, n_cells)
+        )
+        rows = by_owner[np.where(self.locate(values)[1], len(found), codes)]
+        products = values.products(self.numeric_factors, self.among_numbers(own))
+        pairs = zip(products, np.reshape(means, (-1, n_cells)), strict=True)
+        return sparse.hstack([rows * x[:, None] * mean for x, mean in pairs], format="csr")
 
 
 @dataclass(frozen=True)
@@ -129,13 +173,21 @@ class Encoder:
                         _fill(filled[:, first + position], product, cell == position)
                 slot, first = slot + 1, first + len(block.cells)
         matrix = _compressed(filled, indices, n_terms) if is_sparse else filled
+        if any(block.centres for block in self.blocks):
+            centres = [
+                block.averaged(values, block.own, block.centres)
+                if block.centres
+                else sparse.csr_array((len(source), block.n_columns))
+                for block in self.blocks
+            ]
+            matrix = matrix - sparse.hstack(centres, format="csr")
         if self.origin:
             shift = sparse.csr_array(np.ones((len(source), 1))) @ sparse.csr_array([self.origin])
             matrix = matrix - shift
         return matrix, new
 
     def to_json(self) -> str:
-        blocks = [[b.categorical, b.contrasted, b.cells, b.baseline] for b in self.blocks]
+        blocks = [list(vars(block).values())[1:] for block in self.blocks]
         return json.dumps({**vars(self), "blocks": blocks})
 
     @classmethod
@@ -180,16 +232,27 @@ def _compressed(filled: np.ndarray, indices: np.ndarray, n_terms: int) -> sparse
 
 
 def _stored_block(
-    term: FormulaTerm, categorical: list, contrasted: list, cells: list, baseline: list
+    term: FormulaTerm,
+    categorical: list,
+    contrasted: list,
+    cells: list,
+    baseline: list,
+    own: Sequence = (),
+    centres: Sequence = (),
 ) -> TermColumns:
     if not len(term) == len(categorical) == len(contrasted) or any(
         len(cell) != sum(categorical) for cell in cells + baseline
     ):
         raise ValueError("its levels do not match its terms.")
-    return TermColumns(
+    block = TermColumns(
         term,
         tuple(map(bool, categorical)),
         tuple(map(bool, contrasted)),
         tuple(tuple(map(str, cell)) for cell in cells),
         tuple(tuple(map(str, cell)) for cell in baseline),
+        tuple(map(bool, own)),
+        tuple(map(float, centres)),
     )
+    if (len(own), len(centres)) not in ((0, 0), (len(term), block.n_columns)):
+        raise ValueError("its centres do not match its terms.")
+    return block

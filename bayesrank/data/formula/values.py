@@ -32,22 +32,37 @@ class Interpreter:
             values = values.astype(bool)
         return Levels.of(*pd.factorize(values))
 
-    def products(self, factors: Sequence[Factor]) -> Iterator[np.ndarray]:
-        """Each product of one column from every numeric factor; ones if there is no factor."""
+    def numbers(self, factor: Factor) -> np.ndarray:
+        """A numeric factor's values, inside any `poly`."""
+        with np.errstate(all="ignore"):
+            return self._finite(factor.name, self._value(factor.tree))
+
+    def products(
+        self, factors: Sequence[Factor], used: Sequence[bool] | None = None
+    ) -> Iterator[np.ndarray]:
+        """Each product of one column from every numeric factor; ones if there is no factor.
+
+        A factor that is not `used` counts as one.
+        """
+        ones = np.broadcast_to(1.0, len(self.source))
         if not factors:
-            yield np.broadcast_to(1.0, len(self.source))
+            yield ones
             return
         name = ":".join(factor.name for factor in factors)
-        for columns in itertools.product(*map(self._columns, factors)):
+        choices = [
+            self._columns(factor) if used is None or used[at] else [ones] * (factor.degree or 1)
+            for at, factor in enumerate(factors)
+        ]
+        for columns in itertools.product(*choices):
             with np.errstate(all="ignore"):
                 product = reduce(np.multiply, columns)
             yield product if len(columns) == 1 else self._finite(name, product)
 
     def _columns(self, factor: Factor) -> list[np.ndarray]:
+        values = self.numbers(factor)
+        if factor.degree is None:
+            return [values]
         with np.errstate(all="ignore"):
-            values = self._finite(factor.name, self._value(factor.tree))
-            if factor.degree is None:
-                return [values]
             columns = self._polynomials(factor.name, values, factor.degree)
         return [self._finite(factor.name, column) for column in columns]
 

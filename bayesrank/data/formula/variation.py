@@ -92,6 +92,20 @@ def _scaled(rows: Matrix, weight: np.ndarray, counts: np.ndarray) -> Matrix:
     return rows * np.repeat(weight, counts)[:, None]
 
 
+def entry_weights(data: Rankings) -> np.ndarray:
+    return np.repeat(data.weight, np.diff(data.starts))
+
+
+def is_constant_for_items(data: Rankings, values: np.ndarray) -> bool:
+    """Whether no item has two values."""
+    example = np.empty(data.n_items, values.dtype)
+    for part in (slice(_CHUNK), slice(None)):  # the first entries usually settle it
+        example[data.item[part]] = values[part]
+        if (example[data.item[part]] != values[part]).any():
+            return False
+    return True
+
+
 def is_mixed(data: Rankings, values: np.ndarray) -> np.ndarray:
     """Per contest, whether its entries differ in a value."""
     differs = np.zeros(data.n_entries, bool)

@@ -1,0 +1,61 @@
+"""The items' own means of the design's columns."""
+
+import numpy as np
+from scipy import sparse
+
+from bayesrank.data.formula.encoder import Matrix
+from bayesrank.data.formula.variation import entry_weights
+from bayesrank.data.rankings import Rankings
+
+_RARE = 0.05  # a sparse column that is zero for all but so few is shrunk to zero, and stays sparse
+
+
+def item_means(data: Rankings, matrix: Matrix) -> tuple[Matrix, np.ndarray]:
+    """Items by columns, zero for an item with no entry; and each item's number of entries."""
+    weight = entry_weights(data)
+    counts = np.bincount(data.item, weight, data.n_items)
+    shape, pointers = (data.n_items, data.n_entries), np.arange(data.n_entries + 1)
+    sums = sparse.csc_array((weight, data.item, pointers), shape) @ matrix
+    means = sums * (1 / np.where(counts > 0, counts, 1.0))[:, None]
+    return sparse.csr_array(means) if sparse.issparse(means) else means, counts
+
+
+def shrunk_item_means(data: Rankings, matrix: Matrix) -> tuple[Matrix, np.ndarray]:
+    """Guides to the items' long-run means, and their average over entries.
+
+    A mean of n entries is shrunk by `n / (n + within variance / between variance)`, relative to
+    the average entry's factor. So where all have as many entries nothing changes, and the
+    slopes keep the scale of the effects.
+    """
+    means, counts = item_means(data, matrix)
+    shares = counts / counts.sum()
+    target = means.T @ shares
+    ratio = _within_over_between(data, matrix, means, counts)
+    distinct, kind = np.unique(counts, return_inverse=True)
+    typical = np.bincount(kind, shares) @ (distinct[:, None] / (distinct[:, None] + ratio))
+    if sparse.issparse(means):
+        target = np.where((matrix != 0).sum(axis=0) > _RARE * data.n_entries, target, 0.0)
+        targets = sparse.csr_array(np.ones((data.n_items, 1))) @ sparse.csr_array(target[None])
+        gaps = sparse.coo_array(means - targets)
+        gaps.data *= counts[gaps.row] / (counts[gaps.row] + ratio[gaps.col]) / typical[gaps.col]
+        means = sparse.csr_array(gaps + targets)
+    else:
+        means = target + (means - target) * (counts[:, None] / (counts[:, None] + ratio) / typical)
+    return means, means.T @ shares
+
+
+def _within_over_between(
+    data: Rankings, matrix: Matrix, means: Matrix, counts: np.ndarray
+) -> np.ndarray:
+    """From a one-way analysis of variance. Where items differ by chance at most, it is vast."""
+    total, n_items = counts.sum(), np.count_nonzero(counts)
+    centre = means.T @ counts / total
+    if not sparse.issparse(matrix):  # columns far from zero would lose their variance in rounding
+        matrix, means, centre = matrix - centre, means - centre, 0 * centre
+    explained = counts @ (means * means)
+    within = np.maximum(entry_weights(data) @ (matrix * matrix) - explained, 0.0)
+    within /= max(total - n_items, total / data.n_entries)
+    between = explained - total * centre**2 - (n_items - 1) * within
+    between /= total - counts @ counts / total
+    tiny = np.finfo(float).tiny
+    return np.maximum(within / np.maximum(between, within / total + tiny), 1e-12)
