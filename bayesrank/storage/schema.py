@@ -169,6 +169,7 @@ _DESIGN = {
             "centre": _numbers("adjusted terms"),
             "latest": Matrix("items", "terms"),
             "last_entry": Positions("items", among="entries", dtype=np.integer),
+            "trait_columns": Added(Tuple(TEXT), earlier=()),
         },
     ),
 }

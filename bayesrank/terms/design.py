@@ -31,6 +31,8 @@ from bayesrank.terms.term import Covariates, RandomTerm, Strengths
 
 __all__ = ["Design", "Encoder", "Matrix", "build_design", "estimable"]
 
+_CROSSING_SCALE = 0.4  # a difference between differences is larger than one level's effect
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -190,7 +192,7 @@ def _scales(data: Rankings, values: Interpreter, block: TermColumns, sd: np.ndar
     prior.
     """
     if not block.numeric_factors:
-        return np.ones(block.n_columns)
+        return np.full(block.n_columns, _CROSSING_SCALE if block.own else 1.0)
     scales = [
         _gap(product) or (_spread(data, product) if block.categorical_factors else sd[position])
         for position, product in enumerate(values.products(block.numeric_factors))

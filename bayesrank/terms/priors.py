@@ -75,7 +75,7 @@ class Priors:
 
     def effect_sd(self, design: Design) -> np.ndarray:
         """Per term, the prior SD of its effect in the data's own units."""
-        return np.where(_is_indicator(design), self.indicator, self.effect / design.scale)
+        return np.where(_is_indicator(design), self.indicator, self.effect) / design.scale
 
 
 def _is_indicator(design: Design) -> np.ndarray:
@@ -83,4 +83,6 @@ def _is_indicator(design: Design) -> np.ndarray:
     columns = design.matrix[:, unscaled]
     found = np.zeros(len(design.effect_names), bool)
     found[unscaled] = abs(columns * columns - columns).sum(axis=0) == 0
+    for block, columns in design.encoder.by_block():
+        found[columns] |= bool(block.own) and not block.numeric_factors
     return found

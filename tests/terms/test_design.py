@@ -12,8 +12,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import bayesrank as br
-from bayesrank.errors import DataError, ModelError
-from bayesrank.terms.design import Encoder, build_design, item_means
+from bayesrank.data.formula.columns import Rows
+from bayesrank.errors import DataError
+from bayesrank.terms.design import Encoder, build_design
+from bayesrank.terms.groups import build_groups
+from bayesrank.terms.item_means import item_means
 
 
 def league(contests=60, size=4, seed=0):
@@ -45,7 +48,8 @@ FRAME = league()
 
 
 def design_of(formula, frame=FRAME, groups=(), **options):
-    return build_design(br.Rankings.from_long(frame, **options), formula, groups)
+    data = br.Rankings.from_long(frame, **options)
+    return build_design(data, formula, build_groups(data, groups))
 
 
 def dense(matrix):
@@ -72,6 +76,7 @@ def with_cell(column, row, value):
         "center(x):scale(z)",
         "poly(z, 3) + x",
         "(x + z + height)**2",
+        "height * C(tyre)",
         "C(tyre, contr.treatment('wet'))",
     ],
 )
@@ -156,7 +161,7 @@ def test_a_weight_equals_copies():
     one, other = build_design(weighted, formula), build_design(copied, formula)
     assert one.effect_names == other.effect_names
     np.testing.assert_allclose(one.scale, other.scale)
-    np.testing.assert_allclose(item_means(weighted, one), item_means(copied, other))
+    np.testing.assert_allclose(one.roles.item_means, other.roles.item_means, atol=1e-12)
 
 
 @pytest.mark.parametrize("formula", ["x + height", "x + height + kart"])
@@ -164,7 +169,7 @@ def test_item_means_and_variation_within_items(formula):
     data = br.Rankings.from_long(FRAME)
     design = build_design(data, formula)
     by_item = pd.DataFrame(dense(design.matrix)).groupby(FRAME.item)
-    means = item_means(data, design)
+    means = item_means(data, design.matrix)[0]
     assert sparse.issparse(means) == sparse.issparse(design.matrix) == ("kart" in formula)
     np.testing.assert_allclose(dense(means), by_item.mean())
     np.testing.assert_array_equal(design.varies_within_item, by_item.nunique().max() > 1)
@@ -187,7 +192,7 @@ def test_data_longer_than_a_chunk():
 def test_a_subset_keeps_terms_scales_and_levels():
     design = design_of("x + kart", groups=["tyre"])
     part = design.subset(np.arange(4, 12))
-    assert part.terms == design.effect_names
+    assert part.effect_names == design.effect_names
     np.testing.assert_array_equal(dense(part.matrix), dense(design.matrix)[4:12])
     assert list(part.groups[0].levels[part.groups[0].codes]) == list(FRAME.tyre[4:12])
 
@@ -334,11 +339,11 @@ class TestEncoder:
 
     @pytest.mark.parametrize("season", [2014, 2014.0, "2014"])
     def test_levels_match_whatever_their_type(self, season):
-        design = design_of("x:C(season)", groups=["tyre:season", "item"])
+        design = design_of("x:C(season)", groups=["tyre:season"])
         coming = pd.DataFrame({"tyre": ["wet", "slick"], "season": season, "x": 2})
-        labels = design.encoder.group_labels(coming, "tyre:season")
-        assert list(labels) == ["wet:2014", "slick:2014"]
-        assert design.groups[0].levels.get_indexer(labels).tolist() == [4, -1]
+        coded = design.groups[0].code(Rows.of_frame(coming))
+        assert design.groups[0].levels[coded.codes[0]] == "wet:2014"
+        assert coded.unseen.tolist() == [False, True]
         assert design.encoder.encode(coming)[0].tolist() == [[2, 0], [2, 0]]
 
     def test_a_stored_formula_is_checked_like_a_typed_one(self, tmp_path):
@@ -357,7 +362,3 @@ class TestEncoder:
         stored = json.loads(design_of("scale(x)").encoder.to_json()) | {"memory": {}}
         with pytest.raises(DataError, match="damaged"):
             Encoder.from_json(json.dumps(stored)).encode(FRAME)
-
-    def test_an_unknown_group_is_refused(self):
-        with pytest.raises(ModelError, match="no group 'kart'"):
-            design_of("", groups=["tyre"]).encoder.group_labels(FRAME, "kart")

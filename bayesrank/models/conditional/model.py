@@ -23,6 +23,7 @@ from bayesrank.models.conditional.fit import (
 )
 from bayesrank.models.conditional.problem import (
     Problem,
+    check_exogenous,
     check_rankings,
     local_problem,
     term_columns,
@@ -59,6 +60,8 @@ class ConditionalPairwise(Specification):
         Allow no effect below zero; the p-values of ``method="mle"`` are then one-sided.
     priors
         `Priors`, or a dict of those to change; only ``method="nuts"`` uses them.
+    roles
+        A term that follows from earlier results is refused, unless this calls it a "condition".
 
     Examples
     --------
@@ -97,7 +100,9 @@ class ConditionalPairwise(Specification):
 
     def design(self, data: Rankings) -> Design:
         check_rankings(data)
-        return super().design(data)
+        design = super().design(data)
+        check_exogenous(design)
+        return design
 
     def fit(self, data: Any, method: str | None = None, **options: Any) -> Fit:
         """Fit the model, check the result, and warn of anything that needs a second look.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import DataError, LimitError, ModelError, listing
+from bayesrank.errors import DataError, LimitError, ModelError, Option, listing
 from bayesrank.models.conditional.kernels.conditional import log_likelihood
 from bayesrank.models.conditional.kernels.strata import PairCounts, Strata, build_strata, renumbered
 from bayesrank.models.conditional.likelihood import Likelihood, LocalLikelihood
@@ -121,6 +121,22 @@ def check_rankings(data: Rankings) -> None:
             f"Contest {str(data.contests[at])!r} (row {data.row[data.starts[at]]}) has weight "
             f"{data.weight[at]:g}. The conditional model counts wins, so a weight must be a whole "
             "number of identical contests. Leave weight= out, or use BradleyTerry."
+        )
+
+
+def check_exogenous(design: Design) -> None:
+    """Given a pair's wins, a value that earlier results have set gives away the later ones."""
+    refused = design.roles.follows_results & design.roles.is_trait
+    names = [block.name for block, columns in design.encoder.by_block() if refused[columns].any()]
+    if names:
+        raise DataError(
+            f"The values of {listing(names)} follow from the items' own results, as a ranking, "
+            "form or odds do. The conditional model would give a biased effect, often of the "
+            "wrong sign. Use "
+            + Option(model="BradleyTerry")
+            + ". If no result changes them, say so with "
+            + Option(roles=dict.fromkeys(names, "condition"))
+            + "."
         )
 
 
