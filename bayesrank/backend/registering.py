@@ -23,8 +23,22 @@ def register(name: str, op: RandomVariable, parameters: Sequence[Tensor], **opti
 
 
 def register_data(model: pm.Model) -> pm.Model:
-    """List the model's shared arrays as its data; PyMC takes unlisted ones to have changed."""
+    """Tell PyMC that the model's arrays are as they were when a trace was sampled.
+
+    It takes a shared array that the trace does not record to have changed, and warns that the
+    variables below it are frozen. So those of the priors become constants; the rest are listed.
+    """
+    constants: dict[Tensor, Tensor] = {}
+    for node in {variable.owner for variable in ancestors(model.free_RVs)} - {None}:
+        for position, given in enumerate(node.inputs):
+            if _is_array(given, model):
+                constant = pt.constant(given.get_value(borrow=True), name=given.name)
+                node.inputs[position] = constants.setdefault(given, constant)
     for variable in ancestors(model.basic_RVs):
-        if isinstance(variable, TensorSharedVariable) and variable.name not in model.coords:
+        if _is_array(variable, model):
             model.register_data_var(variable)
     return model
+
+
+def _is_array(variable: Tensor, model: pm.Model) -> bool:
+    return isinstance(variable, TensorSharedVariable) and variable.name not in model.coords

@@ -11,10 +11,19 @@ from bayesrank.inference.convergence import LEAST_ESS, Convergence
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.posterior import Posterior
 
+_ARVIZ_NAMES = {"reached_max_treedepth": "maxdepth_reached", "tree_depth": "depth", "lp": "logp"}
+"""ArviZ's names for nutpie's statistics; it skips the checks whose statistic it does not find."""
+
 
 @dataclass(frozen=True, eq=False)
 class SampledPosterior(Posterior):
     trace: xr.DataTree
+
+    def __post_init__(self) -> None:
+        statistics = self.trace["sample_stats"]
+        for name, own in _ARVIZ_NAMES.items():
+            if own in statistics:
+                statistics[name] = statistics[own].variable
 
     @property
     def variables(self) -> Collection[str]:

@@ -128,16 +128,25 @@ class StrengthPosterior(PosteriorFit, StrengthFit):
         parts = np.split(firsts, np.flatnonzero(np.diff(ends)) + 1)
         return (self._logp(contests.take(part), predictor) for part in parts), column
 
+    def units(self) -> tuple[pd.Index, np.ndarray]:
+        """The labels of what `pointwise` scores in the fit's own data, and the weight of each."""
+        return self.data.contests.rename("contest"), self.data.weight
+
+    @property
+    def idata(self) -> "xr.DataTree":
+        from bayesrank.results.idata import with_observations  # it loads xarray
+
+        return with_observations(super().idata, self)
+
     def loo(self) -> "ELPDData":
-        """ArviZ's leave-one-out estimate of predictive accuracy, with the contest as its unit."""
-        if is_composite(self.data, self.model.likelihood):
+        """ArviZ's leave-one-out estimate of predictive accuracy, over the fit's `units`."""
+        if is_composite(self.data, getattr(self.model, "likelihood", "ranking")):
             self._lacks(
                 "leave-one-out score",
                 "A product over pairs is not the probability of a contest of three or more; fit "
                 "with " + Option(likelihood="ranking") + ".",
             )
-        blocks, column = self.pointwise(self.data, self.design)
-        return loo_result(blocks, column, self.data.contests.rename("contest"), self.data.weight)
+        return loo_result(*self.pointwise(self.data, self.design), *self.units())
 
     def _logp(self, contests: Contests, predictor: Predictor) -> np.ndarray:
         rows, row = np.unique(contests.row, return_inverse=True)

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 import xarray as xr
-from arviz_stats.utils import ELPDData
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import LimitError, ModelError, Option, listing
@@ -23,7 +22,7 @@ from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.results.fit import Fit
 from bayesrank.results.leaderboard import Standings, leaderboard
-from bayesrank.results.loo import MOST_VALUES, loo_result
+from bayesrank.results.loo import MOST_VALUES
 from bayesrank.results.posterior import Posterior
 from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.results.prediction.draws import PredictiveDraws
@@ -183,10 +182,9 @@ class MixturePosterior(StrengthPosterior):
         parts = np.array_split(np.arange(len(panel)), len(panel) * self.n_draws // MOST_VALUES + 1)
         return (self._referee_logp(panel.take(part), predictor) for part in parts), column
 
-    def loo(self) -> ELPDData:
-        """ArviZ's leave-one-out estimate of predictive accuracy, with the referee as its unit."""
-        panel, _ = self._lay_out(self.data, self.design)
-        return loo_result(*self.pointwise(self.data, self.design), panel.labels, panel.count)
+    def units(self) -> tuple[pd.Index, np.ndarray]:
+        panel = Panel.of(self.data, Contests.of(self.data))
+        return panel.labels, panel.count
 
     def predictive_draws(self) -> PredictiveDraws:
         return of_careful_referee(
