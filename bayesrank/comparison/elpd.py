@@ -64,7 +64,7 @@ class Elpd:
             blocks, column = self.units.pointwise(refit, fit.data, chosen)
             means = [logsumexp(block, axis=0) - math.log(len(block)) for block in blocks]
             pointwise[name][chosen] = np.concatenate(means)[column]
-            if refit.convergence.r_hat > _MOST_REFIT_R_HAT:
+            if refit.posterior.figures().get("r_hat", 1.0) > _MOST_REFIT_R_HAT:
                 unsettled.add(name)
         return replace(self, pointwise=pointwise, folds=len(folds), unsettled=frozenset(unsettled))
 
