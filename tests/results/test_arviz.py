@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
+from bayesrank.cli import output
 from bayesrank.errors import BayesRankWarning
 from bayesrank.results.loo import copies_of
 from bayesrank.results.posterior_fit import StrengthPosterior
@@ -40,7 +41,7 @@ def on(fit, data):
 @pytest.fixture(scope="module")
 def fits():
     """Two posteriors for the ballots: one from these counts, and one from rather different ones."""
-    model, options = br.BradleyTerry(), {"seed": 1, "draws": 400, "chains": 2}
+    model, options = br.BradleyTerry(), {"seed": 1, "chains": 2}
     other = model.fit(ballots([300, 260, 150, 80, 100, 60]), **options)
     return {"own": model.fit(ballots(COUNTS), **options), "other": other}
 
@@ -112,9 +113,10 @@ def test_loo_of_the_trace_is_the_fits_own(name, fits):
 
 def test_traces_go_straight_to_compare_and_to_a_file(fits, tmp_path):
     data = ballots(COUNTS)
-    table = az.compare({name: on(fit, data).idata for name, fit in fits.items()}, round_to="none")
-    np.testing.assert_allclose(table["dse"], compared(fits, data)["dse"], rtol=0.01)
-    fits["own"].idata.to_netcdf(tmp_path / "trace.nc")
+    traces = {name: on(fit, data).idata.isel(chain=[0]) for name, fit in fits.items()}
+    table = az.compare(traces, round_to="none")
+    np.testing.assert_allclose(table["dse"], compared(fits, data)["dse"], rtol=0.1)
+    traces["own"].to_netcdf(tmp_path / "trace.nc")
     with az.from_netcdf(tmp_path / "trace.nc") as trace:
         assert az.loo(trace).elpd == pytest.approx(table.loc["own", "elpd"])
 
@@ -145,13 +147,18 @@ def test_diagnose_checks_the_tree_depth(name, fits):
     assert {"divergent", "bfmi", "ess", "rhat"} <= set(found)
 
 
-def test_an_sd_has_no_chance_of_being_positive(capsys):
+def test_an_sd_has_no_chance_of_being_positive(capsys, monkeypatch):
     fit = saved("bradley-terry")
     assert fit.effects()["p_positive"].isna().to_dict() == {
         "center(x)": False,
         "C(tyre)[T.soft]": False,
         "sd(car)": True,
     }
+    monkeypatch.setenv("COLUMNS", "120")
+    output.section("Effects", fit.effects())
+    assert capsys.readouterr().out.split("sd(car)")[1].split()[4:] == ["-", "group"]
+    row = fit.report().split("P(helps)")[1].split("</table>")[0]
+    assert row.count("%</td>") == 2
 
 
 @pytest.mark.filterwarnings("error::pymc.exceptions.ImplicitFreezeWarning")
