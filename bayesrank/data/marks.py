@@ -47,7 +47,7 @@ _LABELLED = (
 _BRACKETED = r"^[(\[] *([^()]+?) *[)\]]$|^([0-9]+)-$"
 _PLAIN = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
 _RESULT_BEGINS = re.compile(
-    rf"(?i)\W*(?:(?:[TP]|TIED?|JOINT|{_NOUN})\W*)?\d|\W*(?:{'|'.join(ORDINALS)})\b|"
+    rf"(?i)\W*(?:(?:(?-i:[TP])|TIED?|JOINT|{_NOUN})\W*)?\d|\W*(?:{'|'.join(ORDINALS)})\b|"
     rf"\W*(?:{'|'.join(r'\W*'.join(mark.replace(' ', '')) for mark in _KNOWN)})\W*$"
 )
 

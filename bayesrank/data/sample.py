@@ -10,8 +10,8 @@ from bayesrank.data.layouts.likeness import sample_of
 from bayesrank.data.marks import Cells, Marks, sampled_cells
 from bayesrank.data.table import Table
 
-_HEAD_ROWS = 3_000
-_CONTESTS = 200
+_HEAD_ROWS = 1_500
+_CONTESTS = 100
 
 
 class Sample:
@@ -38,7 +38,7 @@ class Sample:
             return cls(table, slice(None), marks)
         column = table.frame[contest]
         rows = np.flatnonzero(column.isin(column.head(_HEAD_ROWS).unique()[:_CONTESTS]))
-        return cls(table, rows[: 3 * _HEAD_ROWS], marks)
+        return cls(table, rows[: 6 * _HEAD_ROWS], marks)
 
     def __len__(self) -> int:
         return len(self.frame)

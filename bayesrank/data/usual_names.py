@@ -66,7 +66,8 @@ _PERSON = (
 )
 _KINDS = {
     Kind.ID: f"{_PERSON}|(record|row|serial|ballot|contest|race|game)(id|no|nr|num|number|#)?|"
-    "(s|sl|sr|car|start)?(no|nr|number)|#|sn|index|unnamed0|timestamp|q[0-9]+do[0-9]*(\\[.*)?",
+    "(s|sl|sr|car|start)?(no|nr|number)|#|sn|index|unnamed0|timestamp|"
+    "q[0-9]+do[0-9]*(\\[.*)?|.*displayorder.*",
     Kind.STANDING: "(total|final|overall|nett?)?(pos|position|place|rank|ranking|standing)|"
     "overall|seed|bib|lane",
     Kind.TRAIT: "age|gender|sex|region|year|season|date|group|education|income|wave",

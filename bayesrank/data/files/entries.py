@@ -45,11 +45,10 @@ def entries(sample: Sample, options: Options) -> list[Candidate]:
     return [Candidate({"layout": "long"}, "each row is one item's result")] if fits else []
 
 
-def long_options(table: Table, options: Options) -> tuple[Table, Options]:
+def long_options(sample: Sample, options: Options) -> tuple[Table, Options]:
     """All the options of `read_long` that the table bears out."""
-    given = options
+    table, given = sample.table, options
     options = with_usual_columns(table, options, "item")
-    sample = Sample.head(table, options.get("marks"))
     results = [sample.names[k] for k in _result_columns(sample, options)]
 
     def groups_rows(name: Hashable) -> bool:
@@ -68,7 +67,8 @@ def long_options(table: Table, options: Options) -> tuple[Table, Options]:
         return table, with_usual_columns(table, options, *["rank"] * ("score" not in options))
     for name in dict.fromkeys([*parts[: len(parts) == 1], options.get("referee")]):
         table = grouping.filled_down(table, name)
-    sample = Sample.whole_contests(table, parts[0], options.get("marks"))
+    if table is not sample.table or len(sample) < len(table):
+        sample = Sample.whole_contests(table, parts[0], options.get("marks"))
     at = list(map(sample.position, parts))
     if "referee" in options and options["referee"] in table.names:
         at, options = _with_referee(sample, at, options, given)

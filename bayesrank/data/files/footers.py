@@ -15,9 +15,11 @@ _SUM = rf"(?i)\s*(?:(?:grand |sub-?)?totals?|sum){_OF}"
 _TOTAL = rf"(?i)\s*(?:(?:grand |sub-?)?totals?|sum|average|avg\.?|mean|median){_OF}"
 
 
-def without_notes(table: Table) -> Table:
-    """Leave out last rows of one cell each, if an empty row parts them from the table."""
-    filled = table.frame.notna().sum(axis=1).to_numpy()
+def without_notes(table: Table, filled: np.ndarray) -> Table:
+    """Leave out last rows of one cell each, if an empty row parts them from the table.
+
+    `filled` counts each row's cells.
+    """
     end = np.flatnonzero(filled > 1).max(initial=-1)
     if end < 0 or not (gaps := np.flatnonzero(filled[end:] == 0)).size:
         return table

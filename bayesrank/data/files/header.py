@@ -69,12 +69,13 @@ def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np
     """The table under a header row, and the numbers of its rows that have too few cells."""
     names, first, header = _header_names(grid, header)
     body = grid.cells.iloc[header:].reset_index(drop=True)
-    filled = body.notna()
+    filled = body.notna().to_numpy()
     row = np.arange(header + 1, len(grid.cells) + 1)
-    widths, empty = grid.widths[header:], ~filled.any(axis=1).to_numpy()
+    widths, n_filled = grid.widths[header:], filled.sum(axis=1, dtype=np.int32)
+    empty = n_filled == 0
     if header:
-        _refuse_long_rows(filled.iloc[:, grid.widths[header - 1] :], row, header)
-    kept = [k for k, used in enumerate(filled.any()) if used or names[k]]
+        _refuse_long_rows(filled[:, grid.widths[header - 1] :], row, header)
+    kept = [k for k, used in enumerate(filled.any(axis=0)) if used or names[k]]
     last_named = max((k for k in kept if names[k]), default=kept[-1])
     labels = [names[k] or f"column {column_letters(k)}" for k in kept]
     frame = body.iloc[:, kept].set_axis(labels, axis=1)
@@ -84,7 +85,7 @@ def table_below(grid: Grid, header: int, decimal: str | None) -> tuple[Table, np
         table = table.noting(f"The names of the columns are in {rows}.")
     above = grid.cells.iloc[: max(first - 1, 0)].notna().any(axis=1).sum()
     table = table.counting("rows above the header", above)
-    table = without_notes(table)
+    table = without_notes(table, n_filled)
     table = table.without(empty[table.row - header - 1], "empty rows")
     table = _with_decimals(_without_repeated_header(table), grid.decimals, decimal)
     table = _with_shared_results(without_totals(table), grid, names)
@@ -111,8 +112,8 @@ def _header_names(grid: Grid, header: int) -> tuple[list[str], int, int]:
     return names, header, header
 
 
-def _refuse_long_rows(surplus: pd.DataFrame, row: np.ndarray, header: int) -> None:
-    too_long = surplus.any(axis=1).to_numpy()
+def _refuse_long_rows(surplus: np.ndarray, row: np.ndarray, header: int) -> None:
+    too_long = surplus.any(axis=1)
     if too_long.any():
         raise DataError(
             f"Row {row[too_long.argmax()]} has more cells than the header in row {header}. Put "

@@ -87,7 +87,9 @@ def as_sheet(sample: Sample, options: Options) -> Matrix:
 
 
 def _is_exported_index(sample: Sample) -> bool:
-    return sample.names[0] == "column A" and bool((np.diff(sample.cells.numbers[:, 0]) == 1).all())
+    """Whether the first column alone has no name, and counts the rows."""
+    is_alone = sample.names[0] == "column A" and "column B" not in sample.names
+    return is_alone and bool((np.diff(sample.cells.numbers[:, 0]) == 1).all())
 
 
 def _better(sample: Sample, columns: list[int], options: Options, layout: str) -> Options:

@@ -65,7 +65,7 @@ def plan(table: Table, layout: str | None, options: Options, header: int | None 
     layout = found.pop("layout")
     options = found | options
     if layout == "long":
-        table, options = entries.long_options(table, options)
+        table, options = entries.long_options(sample, options)
     elif layout == "pairs":
         options = matches.match_options(table, options)
     elif layout != "wins" and not (layout == "best-worst" and "items" not in options):

@@ -65,6 +65,7 @@ def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> Selec
         for question, at in questions([names[k] for k in active]).items()
     }
     ranked = [at for at in asked.values() if are_rankings(places[:, at])]
+    ranked = [at for at in ranked if any(kinds[k] is not Kind.ID for k in at)]
     in_question = {k for at in asked.values() for k in at}
     plain = [k for k in small if kinds[k] is None and k not in in_question]
     if ranked:
