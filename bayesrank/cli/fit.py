@@ -48,7 +48,8 @@ def fit(
     ] = "bradley-terry",
     method: Annotated[
         str | None,
-        option(None, "NAME", "nuts (the posterior; default), mle, or for bradley-terry map, mcem."),
+        option(None, "NAME", "nuts (the posterior) or mle; for bradley-terry also laplace (a quick posterior), map "
+            "or mcem. By default nuts, or laplace on large data."),
     ] = None,
     table: Annotated[
         Literal["effects", "strengths", "one-at-a-time"] | None,
@@ -79,8 +80,7 @@ def fit(
     specification = models.specify(MODELS[model], chosen, priors)
     if table == "one-at-a-time":
         method = _method_one_at_a_time(model, method, keeping)
-    method = method or "nuts"
-    models.check_method(specification, method, sampling)
+    models.check_method(specification, method or "nuts", sampling)
     view = leaderboard.options()
     has_effects, picks_strengths = bool(formula.strip() or groups), bool(of or top or view)
     if table is None and format != "table":

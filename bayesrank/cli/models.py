@@ -48,16 +48,21 @@ def check_method(model: "Specification", method: str, sampling: Sampling) -> Non
 
 
 def fitted(
-    model: "Specification", data: "Rankings", method: str, seed: int | None, sampling: Sampling
+    model: "Specification", data: "Rankings", method: str | None, seed: int | None, sampling: Sampling
 ) -> Any:
-    if model.methods[method].is_slow:
-        messages.note(f"Fitting {type(model).__name__} by {method}...")
+    from bayesrank.inference.method import Settings  # --help must not wait for it
+
+    name, _ = model.method_for(model.usable(data), method, Settings(seed, **vars(sampling)))
+    if model.methods[name].is_slow:
+        messages.note(f"Fitting {type(model).__name__} by {name}...")
     return model.fit(data, method, seed=seed, progress=messages.progress(), **vars(sampling))
 
 
 def diagnose(fit: "Fit") -> None:
     """Give the verdict on a fit, and whatever its warnings have not said already."""
     diagnosis = fit.diagnose()
+    for sentence in diagnosis.choices:
+        messages.note(sentence)
     for sentence in (*diagnosis.problems, *diagnosis.notes):
         messages.warning(sentence)
     say = messages.note if diagnosis.ok else messages.warning

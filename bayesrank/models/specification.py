@@ -99,6 +99,14 @@ class Specification:
         """The method to use if none is given, and the reason if that is not the usual one."""
         return next(iter(self.methods)), ()
 
+    def method_for(
+        self, data: Rankings, method: str | None, settings: Settings
+    ) -> tuple[str, tuple[str, ...]]:
+        """The method named, or the default with its reason. To set chains is to ask for NUTS."""
+        if method is None and not (settings.tune or settings.chains):
+            return self.default_method(data)
+        return next(iter(self.methods)) if method is None else method, ()
+
     def design(self, data: Rankings) -> Design:
         """Check that the model suits the data, and apply its formula."""
         return build_design(data, self.formula, self.random_terms(data), self.roles)
@@ -154,7 +162,8 @@ class Specification:
         data
             The rankings.
         method
-            One of the class's `methods`; the default, "nuts", samples the posterior.
+            One of the class's `methods`; the default, "nuts", samples the posterior. Where that
+            would take over about five minutes or 4 GB, the default is "laplace" if the model has it.
         seed
             Makes a random method repeatable.
         draws, tune, chains
@@ -169,7 +178,7 @@ class Specification:
         started = time.perf_counter()
         settings = Settings(seed, draws, tune, chains, cores, progress)
         given, data = data, self.usable(data)
-        method, reasons = self.default_method(data) if method is None else (method, ())
+        method, reasons = self.method_for(data, method, settings)
         check_choice("method", method, self.methods)
         chosen = widened(self, data, self.methods[method], settings)
         fit = chosen.fit

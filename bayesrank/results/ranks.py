@@ -5,6 +5,8 @@ import pandas as pd
 
 from bayesrank.results.tables import tails
 
+_COLUMNS_AT_ONCE = 512
+
 _MOST_STRAYS = 0.25
 
 
@@ -27,9 +29,13 @@ def rank_draws(draws: np.ndarray, league: np.ndarray) -> np.ndarray:
 
 
 def rank_intervals(draws: np.ndarray, league: np.ndarray, prob: float) -> dict[str, np.ndarray]:
-    ranks = np.sort(np.ascontiguousarray(rank_draws(draws, league).T))
-    below = int(tails(prob)[0] * ranks.shape[1])
-    lower, upper = ranks[:, below].astype(int), ranks[:, -1 - below].astype(int)
+    ranks, below = rank_draws(draws, league), int(tails(prob)[0] * len(draws))
+    lower, upper = np.empty((2, len(league)), int)
+    for first in range(0, len(league), _COLUMNS_AT_ONCE):
+        part = slice(first, first + _COLUMNS_AT_ONCE)
+        ordered = ranks[:, part].T.copy()
+        ordered.sort()
+        lower[part], upper[part] = ordered[:, below], ordered[:, -1 - below]
     return {"rank_lower": lower, "rank_upper": upper}
 
 

@@ -8,11 +8,13 @@ import numpy as np
 from bayesrank.backend.simd import WIDTH
 from bayesrank.inference.laplace.precision import DensePrecision, Precision
 
-_MOST_DENSE = 1000  # parameters
+_TOLERANCE = 0.02
+_MOST_DENSE = 1100  # parameters
 _MOST_DENSE_WORK = 1e8  # numbers read, times columns
 _MOST_SOLVED = 400  # effects and the like, whose variances take a solve each
 _MOST_VALUES = 13_000_000
-_LEAST_COLUMNS, _MOST_COLUMNS = 32, 200
+_MOST_WORK = 20_000_000  # numbers read, times columns
+_LEAST_COLUMNS, _FAIR_COLUMNS, _MOST_COLUMNS = 32, 104, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +36,16 @@ class Covariance:
         size, information, prior = len(precision), precision.information, precision.prior
         work = 0 if information.matrix else size * information.cost
         if size <= _MOST_COLUMNS or (size <= _MOST_DENSE and work <= _MOST_DENSE_WORK):
-            root = DensePrecision(information, prior, precision.sds).covariance_root()
-            return cls(root, np.empty((0, size), np.float32), np.empty(0), np.empty(0))
-        columns = columns or int(np.clip(_MOST_VALUES // size, _LEAST_COLUMNS, _MOST_COLUMNS))
+            root = DensePrecision(information, prior, precision.sds).covariance_root
+            return cls(root.copy("C"), np.empty((0, size), np.float32), np.empty(0), np.empty(0))
+        affordable = min(_MOST_VALUES // size, max(_MOST_WORK // information.cost, _FAIR_COLUMNS))
+        columns = columns or int(np.clip(affordable, _LEAST_COLUMNS, _MOST_COLUMNS))
         columns = -(-columns // WIDTH) * WIDTH
         own_variance = 1 / precision.diagonal[prior.layout.strengths]
         root, own = (np.empty((rows, columns), np.float32) for rows in (size, len(own_variance)))
         for first in range(0, columns, WIDTH):
             right = precision.noise(rng) / np.sqrt(columns)
-            root[:, first : first + WIDTH] = precision.solve(right)
+            root[:, first : first + WIDTH] = precision.solve(right, None, _TOLERANCE)
             own[:, first : first + WIDTH] = right[: len(own)] * own_variance[:, None]
         fixed = np.arange(prior.n_random, size)
         solved = _variances(precision, fixed if len(fixed) <= _MOST_SOLVED else fixed[:0])

@@ -7,7 +7,10 @@ has their means over the Gaussian itself, which makes it the nearest in Kullback
 
 for the mean m, the precision A and the prior's precision R'R. To first order m is the mode plus
 ½ A⁻¹ Σ third derivatives × covariances. The means are over m ± a few fixed random deviations.
-The SDs follow from the marginal likelihood under that Gaussian; see `sds`.
+
+The SDs follow from the marginal likelihood, whose slope in a log SD is E[u'Qu] / sd² - n; see
+`sds`. Every such Gaussian is a little too narrow, which would bias them down. So that expectation
+counts the variance that it leaves out: A⁻¹ Cov(r) A⁻¹, for r the nonlinear part of the gradient.
 """
 
 from dataclasses import dataclass, replace
@@ -30,6 +33,11 @@ _SD_REACH = 0.7  # in log SD
 _WORK = 1e6  # numbers read, times columns, that set how many deviations are averaged over
 _MOST_DEVIATIONS = 256
 _MOST_DENSE = 150
+_MOST_DENSE_BY_PAIRS = 400  # where the information can be formed without products
+_FINEST_SD = 0.02  # log SDs are not resolved as if known any better
+_NEGLIGIBLE_EXCESS = 0.2  # posterior SDs by which it moves an SD; less is not measured again
+RELIABLE = 0.98
+"""With a shrinkage factor past this, the data alone set the coefficients, and the SD is moot."""
 
 
 class Start(NamedTuple):
@@ -55,6 +63,8 @@ class Approximation:
     """Of the log SDs, with the information held as it is."""
     response: np.ndarray
     """Parameters by terms: the mean's slope in each log SD, likewise."""
+    excess: np.ndarray
+    """Per term, what the gradient's nonlinearity adds to E[u'Qu] / sd²."""
     steps: int
     converged: bool
 
@@ -92,6 +102,8 @@ class Search:
     ) -> None:
         self.objective, self.prior, self.at_mode = objective, prior, at_mode
         self.deviations: np.ndarray | None = None
+        self._excess: np.ndarray | None = None
+        self._follows_excess = False
         self._signs: dict[int, np.ndarray] = {}
         self._probed: dict[int, np.ndarray] = {}
 
@@ -105,8 +117,10 @@ class Search:
             found = self.step(mean, sds, hold_sds)
             root = np.sqrt(found.precision.diagonal)
             moved = (found.mean - mean) * root
-            sd_moved = np.log(found.sds / sds) * np.sqrt(found.sd_precision.diagonal())
+            sd_moved = np.log(found.sds / sds) * np.minimum(found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD)
             size = max(np.sqrt(np.mean(moved**2)), np.abs(moved).max() / 5, *np.abs(sd_moved))
+            if was_averaged and size < max(tolerance, 1.0) and self._takes_up_excess(found):
+                anderson, was_averaged = Anderson(), False
             if was_averaged and size < tolerance and steps > 1:
                 self.deviations = found.deviations
                 return replace(found, steps=steps, converged=True)
@@ -130,7 +144,8 @@ class Search:
         else:
             gradient, information = self.objective.averaged(mean[:size], self.deviations[:size])
         count = _columns(information)
-        is_small = len(prior) <= min(_MOST_DENSE, 8 * count)
+        most = _MOST_DENSE_BY_PAIRS if information.matrix else min(_MOST_DENSE, WIDTH * count)
+        is_small = len(prior) <= most
         precision = (DensePrecision if is_small else Precision)(information, prior, sds)
 
         root = precision.root
@@ -148,18 +163,21 @@ class Search:
 
         deviations = None if self.at_mode else precision.deviations(count, 0, self.deviations)
         unknown = np.zeros((len(sds), len(sds)))
-        found = Approximation(mean, sds, precision, deviations, (), unknown, response, 1, False)
+        found = Approximation(mean, sds, precision, deviations, (), unknown, response, 0 * sds, 1, False)
         return found if hold_sds else self.with_new_sds(found)
 
     def with_new_sds(self, found: Approximation) -> Approximation:
         """Find the SDs' posterior, and move them and the mean towards its centre."""
         prior, residuals = self.prior, found.precision.root @ found.mean
         freedom, squared = self._shrinkage(found.precision)
+        if self._follows_excess:
+            self._excess = self._measured_excess(found)
+        excess = found.excess if self._excess is None else self._excess
         posteriors = tuple(
-            SDPosterior(sd, residuals[term] @ residuals[term], total, reliability, scale)
-            for sd, term, total, reliability, scale in zip(
+            SDPosterior(*fields)
+            for fields in zip(
                 found.sds,
-                prior.terms,
+                excess + [residuals[term] @ residuals[term] for term in prior.terms],
                 freedom,
                 np.clip(squared.diagonal() / freedom, 1e-9, 1 - 1e-9),
                 prior.sd_scales,
@@ -179,7 +197,32 @@ class Search:
             sds=found.sds * np.exp(change),
             sd_posteriors=posteriors,
             sd_precision=sd_precision,
+            excess=excess,
         )
+
+    def _takes_up_excess(self, found: Approximation) -> bool:
+        """Measure it, once the search is near its end; say whether that moves the solution."""
+        if self._excess is not None or self.at_mode or not found.sd_posteriors:
+            return False
+        if all(each.reliability > RELIABLE for each in found.sd_posteriors):
+            return False
+        self._excess = self._measured_excess(found)
+        moves = self._excess * np.sqrt(np.linalg.inv(found.sd_precision).diagonal())
+        self._follows_excess = moves.max() > _NEGLIGIBLE_EXCESS
+        return True
+
+    def _measured_excess(self, found: Approximation) -> np.ndarray:
+        assert found.deviations is not None
+        precision, size = found.precision, len(self.objective.unit)
+        count = max(WIDTH, found.deviations.shape[1] // 8)
+        point, nonlinear = found.mean[:size], np.zeros((len(precision), 2, count))
+        for column, deviation in enumerate(found.deviations[:size, :count].T.copy()):
+            up, down = (self.objective.evaluate(point + s * deviation)[1] for s in (1, -1))
+            nonlinear[:size, 0, column] = (up + down) / 2
+            nonlinear[:size, 1, column] = (up - down) / 2 + precision.information.times(deviation)
+        nonlinear[:, 0] -= nonlinear[:, 0].mean(axis=1, keepdims=True)
+        moved = precision.root @ precision.solve(nonlinear.reshape(len(precision), -1), None, 0.05)
+        return np.array([np.vdot(moved[term], moved[term]) for term in self.prior.terms]) / (count - 1)
 
     def _shrinkage(self, precision: Precision) -> tuple[np.ndarray, np.ndarray]:
         """For S = I - R A⁻¹ R': each term's trace, and the sum of squares of each pair's block.

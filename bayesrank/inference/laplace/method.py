@@ -9,7 +9,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.inference.joint_mode import pooled_objective
 from bayesrank.inference.laplace.accuracy import Accuracy
 from bayesrank.inference.laplace.covariance import Covariance
-from bayesrank.inference.laplace.engine import Search, Start
+from bayesrank.inference.laplace.engine import RELIABLE, Search, Start
 from bayesrank.inference.laplace.posterior import GaussianPosterior
 from bayesrank.inference.laplace.prior import GaussianPrior
 from bayesrank.inference.laplace.sd_uncertainty import SDUncertainty
@@ -63,7 +63,8 @@ def _posterior(
 ) -> GaussianPosterior:
     search, rng = Search(objective, prior), np.random.default_rng(settings.seed or 0)
     found = search.run(start)
-    if found.precision.information.cost <= _MOST_REFITTED_COST:
+    matters = any(each.reliability <= RELIABLE for each in found.sd_posteriors)
+    if matters and found.precision.information.cost <= _MOST_REFITTED_COST:
         uncertainty = SDUncertainty.measured(found, search)
     else:
         uncertainty = SDUncertainty.of(found)
@@ -79,7 +80,7 @@ def _posterior(
     for values in centre, response, covariance.root:
         _add_level(values, sizes, prior)
     names = tuple(term.sd_variable for term in design.layout.random)
-    seed, accuracy = int(rng.integers(2**31)), Accuracy(found.converged)
+    seed, accuracy = int(rng.integers(2**31)), Accuracy.of(found, uncertainty)
     return GaussianPosterior(
         sizes, labels, centre, covariance, names, sds, shifts, response, seed, accuracy
     )

@@ -1,9 +1,10 @@
 """The posterior precision A = H + R'R: a likelihood's information, and the prior's precision."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dtrtri
 
 from bayesrank.backend.simd import WIDTH
 from bayesrank.inference.laplace.prior import GaussianPrior
@@ -86,23 +87,26 @@ class DensePrecision(Precision):
     def solve_with_residual(
         self, right: np.ndarray, start: np.ndarray | None = None, tolerance: float = TOLERANCE
     ) -> tuple[np.ndarray, np.ndarray]:
-        return cho_solve((self._factor, False), right, check_finite=False), np.zeros(right.shape)
+        return self.covariance_root @ (self.covariance_root.T @ right), np.zeros(right.shape)
 
     def deviations(self, count: int, seed: int, start: np.ndarray | None = None) -> np.ndarray:
         """With as many columns as parameters or more, their covariance is exact."""
-        normals = np.random.default_rng(seed).standard_normal((len(self), count))
-        if count >= len(self):
-            normals = np.linalg.qr(normals.T)[0].T
-        normals *= np.sqrt(count) / np.linalg.norm(normals, axis=1, keepdims=True)
-        return solve_triangular(self._factor, normals, check_finite=False)
-
-    def covariance_root(self) -> np.ndarray:
-        """U, such that A⁻¹ = U U'."""
-        return solve_triangular(self._factor, np.eye(len(self)), check_finite=False)
+        return self.covariance_root @ _even_normals(len(self), count, seed)
 
     @cached_property
-    def _factor(self) -> np.ndarray:
+    def covariance_root(self) -> np.ndarray:
+        """U, such that A⁻¹ = U U'."""
         size, matrix = len(self.information), (self.root.T @ self.root).toarray()
         matrix[:size, :size] += self.information.dense()
         matrix[np.diag_indices(len(self))] *= 1 + 1e-12  # a level may rest on the prior alone
-        return cholesky(matrix, check_finite=False)
+        factor = cholesky(matrix.T, overwrite_a=True, check_finite=False)
+        return dtrtri(factor, overwrite_c=True)[0]
+
+
+@lru_cache(maxsize=2)
+def _even_normals(size: int, count: int, seed: int) -> np.ndarray:
+    """Normal rows with a mean square of 1, and orthogonal if there are enough columns."""
+    normals = np.random.default_rng(seed).standard_normal((size, count))
+    if count >= size:
+        normals = np.linalg.qr(normals.T)[0].T
+    return normals * np.sqrt(count) / np.linalg.norm(normals, axis=1, keepdims=True)

@@ -28,6 +28,12 @@ class Picks:
         return int(self.contests.sizes.max(initial=1))
 
     @cached_property
+    def pair_work(self) -> float:
+        """The cells that `sparse_information` adds to."""
+        sizes, sparse = self.contests.sizes, self.predictor.sparse
+        return 1.5 * float(sizes @ (sizes - 1)) * (sparse.nnz / max(sparse.shape[0], 1)) ** 2
+
+    @cached_property
     def alone(self) -> np.ndarray:
         """Per side, its contest's weight if it holds its place alone, with others behind it."""
         place = self.contests.place
@@ -138,6 +144,15 @@ class InformationFactors:
         result = block_curvature.block_product(scores, log_draw, *layout, *factors)
         result[-1:] += self.draw_rest * log_draw
         return result
+
+    def sparse_information(self) -> np.ndarray:
+        """The matrix for the predictor's sparse columns, without ties."""
+        predictor, layout = self.picks.predictor, (self.row, self.picks.contests.starts)
+        half = np.zeros((predictor.sparse.shape[1],) * 2)
+        curvature.add_dense_information(
+            half, *layout, self.share, self.stiffness, *predictor.arrays[:3]
+        )
+        return half + half.T
 
     def block_noise(self, rng: np.random.Generator) -> np.ndarray:
         normals = normal_table(), table_rows(rng, len(self.row))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from bayesrank.data.rankings import Rankings
+from bayesrank.inference.default_method import too_large_for_nuts
 from bayesrank.inference.joint_mode import JointMode
 from bayesrank.inference.laplace.method import Laplace
 from bayesrank.inference.mcem import MonteCarloEM
@@ -17,6 +19,9 @@ class BradleyTerry(StrengthSpecification):
     """Each entry scores its item's strength, its covariates' effects and Gumbel noise.
 
     An order of many is then Plackett-Luce, and each pair in it is Bradley-Terry.
+
+    The posterior comes from "nuts" or, far sooner, from "laplace", a Gaussian approximation that
+    is the default on large data.
 
     Besides the posterior, `fit` offers three point estimates, none of which uses `adjust`:
     "mle" (free strengths), "map" (the joint mode with the variances) and "mcem" (strengths
@@ -53,3 +58,7 @@ class BradleyTerry(StrengthSpecification):
     family = GumbelLikelihood
     methods = by_name(Nuts(), Laplace(), MaximumLikelihood(), JointMode(), MonteCarloEM())
     title = "Bradley–Terry"
+
+    def default_method(self, data: Rankings) -> tuple[str, tuple[str, ...]]:
+        reason = too_large_for_nuts(data, self.random_terms(data), bool(self.formula.strip()))
+        return ("laplace", (reason,)) if reason else super().default_method(data)

@@ -1,7 +1,7 @@
 """The Plackett-Luce likelihood as a function of the coefficients."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from bayesrank.inference.joint_mode import Ridge
 from bayesrank.likelihoods.objective import LogLikelihood, sandwich_middle
 from bayesrank.models.bradley_terry.information import InformationFactors, Picks
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
-from bayesrank.numerics.blocks import blocks_of
+from bayesrank.numerics.blocks import BlockProduct, blocks_of, by_blocks
 from bayesrank.numerics.coarse_preconditioner import Layers
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.elementary import EXP_LIMIT
@@ -107,14 +107,23 @@ class PlackettLuceObjective(LogLikelihood):
             lambda rng: self._block_gather(at.block_noise(rng)),
         )
         cost = len(self.contests.row) + self.predictor.sparse.nnz + self.predictor.dense.size // 4
+        by_pairs = not at.ties and self._picks.pair_work < len(self.unit) * cost / WIDTH
         return Information(
             lambda vector: self._gather(*at.times(*self._scores(vector))),
             lambda rng: self._gather(*at.noise(rng)),
             at.diagonal(),
             cost,
             self._layers,
-            on_blocks=None if at.ties else on_blocks,
+            partial(self._matrix, at, on_blocks.times) if by_pairs else None,
+            None if at.ties else on_blocks,
         )
+
+    def _matrix(self, at: InformationFactors, times: BlockProduct) -> np.ndarray:
+        size, n_sparse = len(self.unit), self.predictor.sparse.shape[1]
+        if size == n_sparse:
+            return at.sparse_information()
+        rest = by_blocks(times, np.eye(size, size - n_sparse, -n_sparse))
+        return np.block([[at.sparse_information(), rest[:n_sparse]], [rest.T]])
 
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
         """The errors at a maximum, under normal priors of this precision if any."""

@@ -101,3 +101,38 @@ def draw_curvature(
         coupling[first] = -tied * np.copysign(ahead - behind, half) / (2 * variance)
         rest += weight[pair] * ahead * behind * tied / variance
     return coupling, rest
+
+
+@kernel
+def add_dense_information(
+    half: np.ndarray,
+    row: np.ndarray,
+    starts: np.ndarray,
+    share: np.ndarray,
+    stiffness: np.ndarray,
+    pointers: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Add a matrix which, with its transpose, makes the information in a CSR predictor's columns.
+
+    The information is Σ link · (score_i - score_j)², over the pairs of sides in each contest.
+    """
+    for contest in range(len(starts) - 1):
+        owed, end = 0.0, np.uint64(starts[contest + 1])
+        for side in range(np.uint64(starts[contest]), end - np.uint64(1)):
+            pull = stiffness[side] - share[side] * (1 - share[side]) * owed
+            owed = (1 - share[side]) ** 2 * owed + stiffness[side]
+            for other in range(side + np.uint64(1), end):
+                link, pull = pull * share[other], pull * (1 - share[other])
+                a, b = np.uint32(row[side]), np.uint32(row[other])
+                if len(pointers) == 0:
+                    a, b = np.uint32(indices[a]), np.uint32(indices[b])
+                    half[a, a] += link / 2
+                    half[b, b] += link / 2
+                    half[a, b] -= link
+                    continue
+                for one, two, factor in ((a, a, link / 2), (b, b, link / 2), (a, b, -link)):
+                    for i in range(pointers[one], pointers[one + 1]):
+                        for j in range(pointers[two], pointers[two + 1]):
+                            half[indices[i], indices[j]] += factor * values[i] * values[j]
