@@ -48,8 +48,12 @@ def fit(
     ] = "bradley-terry",
     method: Annotated[
         str | None,
-        option(None, "NAME", "nuts (the posterior) or mle; for bradley-terry also laplace (a quick posterior), map "
-            "or mcem. By default nuts, or laplace on large data."),
+        option(
+            None,
+            "NAME",
+            "nuts (the posterior) or mle; for bradley-terry also laplace (a quick posterior), map "
+            "or mcem. By default nuts, or laplace on large data.",
+        ),
     ] = None,
     table: Annotated[
         Literal["effects", "strengths", "one-at-a-time"] | None,

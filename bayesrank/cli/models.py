@@ -48,7 +48,11 @@ def check_method(model: "Specification", method: str, sampling: Sampling) -> Non
 
 
 def fitted(
-    model: "Specification", data: "Rankings", method: str | None, seed: int | None, sampling: Sampling
+    model: "Specification",
+    data: "Rankings",
+    method: str | None,
+    seed: int | None,
+    sampling: Sampling,
 ) -> Any:
     from bayesrank.inference.method import Settings  # --help must not wait for it
 

@@ -163,7 +163,8 @@ class Specification:
             The rankings.
         method
             One of the class's `methods`; the default, "nuts", samples the posterior. Where that
-            would take over about five minutes or 4 GB, the default is "laplace" if the model has it.
+            would take over about five minutes or 4 GB, the default is "laplace", if the model has
+            it.
         seed
             Makes a random method repeatable.
         draws, tune, chains

@@ -29,6 +29,8 @@ def check_fit(fit: Any) -> None:
         require(len(fit.population_sd) in (0, len(design.layout.random)), "estimates")
     if hasattr(getattr(fit, "posterior", None), "trace"):
         _check_draws(fit)
+    if hasattr(getattr(fit, "posterior", None), "covariance"):
+        _check_gaussian(fit)
 
 
 def _check_contests(data: Rankings) -> None:
@@ -52,6 +54,15 @@ def _check_order(data: Rankings) -> None:
         require(leads.max() == 1 and leads[firsts].all() and (leads >= step).all(), "sides")
         require((data.side[lasts] > data.side[firsts]).all(), "sides")
         require(data.sides is None or len(data.sides) == data.side[-1] + 1, "sides")
+
+
+def _check_gaussian(fit: Any) -> None:
+    posterior, layout = fit.posterior, fit.design.layout
+    sizes, covariance = posterior.sizes, posterior.covariance
+    require(sum(sizes.values()) == len(posterior.centre) > len(covariance.solved), "estimates")
+    require(all(sizes.get(t.variable, 0) == len(t.levels) for t in layout.terms), "estimates")
+    require(posterior.sd_names == tuple(term.sd_variable for term in layout.random), "draws")
+    require(len(covariance.own) in (0, sizes["strength"]), "estimates")
 
 
 def _check_draws(fit: Any) -> None:

@@ -186,6 +186,41 @@ _POSTERIORS = {
             )
         },
     ),
+    "gaussian": Kind(
+        "inference.laplace.posterior:GaussianPosterior",
+        {
+            "sizes": Keyed(Plain(int)),
+            "labels": Keyed(Labels(None)),
+            "centre": _numbers("parameters"),
+            "covariance": Part("covariance"),
+            "sd_names": Tuple(Plain(str), "random terms"),
+            "sds": Array(np.float64, "draws", "random terms"),
+            "shifts": Array(np.float64, "draws", "random terms"),
+            "response": Array(np.float64, "parameters", "random terms"),
+            "seed": Plain(int),
+            "accuracy": Part("accuracy"),
+        },
+    ),
+}
+_OF_GAUSSIAN = {
+    "covariance": Kind(
+        "inference.laplace.covariance:Covariance",
+        {
+            "root": Array(np.floating, "parameters", "columns of the root"),
+            "own": Array(np.float32, "own parts", "columns of the root"),
+            "own_variance": _numbers("own parts"),
+            "solved": _numbers(None),
+        },
+    ),
+    "accuracy": Kind(
+        "inference.laplace.accuracy:Accuracy",
+        {
+            "converged": Plain(bool),
+            "nonlinearity": NUMBER,
+            "sd_effect": NUMBER,
+            "correction": NUMBER,
+        },
+    ),
 }
 _PAIR_COUNTS = Kind(
     "models.conditional.kernels.strata:PairCounts",
@@ -277,5 +312,6 @@ SCHEMA = Schema(
     | _DESIGN
     | _RANDOM_TERMS
     | _POSTERIORS
+    | _OF_GAUSSIAN
     | {"priors": _PRIORS, "pair counts": _PAIR_COUNTS}
 )

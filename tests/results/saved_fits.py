@@ -44,6 +44,7 @@ def recipes():
     cluster = dd.from_pandas(frame, npartitions=2)
     return {
         "bradley-terry_nuts": (grouped, data, "nuts", FEW),
+        "bradley-terry_laplace": (grouped, data, "laplace", {"draws": 200}),
         "bradley-terry_mle": (br.BradleyTerry(formula), data, "mle", {}),
         "bradley-terry_map": (grouped, data, "map", {}),
         "bradley-terry_mcem": (br.BradleyTerry("x"), teams, "mcem", {"seed": 1}),

@@ -16,8 +16,7 @@ from bayesrank.results.diagnosis import Diagnosis
 
 MOST_NONLINEARITY = 0.08
 MOST_SD_EFFECT = 0.25
-MOST_CORRECTION = 2.0
-_VERY_PRECISE = 0.01  # of a log SD; an error below a few times this changes no conclusion
+MOST_CORRECTION = 8.0
 
 
 @dataclass(frozen=True)
@@ -26,32 +25,25 @@ class Accuracy:
     nonlinearity: float
     """The variance that the gradient's nonlinearity adds to a term, as a part of the Gaussian's."""
     sd_effect: float
-    """How far the information changes over the range of an SD, which a Gaussian cannot follow.
-
-    It is the posterior SD of the log SD, times the part of its precision that the change takes.
-    """
+    """The change in the log information over one posterior SD of an SD; a Gaussian has none."""
     correction: float
-    """How far the nonlinearity has moved an SD, in posterior SDs. A part of that may remain."""
+    """How far the nonlinearity has moved an SD, in posterior SDs. About a tenth may remain."""
 
     @classmethod
     def of(cls, found: Approximation, uncertainty: SDUncertainty) -> Self:
-        posteriors, sizes = found.sd_posteriors, found.precision.prior.layout.random_sizes
-        held = np.linalg.inv(SDUncertainty.of(found).precision).diagonal()
-        widening = np.linalg.inv(uncertainty.precision).diagonal()
-        spread = np.sqrt(widening * [each.variance for each in posteriors])
-        freedom = np.array([each.freedom for each in posteriors])
-        near_mean = np.array([each.squares >= each.freedom / 2 for each in posteriors])
+        sizes, spread = found.precision.prior.layout.random_sizes, uncertainty.spread
+        freedom = np.array([each.freedom for each in found.sd_posteriors])
         return cls(
             found.converged,
             float(np.max(found.excess / np.maximum(sizes - freedom, 1e-9))),
-            float(np.max(spread * np.maximum(1 - held / widening, 0) * near_mean)),
-            float(np.max(found.excess * spread**2 / np.maximum(spread, _VERY_PRECISE))),
+            float(np.max(spread * np.abs(uncertainty.sensitivity))),
+            float(np.max(found.excess * spread)),
         )
 
     def diagnosis(self) -> Diagnosis:
         summary = (
-            f"The posterior is approximated by a Gaussian, which leaves out {self.nonlinearity:.1%} "
-            "of its variance."
+            "The posterior is approximated by a Gaussian, which leaves out "
+            f"{self.nonlinearity:.1%} of its variance."
         )
         explanation = (
             "A Gaussian fits well where each item has a few wins and losses. The part of the "
@@ -78,7 +70,7 @@ class Accuracy:
             )
         if self.correction > MOST_CORRECTION:
             return (
-                "With so few results for each item, the Gaussian approximation can understate the "
+                "With so few results for each item, the Gaussian approximation can miss the "
                 "effects and the spread of the strengths by more than their intervals allow for."
             )
         return ""

@@ -46,6 +46,8 @@ class Start(NamedTuple):
     mean: np.ndarray
     """In the order of the `GaussianPrior`."""
     sds: np.ndarray
+    excess: np.ndarray | None = None
+    """See `Approximation`; it spares a few steps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,7 @@ class Approximation:
 
     @property
     def start(self) -> Start:
-        return Start(self.mean, self.sds)
+        return Start(self.mean, self.sds, self.excess)
 
 
 def approximate(
@@ -102,28 +104,34 @@ class Search:
     ) -> None:
         self.objective, self.prior, self.at_mode = objective, prior, at_mode
         self.deviations: np.ndarray | None = None
-        self._excess: np.ndarray | None = None
-        self._follows_excess = False
+        self._excess = np.zeros(len(prior.terms))
+        self._follows_excess: bool | None = None  # until it is first measured
         self._signs: dict[int, np.ndarray] = {}
         self._probed: dict[int, np.ndarray] = {}
 
     def run(
         self, start: Start | None = None, hold_sds: bool = False, tolerance: float = _TOLERANCE
     ) -> Approximation:
-        mean, sds = start or self._cold_start()
+        mean, sds, excess = start or self._cold_start()
+        if excess is not None and not self.at_mode:
+            self._excess = excess
+        if start and self.deviations is None and not self.at_mode:
+            self.deviations = self.step(mean, sds, hold_sds=True).deviations
         anderson, n = Anderson(), len(self.prior)
         for steps in range(1, _MOST_STEPS + 1):
             was_averaged = self.at_mode or self.deviations is not None
             found = self.step(mean, sds, hold_sds)
             root = np.sqrt(found.precision.diagonal)
             moved = (found.mean - mean) * root
-            sd_moved = np.log(found.sds / sds) * np.minimum(found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD)
+            sd_moved = np.log(found.sds / sds) * np.minimum(
+                found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD
+            )
             size = max(np.sqrt(np.mean(moved**2)), np.abs(moved).max() / 5, *np.abs(sd_moved))
             if was_averaged and size < max(tolerance, 1.0) and self._takes_up_excess(found):
                 anderson, was_averaged = Anderson(), False
             if was_averaged and size < tolerance and steps > 1:
                 self.deviations = found.deviations
-                return replace(found, steps=steps, converged=True)
+                return replace(found, excess=self._excess, steps=steps, converged=True)
             state = [found.mean, np.log(found.sds)]
             if found.deviations is not None:
                 state.append(found.deviations)
@@ -163,7 +171,9 @@ class Search:
 
         deviations = None if self.at_mode else precision.deviations(count, 0, self.deviations)
         unknown = np.zeros((len(sds), len(sds)))
-        found = Approximation(mean, sds, precision, deviations, (), unknown, response, 0 * sds, 1, False)
+        found = Approximation(
+            mean, sds, precision, deviations, (), unknown, response, 0 * sds, 1, False
+        )
         return found if hold_sds else self.with_new_sds(found)
 
     def with_new_sds(self, found: Approximation) -> Approximation:
@@ -172,12 +182,11 @@ class Search:
         freedom, squared = self._shrinkage(found.precision)
         if self._follows_excess:
             self._excess = self._measured_excess(found)
-        excess = found.excess if self._excess is None else self._excess
         posteriors = tuple(
             SDPosterior(*fields)
             for fields in zip(
                 found.sds,
-                excess + [residuals[term] @ residuals[term] for term in prior.terms],
+                self._excess + [residuals[term] @ residuals[term] for term in prior.terms],
                 freedom,
                 np.clip(squared.diagonal() / freedom, 1e-9, 1 - 1e-9),
                 prior.sd_scales,
@@ -197,19 +206,19 @@ class Search:
             sds=found.sds * np.exp(change),
             sd_posteriors=posteriors,
             sd_precision=sd_precision,
-            excess=excess,
+            excess=self._excess,
         )
 
     def _takes_up_excess(self, found: Approximation) -> bool:
         """Measure it, once the search is near its end; say whether that moves the solution."""
-        if self._excess is not None or self.at_mode or not found.sd_posteriors:
+        if self._follows_excess is not None or self.at_mode or not found.sd_posteriors:
             return False
         if all(each.reliability > RELIABLE for each in found.sd_posteriors):
             return False
-        self._excess = self._measured_excess(found)
-        moves = self._excess * np.sqrt(np.linalg.inv(found.sd_precision).diagonal())
-        self._follows_excess = moves.max() > _NEGLIGIBLE_EXCESS
-        return True
+        assumed, self._excess = self._excess, self._measured_excess(found)
+        spread = np.sqrt(np.linalg.inv(found.sd_precision).diagonal())
+        self._follows_excess = bool(np.max(self._excess * spread) > _NEGLIGIBLE_EXCESS)
+        return bool(np.max(np.abs(self._excess - assumed) * spread) > _TOLERANCE)
 
     def _measured_excess(self, found: Approximation) -> np.ndarray:
         assert found.deviations is not None
@@ -222,7 +231,9 @@ class Search:
             nonlinear[:size, 1, column] = (up - down) / 2 + precision.information.times(deviation)
         nonlinear[:, 0] -= nonlinear[:, 0].mean(axis=1, keepdims=True)
         moved = precision.root @ precision.solve(nonlinear.reshape(len(precision), -1), None, 0.05)
-        return np.array([np.vdot(moved[term], moved[term]) for term in self.prior.terms]) / (count - 1)
+        return np.array([np.vdot(moved[term], moved[term]) for term in self.prior.terms]) / (
+            count - 1
+        )
 
     def _shrinkage(self, precision: Precision) -> tuple[np.ndarray, np.ndarray]:
         """For S = I - R A⁻¹ R': each term's trace, and the sum of squares of each pair's block.

@@ -22,12 +22,15 @@ class SDUncertainty:
     precision: np.ndarray
     response: np.ndarray
     """Parameters by terms: the mean's change per unit of `SDPosterior.shift`."""
+    sensitivity: np.ndarray
+    """Per term, the slope of a typical item's log information in the log SD."""
 
     @classmethod
     def of(cls, found: Approximation) -> Self:
         """With the information held as it is, which costs nothing more."""
         unit = found.sd_precision.diagonal() ** -0.5
-        return cls(found.sd_posteriors, found.sd_precision * np.outer(unit, unit), found.response)
+        precision = found.sd_precision * np.outer(unit, unit)
+        return cls(found.sd_posteriors, precision, found.response, np.zeros(len(unit)))
 
     @classmethod
     def measured(cls, found: Approximation, search: Search) -> Self:
@@ -38,7 +41,7 @@ class SDUncertainty:
         """
         posteriors, count = found.sd_posteriors, len(found.sds)
         response, excess = np.empty(found.response.shape), np.empty((count, count))
-        slopes = found.sd_precision.diagonal().copy()
+        slopes, sensitivity = found.sd_precision.diagonal().copy(), np.empty(count)
         scores = np.array([each.score(0.0) for each in posteriors])
         for term, own in enumerate(posteriors):
             stride = min(_STRIDE * np.sqrt(own.variance), _LONGEST_STRIDE)
@@ -49,6 +52,7 @@ class SDUncertainty:
                 Start(found.mean + shift * found.response[:, term], sds), True, _TOLERANCE
             )
             response[:, term] = (moved.mean - found.mean) / shift
+            sensitivity[term] = np.log(_information(moved) / _information(found)) / stride
             reached = search.with_new_sds(moved).sd_posteriors
             expected, distance = scores.copy(), np.log(sds[term] / own.sd)
             expected[term] = own.score(distance)
@@ -56,7 +60,14 @@ class SDUncertainty:
             slopes[term] = max(slopes[term], (scores[term] - expected[term]) / distance)
         excess = (excess + excess.T) / 2 / np.sqrt(np.outer(slopes, slopes))
         values, axes = np.linalg.eigh(np.eye(count) + excess)
-        return cls(posteriors, (axes * np.maximum(values, _LEAST_PRECISION)) @ axes.T, response)
+        precision = (axes * np.maximum(values, _LEAST_PRECISION)) @ axes.T
+        return cls(posteriors, precision, response, sensitivity)
+
+    @property
+    def spread(self) -> np.ndarray:
+        """The posterior SD of each log SD."""
+        widening = np.linalg.inv(self.precision).diagonal()
+        return np.sqrt(widening * [each.variance for each in self.posteriors])
 
     def draws(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draws by terms: the SDs, and their shifts, which have mean zero."""
@@ -68,3 +79,8 @@ class SDUncertainty:
             log_ratio = own.quantiles(levels[term])
             sds[:, term], shifts[:, term] = own.sd * np.exp(log_ratio), own.shift(log_ratio)
         return sds, shifts - shifts.mean(axis=0)
+
+
+def _information(found: Approximation) -> float:
+    precision = found.precision
+    return precision.information.diagonal[precision.prior.layout.strengths].mean() + 1e-300

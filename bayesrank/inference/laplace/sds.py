@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 _COARSE = np.linspace(-14, 7, 169)  # log(SD / the current one)
-_FINE = np.linspace(0, 1, 200)
+_FINE = np.linspace(0, 1, 400)
 _NEGLIGIBLE = 16.0  # in log density below the peak
 
 
