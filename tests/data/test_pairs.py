@@ -72,6 +72,7 @@ READ = [
     ("WTeamID,WScore,LTeamID,LScore|11,80,12,70", {}, "11>12"),
     ("judge,notChosen,chosen|j,x,y", {}, "y>x"),
     ("judge,Won,Lost|j,x,y|k,y,z", {}, "x>y y>z"),
+    ("winner,a,b,a_age,b_age,round|a,u,v,3,4,0|b,v,u,4,3,0", {}, "u>v u>v"),
     ("a,b,c,outcome|x,y,7,b", {}, "y>x"),
     # Scores beside a result
     (SCORES + ",winner|x,y,1,1,y|x,y,0,0,|x,y,2,0,x", {}, "y>x x=y x>y"),

@@ -90,14 +90,16 @@ def is_win_matrix(table: Table) -> bool:
     """Whether the same items head rows and columns, and none has a count against itself."""
     if len(table.names) < 3 or not 2 <= len(table) <= 2 * len(table.names):
         return False
-    if len((table := _arranged(table)).names) < 3:
+    names, table = table.names, _arranged(table)
+    if len(table.names) < 3:
         return False
     rows, columns = _labels(table)
-    shared, has_corner = rows.intersection(columns), _corner(table) is not None
+    shared = rows.intersection(columns)
+    has_corner = _corner(table) is not None and table.names == names
     if len(shared) <= (0 if has_corner else max(len(rows), len(columns)) / 2) or not rows.is_unique:
         return False
     cells, wrong = _cells(table)
-    if not columns.is_unique or 2 * wrong.sum() > np.isfinite(cells).sum():
+    if not columns.is_unique or wrong.all(axis=0).any() or 2 * wrong.sum() > (cells >= 0).sum():
         return False
     down, across = _without_margins(rows, columns, cells)
     rows, columns, cells = rows[down], columns[across], cells[down][:, across]
