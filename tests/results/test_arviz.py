@@ -179,3 +179,22 @@ def test_predictive_draws_of_the_built_model_are_outcomes(name):
     assert all(set(row) == set(range(row.max() + 1)) for each in contests for row in each)
     # Sides are listed best first, so a fitted model puts the first ahead more often than not.
     assert np.mean([np.sign(each[:, -1] - each[:, 0]).mean() for each in contests]) > 0.03
+
+
+@pytest.mark.filterwarnings(
+    "error::pymc.exceptions.ImplicitFreezeWarning", "ignore:Numba will use object mode"
+)
+def test_compiled_predictive_draws_have_the_posteriors_chances(fits):
+    fit = fits["own"]
+    drawn = pm.sample_posterior_predictive(
+        fit.idata, fit.model.build(fit.data), random_seed=1, progressbar=False
+    )
+    of_abc = drawn["posterior_predictive"]["place"].values.reshape(fit.n_draws, -1)[:, :3]
+    worth = np.exp(fit.draws("strength"))
+    wins = (worth / worth.sum(axis=1, keepdims=True)).mean(axis=0)
+    np.testing.assert_allclose((of_abc == 0).mean(axis=0), wins, atol=0.045)
+
+
+def test_a_gaussian_posterior_has_log_likelihoods_too():
+    fit = br.BradleyTerry().fit(ballots(COUNTS // 10), "laplace", seed=1)
+    assert az.loo(fit.idata, reff=1).elpd == pytest.approx(fit.loo().elpd)

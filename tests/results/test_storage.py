@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 
 import bayesrank as br
 from bayesrank.errors import BayesRankWarning, Either, Option, StorageError, parts_of
+from bayesrank.inference.joint_mode import pooled_objective
 from bayesrank.results.posterior import Posterior
 from bayesrank.storage import netcdf as storage
 from bayesrank.storage.fields import FLAG, NUMBER, Added, Kind, Part, Schema
@@ -145,6 +146,14 @@ def test_format_1_keeps_its_unshrunk_item_means_and_its_report(fit):
     np.testing.assert_allclose(fit.design.roles.item_means, columns.groupby(fit.data.item).mean())
     np.testing.assert_allclose(fit.design.roles.centre, columns.mean(), atol=1e-12)
     assert fit.strengths().index[0] in fit.report()
+
+
+def test_format_1_keeps_the_mean_of_strengths_that_unequal_teams_show():
+    fit = br.load(SAVED / "format-1-rarer" / "unequal_teams_mcem.nc")
+    objective = pooled_objective(fit.model, fit.data, fit.design)
+    assert set(fit.own) == {"strength_mean", "log_draw"}
+    assert fit.own == objective.own_parameters(fit.point)
+    assert np.isfinite(fit.strengths(reference="p1")["sd"]).all()
 
 
 def test_notes_keep_their_options(fit, path):

@@ -133,11 +133,14 @@ def test_numpyro_samples_it_through_the_same_kernel(pairs):
 
 
 def test_one_compilation_serves_data_of_any_size_but_not_other_priors():
+    def as_fitted(spec, data):
+        return spec.pymc().build(spec, data, spec.design(data))
+
     def code(spec, data):
-        return compilation.compile_model(spec.build(data), np.zeros).compiled_logp_func
+        return compilation.compile_model(as_fitted(spec, data), np.zeros).compiled_logp_func
 
     def structure(spec):
-        return compilation._structure(spec.build(small))[1]
+        return compilation._structure(as_fitted(spec, small))[1]
 
     small, large = (br.simulate.racing(players=players, seed=1)[0] for players in (12, 600))
     assert code(br.BradleyTerry("x1"), small) is code(br.BradleyTerry("x1 + x3"), large)
