@@ -33,7 +33,7 @@ def combined(parts: Mapping[str, Rankings], column: str | None = None) -> Rankin
     part = pd.Index(names, dtype="str").repeat(sizes)
     covariates = _covariates([data.covariates for data in each])
     if column is not None:
-        while any(as_in_file(data.column_names, column) in data.column_names for data in each):
+        while column in covariates or any(column in data.column_names for data in each):
             column += "_"
         covariates[column] = part.array
     starts = np.cumsum(np.concatenate([[0], *(np.diff(data.starts) for data in each)]))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from bayesrank.data.dates import with_iso_dates
 from bayesrank.data.files.decoding import ASSUMED, decode
 from bayesrank.data.files.grid import Grid
 from bayesrank.data.files.header import choose_header, likely_header, refuse_short_rows, table_below
+from bayesrank.data.files.implied import with_file_as_contest, with_labels_on_every_row
 from bayesrank.data.files.interpreting import Interpreter, call
 from bayesrank.data.files.opening import File, Source, open_files
 from bayesrank.data.files.preflib import read_preflib
@@ -90,7 +92,11 @@ def read(
     files, selection = open_files(path, member), Selection(where, dates)
     is_alone = len(files) == 1
 
-    def prepare(table: Table) -> Table:
+    def prepare(name: str, table: Table) -> Table:
+        if not is_alone:
+            table = with_file_as_contest(table, options, name)
+        if tested := selection.columns(table):
+            table = with_labels_on_every_row(table, options, tested)
         table = selection.apply(with_iso_dates(table, dates))
         if is_alone:
             selection.check()
@@ -98,14 +104,13 @@ def read(
             raise no_contest(table.left_out)
         return replace(table, repeats=repeats, as_read=table if table.is_text else None)
 
-    interpreter = Interpreter(layout, header, decimal, options, prepare)
-
-    def read_next() -> Rankings:
+    def read_next(name: str) -> Rankings:
         if is_preflib(files[0]):
             given = options | ({"where": where} if where else {})
             given |= {"repeats": repeats} if repeats != "error" else {}
             fields = call(read_preflib, "a PrefLib file", decode(files.pop(0).raw, encoding), given)
         else:  # taking the file off the list frees its bytes
+            interpreter = Interpreter(layout, header, decimal, options, partial(prepare, name))
             cells = cells_of(files.pop(0), interpreter.plan, sheet, encoding, separator)
             fields = interpreter.read(cells)
             if selection.last is not None:
@@ -114,7 +119,7 @@ def read(
         return Rankings(**fields, missing=missing)
 
     if is_alone:
-        return read_next()
+        return read_next(files[0].name)
     return _read_several(_short_names(files), read_next, selection, options)
 
 
@@ -128,7 +133,7 @@ def _short_names(files: list[File]) -> list[str]:
 
 def _read_several(
     names: list[str],
-    read_next: Callable[[], Rankings],
+    read_next: Callable[[str], Rankings],
     selection: Selection,
     options: dict[str, Any],
 ) -> Rankings:
@@ -136,7 +141,7 @@ def _read_several(
     for name in names:
         try:
             with _naming(name):
-                parts[name] = read_next()
+                parts[name] = read_next(name)
         except NoContestError as error:
             left_out.update(error.left_out)
             emptied.append(selection.last)

@@ -87,6 +87,10 @@ class Selection:
         self.last = None if kept.all() else Selected(table, kept)
         return table.without(~kept, "rows " + NOT_SELECTED)
 
+    def columns(self, table: Table) -> list[Any]:
+        """The names of the columns that are tested."""
+        return list(dict.fromkeys(test.column for test in _conditions(self.where, table)))
+
     def check(self) -> None:
         """Refuse a value that no row has held: it is most likely mistyped."""
         for (name, _, value), met in self._met.items():

@@ -116,6 +116,21 @@ def test_where(read, where, rows):
     assert data.left_out == {"rows not selected by where=": 5 - len(rows)}
 
 
+@pytest.mark.parametrize(
+    ("where", "orders"),
+    [
+        ("race!=2", ["abc", "ca"]),
+        ("show!=final", ["abc", "ca"]),
+        ("show=final", ["def"]),
+        ("driver!=d", ["abc", "ef", "ca"]),
+    ],
+)
+def test_where_beside_labels_that_are_written_once(read, where, orders):
+    text = "race,show,driver,place|1,heat,a,1|,,b,2|,,c,3|2,final,d,1|,,e,2|,,f,3|3,heat,c,1|,,a,2"
+    truth = br.Rankings.from_orderings([list(order) for order in orders])
+    assert read(text, where=where).fingerprint == truth.fingerprint
+
+
 def test_where_on_typed_columns(tmp_path):
     frame = pd.DataFrame({"winner": list("abc"), "loser": list("bca")})
     frame["day"] = [20231231, 20240101, 20240601]

@@ -225,6 +225,30 @@ def test_messages_on_several_files_name_the_file(save):
         br.read([good, save("lower.csv", CSV.replace(b"Ben", b"ben"))])
 
 
+def test_a_file_for_each_contest(save):
+    paths = [save("spa.csv", "Pos,Driver\n1,a\n2,b\n"), save("imola.csv", "Pos,Driver\n2,a\n1,c\n")]
+    for options in ({}, {"contest": "file"}, {"referee": "file"}):
+        data = br.read(paths, **options)
+        assert data.fingerprint == br.Rankings.from_orderings([["a", "b"], ["c", "a"]]).fingerprint
+        assert data.contests.tolist() == ["spa.csv", "imola.csv"]
+
+
+def test_records_that_hold_nothing_but_results(save):
+    truth = br.Rankings.from_orderings([["a", "b", "c"], ["c", "a", "b"]])
+    ranks = [{"a": 1, "b": 2, "c": 3}, {"a": 2, "b": 3, "c": 1}]
+    by_item = [{"judge": f"j{k}", "ranks": each} for k, each in enumerate(ranks)]
+    listed = [{"results": [{"driver": d, "place": p} for d, p in r.items()]} for r in ranks]
+    for records in (by_item, listed):
+        assert br.read(save("r.json", json.dumps(records))).fingerprint == truth.fingerprint
+
+
+def test_several_files_survive_saving(save, tmp_path):
+    data = br.read([save("a.csv", CSV), save("b.csv", CSV)], missing="drop")
+    br.BradleyTerry().fit(data, "map").save(tmp_path / "fit.nc")
+    loaded = br.load(tmp_path / "fit.nc").data
+    assert (loaded.missing, loaded.row[-1]) == ("drop", "7 of 'b.csv'")
+
+
 def test_files_of_one_name_in_two_folders(save):
     data = br.read([save("a/r.csv", CSV), save("b/r.csv", CSV)])
     assert (data.n_contests, data.contests.is_unique, data.column("file").nunique()) == (4, True, 2)

@@ -21,6 +21,7 @@ Record = dict[str, Any]
 
 # Numbers stay as they are written, as in any other text file.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+_OBJECTS_OF_RANKS = ("rank", "ranks", "ranking", "rankings", "places", "positions")
 _SEPARATORS = " \t\r\n\x1e"
 
 
@@ -189,7 +190,10 @@ def _columns(
     for key in keys:
         name, cells = prefix + key, [record.get(key) for record in records]
         kinds = set(map(type, cells)) - {type(None)}
-        if kinds == {dict}:
+        if kinds == {dict} and key.lower() in _OBJECTS_OF_RANKS:
+            inner = _columns([cell or {} for cell in cells], "", lists)
+            yield from ((f"{name} [{item}]", ranks) for item, ranks in inner)  # as in a survey
+        elif kinds == {dict}:
             yield from _distinct(_columns([c or {} for c in cells], f"{name}_", lists), keys)
         elif kinds == {list} and any(cells) and all(_is_list_of(c, dict) for c in cells if c):
             lists[name] = cells
@@ -216,6 +220,7 @@ def _exploded(lists: list[Any], outer: Mapping[str, list[Any]], numbers: np.ndar
         return _numbered(lists[0])
     pairs = [(k, r) for k, held in enumerate(lists) for r in held or ()]
     check_table_cells("The JSON", len(pairs) * len(outer))
+    outer = outer or {"contest": list(map(str, numbers))}  # all that tells the lists apart
     taken = {key for _, record in pairs for key in record}
     names = {key: f"outer_{key}" if key in taken else key for key in outer}
     records = [{names[key]: outer[key][k] for key in outer} | record for k, record in pairs]
