@@ -14,7 +14,7 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 from bayesrank.comparison.schedule import Schedule
-from bayesrank.errors import ModelError, check_count
+from bayesrank.errors import ModelError, Option, check_count
 from bayesrank.results.fit import Fit
 from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.results.prediction.replays import generator
@@ -104,8 +104,12 @@ def _check(
 ) -> pd.DataFrame:
     if not isinstance(fit, StrengthPosterior):
         raise ModelError(
-            "A predictive check needs a posterior with strengths: fit BradleyTerry, Thurstone or "
-            'PlackettLuceMixture with method="nuts".'
+            "A predictive check needs a posterior with strengths: use "
+            + Option(model="BradleyTerry")
+            + ", "
+            + Option(model="Thurstone")
+            + " or "
+            "PlackettLuceMixture with " + Option(method="nuts") + "."
         )
     check_count("bins", bins, 1)
     if bins > _MOST_BINS:

@@ -20,7 +20,7 @@ from bayesrank.comparison.held_out import HeldOut
 from bayesrank.comparison.notes import notes
 from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.verdict import verdict
-from bayesrank.errors import ModelError, check_count
+from bayesrank.errors import ModelError, Option, check_count
 from bayesrank.files import PathLike
 from bayesrank.results.fit import Fit
 from bayesrank.results.tables import tails
@@ -153,7 +153,7 @@ def compare(
 
 def _check_options(refit: Any, folds: int, seed: int | None, prob: float) -> None:
     if refit not in (True, False):
-        raise ModelError(f"refit is {refit!r}; give True or False.")
+        raise ModelError(Option.named("refit") + f" is {refit!r}; give True or False.")
     check_count("folds", folds, 2)
     if seed is not None:
         check_count("seed", seed, 0)

@@ -16,7 +16,7 @@ from pytensor.compile import Mode
 from pytensor.graph import Variable, ancestors
 
 from bayesrank.backend.threads import ignoring, pytensor_in_use
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, Option
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
 from bayesrank.results.posterior_fit import PosteriorFit
@@ -42,7 +42,9 @@ def prior_sensitivity(fit: Fit) -> pd.DataFrame:
     True
     """
     if not isinstance(fit, PosteriorFit):
-        raise ModelError('Prior sensitivity needs a posterior: fit with method="nuts".')
+        raise ModelError(
+            "Prior sensitivity needs a posterior: fit with " + Option(method="nuts") + "."
+        )
     with pytensor_in_use():
         model = fit.model.pymc().build(fit.model, fit.data, fit.design)
     top = [

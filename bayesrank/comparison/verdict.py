@@ -10,7 +10,7 @@ from bayesrank.comparison.evidence import Evidence, close_to_first, complexity
 from bayesrank.comparison.fits import is_exact_posterior
 from bayesrank.comparison.held_out import HeldOut
 from bayesrank.data.table import counted
-from bayesrank.errors import listing
+from bayesrank.errors import Option, listing
 from bayesrank.models.conditional.fit import ConditionalFit
 
 
@@ -42,7 +42,11 @@ def _prediction(evidence: Evidence) -> Iterator[str]:
     yield from _rivals(evidence, elpd, choice)
     if len(elpd.pointwise) > 1 and len(elpd.doubtful) and not elpd.folds:
         high = counted(len(elpd.doubtful), elpd.units.name)
-        yield f"This ranking is provisional: Pareto k is high for {high}, and refit=False."
+        yield (
+            f"This ranking is provisional: Pareto k is high for {high}, and "
+            + Option(refit=False)
+            + "."
+        )
     if unsettled := [name for name in evidence.sound(elpd) if name in elpd.unsettled]:
         yield f"The score of {joined(unsettled)} is rough: in some refit, the chains disagree."
     yield from _misfit(evidence, choice)
@@ -139,7 +143,11 @@ def _likely_cause(evidence: Evidence, name: str) -> str:
     if fit.has_posterior and not is_exact_posterior(fit):
         return "; a posterior of the product over pairs is biased"
     if fit.has_posterior and not fit.model.adjust:
-        return "; better items may have better covariates, which adjust=True allows for"
+        return (
+            "; better items may have better covariates, which "
+            + Option(adjust=True)
+            + " allows for"
+        )
     if elpd is not None and name in names and name not in close_to_first(elpd, names):
         return "; its poor predictions suggest that the fault is its own"
     return ""
@@ -151,7 +159,7 @@ def _no_test(evidence: Evidence) -> Iterator[str]:
         yield "To test whether the effects are biased, add a ConditionalPairwise fit."
     elif not all(conditional):
         yield "The effects were not tested: that takes two fits with effects that pass their"
-        yield "checks, one of them a ConditionalPairwise without nonnegative=True."
+        yield "checks, one of them a ConditionalPairwise without " + Option(nonnegative=True) + "."
 
 
 def _held_out(evidence: Evidence) -> Iterator[str]:

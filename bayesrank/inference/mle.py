@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import DataError, ModelError, listing
+from bayesrank.errors import DataError, ModelError, Option, listing
 from bayesrank.inference.finite_part import FinitePart, finite_part, main_bodies
 from bayesrank.inference.method import Method, Settings
 from bayesrank.inference.point_notes import feedback_problems, finite_notes, point_problems
@@ -20,7 +20,7 @@ from bayesrank.terms.layout import positions
 from bayesrank.terms.scores import lay_out
 
 _FREE = 1e-6  # a parameter that moves so much along a free direction is not identified
-_USE_PRIORS = 'use method="nuts", whose priors keep every estimate finite'
+_USE_PRIORS = "use " + Option(method="nuts") + ", whose priors keep every estimate finite"
 
 
 class MaximumLikelihood(Method):
@@ -72,7 +72,7 @@ def lay_out_finite(data: Rankings, design: Design) -> tuple[FinitePart, Predicto
     """Give the rankings that a free-strength fit rests on, and the predictor of their rows."""
     if design.groups:
         raise ModelError(
-            f'method="mle" has no random effects, so it cannot fit the groups '
+            Option(method="mle") + f" has no random effects, so it cannot fit the groups "
             f"{listing(group.name for group in design.groups)}. Choose another method, or give "
             "each level a free effect by moving the column into the formula, inside C()."
         )
@@ -80,7 +80,9 @@ def lay_out_finite(data: Rankings, design: Design) -> tuple[FinitePart, Predicto
         fixed = _named(design, ~design.varies_within_item)
         raise DataError(
             f"The value of {fixed} never changes for an item, so its effect cannot be told apart "
-            'from free strengths. Remove it, or use method="nuts", which pools the strengths.'
+            "from free strengths. Remove it, or use "
+            + Option(method="nuts")
+            + ", which pools the strengths."
         )
     contests, predictor = lay_out(data, design)
     part = finite_part(data, contests)

@@ -40,14 +40,15 @@ def finite_notes(data: Rankings, part: FinitePart) -> tuple[str, ...]:
     return (
         f"No finite estimate exists for {lacking.sum():,} of the {data.n_items:,} items; their "
         f"strengths are shown as inf, -inf or NaN, and the rest are fitted. {named} "
-        'method="nuts" gives every item a finite strength.',
+        + Option(method="nuts")
+        + " gives every item a finite strength.",
         *leagues,
     )
 
 
 def point_problems(data: Rankings, method: str, converged: bool) -> tuple[str, ...]:
     """Say so if the search did not end at a maximum, or the items have too few games."""
-    unfinished = f'The search by {method} did not converge; use method="nuts".'
+    unfinished = f"The search by {method} did not converge; use " + Option(method="nuts") + "."
     problems = [] if converged else [unfinished]
     decided = data.place[data.starts[1:] - 1]
     places = data.weight @ np.maximum(decided, 1) / data.n_items
@@ -57,7 +58,10 @@ def point_problems(data: Rankings, method: str, converged: bool) -> tuple[str, .
             f"There are too few games per item to trust {method}: {games:.3g} on average, where "
             f"contests like these need about {games * _LEAST_PLACES_PER_ITEM / places:.0f}. With "
             f"so few, {_BIAS[method]}, however many items there are. Use the default, "
-            'method="nuts", or ConditionalPairwise for the effects.'
+            + Option(method="nuts")
+            + ", or "
+            + Option(model="ConditionalPairwise")
+            + " for the effects."
         )
     return tuple(problems)
 
@@ -78,7 +82,9 @@ def collapse_problems(design: Design, prior_shares: np.ndarray) -> tuple[str, ..
     names = ["item", *(f"level of {group.name!r}" for group in design.groups)]
     return tuple(
         f"There are too few games per {name} to trust map, given how little they differ: the "
-        'joint mode shrinks them, and their SD, towards zero. Use method="nuts" or "mcem".'
+        "joint mode shrinks them, and their SD, towards zero. Use "
+        + Option(method="nuts")
+        + ' or "mcem".'
         for name, share in zip(names, prior_shares, strict=True)
         if share > _MOST_PRIOR_SHARE
     )
@@ -90,7 +96,7 @@ def spread_problems(design: Design, sd: np.ndarray, log_error: np.ndarray) -> tu
     unsettled = (log_error > 1) | (np.log(sd) + 2 * log_error > np.log(_BOUNDLESS_SD))
     return tuple(
         f"These data do not settle the SD of {name}, which mcem's intervals take as known. "
-        'Use method="nuts".'
+        "Use " + Option(method="nuts") + "."
         for name, is_open in zip(names, unsettled, strict=True)
         if is_open
     )
@@ -103,5 +109,5 @@ def composite_mcem_notes(data: Rankings, likelihood: str) -> tuple[str, ...]:
     return (
         "The pairwise likelihood counts each contest of three or more several times over, so "
         "mcem's effects and SDs come out too large where items have few games, and its intervals "
-        'for strengths too narrow. Use likelihood="ranking".',
+        "for strengths too narrow. Use " + Option(likelihood="ranking") + ".",
     )

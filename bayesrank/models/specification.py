@@ -44,7 +44,10 @@ class Specification:
 
     def __post_init__(self) -> None:
         if not isinstance(self.formula, str):
-            raise ModelError(f'formula is {self.formula!r}; give text, such as "x1 + C(tyre)".')
+            raise ModelError(
+                Option.named("formula")
+                + f' is {self.formula!r}; give text, such as "x1 + C(tyre)".'
+            )
         object.__setattr__(self, "priors", Priors.of(self.priors))
         if not isinstance(self.roles, Mapping | None):
             example = Option(roles={"age": "trait"})
@@ -133,7 +136,9 @@ class Specification:
         """
         if "strength_sd" not in self.posterior_priors():
             raise ModelError(
-                f"{type(self).__name__} has no strengths to simulate from. Use BradleyTerry."
+                f"{type(self).__name__} has no strengths to simulate from. Use "
+                + Option(model="BradleyTerry")
+                + "."
             )
         copies, _ = unweighted(self.usable(data))
         # Whole orders are drawn, whichever likelihood is to be fitted to them.

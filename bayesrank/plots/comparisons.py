@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bayesrank.comparison import Comparison
-from bayesrank.errors import ModelError, check_count
+from bayesrank.errors import ModelError, Option, check_count
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, INK, MUTED, ORANGE, ROW, short
 
@@ -68,7 +68,9 @@ def predictive(comparison: Comparison) -> Figure:
     """
     table = _checked(comparison).predictive.dropna(subset="elpd")
     if table.empty:
-        raise ModelError('None of the fits has an ELPD to plot; add one by method="nuts".')
+        raise ModelError(
+            "None of the fits has an ELPD to plot; add one by " + Option(method="nuts") + "."
+        )
     gap, reach = table["elpd_diff"], 2 * table["diff_se"]
     ends = pd.DataFrame({"estimate": gap, "lower": gap - reach, "upper": gap + reach})
     figure, (axes,) = canvas.new_plot(0.2 + 0.3 * len(table))

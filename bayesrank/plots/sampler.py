@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, Option
 from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.plots import canvas
 from bayesrank.plots.canvas import FONT, INK, SERIES, short
@@ -26,7 +26,7 @@ def chains(fit: Fit) -> Figure:
     >>> figure = br.plots.chains(br.BradleyTerry("x1").fit(data, seed=1))
     """
     if not isinstance(posterior := getattr(fit, "posterior", None), SampledPosterior):
-        raise ModelError('This plot needs posterior draws: fit with method="nuts".')
+        raise ModelError("This plot needs posterior draws: fit with " + Option(method="nuts") + ".")
     labels = list(dict.fromkeys([posterior.convergence.r_hat_at, posterior.convergence.ess_at]))
     draws = xr.Dataset({str(n): _draws_of(posterior, label) for n, label in enumerate(labels)})
     figure, panels = canvas.new_plot(*[1.3] * len(labels))

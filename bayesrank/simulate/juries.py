@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from bayesrank.errors import ModelError, check_count
+from bayesrank.errors import ModelError, Option, check_count
 from bayesrank.simulate.matchmaking import balanced, enough
 from bayesrank.simulate.playing import Rules, Simulated
 from bayesrank.simulate.settings import (
@@ -128,12 +128,25 @@ def _strengths(
     sd: float | None,
 ) -> pd.Series:
     if sum(option is not None for option in (worths, strengths, sd)) > 1:
-        raise ModelError("Give only one of `worths`, `strengths` and `strength_sd`.")
+        raise ModelError(
+            "Give only one of "
+            + Option("worths")
+            + ", "
+            + Option("strengths")
+            + " and "
+            + Option("strength_sd")
+            + "."
+        )
     merit = None if strengths is None else labelled("strengths", strengths, "i")
     if worths is not None:
         merit = labelled("worths", worths, "i")
         if (merit <= 0).any():
-            raise ModelError("worths must be positive; give their logs as `strengths`.")
+            raise ModelError(
+                Option.named("worths")
+                + " must be positive; give their logs as "
+                + Option("strengths")
+                + "."
+            )
         merit = np.log(merit)
     items = count_of("items", items, merit, 8)
     if sd is not None:
@@ -150,7 +163,10 @@ def _sizes(items: int, referees: int, size: int, rankings: int) -> np.ndarray:
     check_count("rankings_per_referee", rankings, 1)
     check_entries(referees * rankings * size)
     if size > items:
-        raise ModelError(f"items_per_referee is {size}, but there are {items} items; lower it.")
+        raise ModelError(
+            Option.named("items_per_referee")
+            + f" is {size}, but there are {items} items; lower it."
+        )
     sizes = np.full(referees * rankings, size)
     enough(sizes, items)
     return sizes
@@ -173,7 +189,8 @@ def _shares(tastes: int | Sequence[float], referees: int) -> np.ndarray:
     shares = labelled("tastes", np.atleast_1d(tastes), "t").to_numpy()
     if len(shares) < 2 or (shares <= 0).any():
         raise ModelError(
-            f"tastes is {tastes!r}; give a number of camps from 1 to {referees}, "
+            Option.named("tastes")
+            + f" is {tastes!r}; give a number of camps from 1 to {referees}, "
             "or their positive shares, as in (0.7, 0.3)."
         )
     return shares / shares.sum()

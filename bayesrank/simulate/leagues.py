@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesrank.errors import ModelError, check_choice, check_count
+from bayesrank.errors import ModelError, Option, check_choice, check_count
 from bayesrank.simulate.matchmaking import balanced, enough, independent
 from bayesrank.simulate.playing import Rules, Simulated
 from bayesrank.simulate.settings import (
@@ -140,7 +140,9 @@ def _noise(rng: np.random.Generator, items: pd.Index, kind: str, sd: float) -> p
     check_number("log_noise_sd", sd, 0)
     if kind == "gumbel":
         if sd:
-            raise ModelError("Only Normal noise differs between players; add noise='normal'.")
+            raise ModelError(
+                "Only Normal noise differs between players; add " + Option(noise="normal") + "."
+            )
         return None
     logs = rng.normal(0, sd, len(items))
     return pd.Series(np.sqrt(0.5) * np.exp(logs - logs.mean()), items, name="noise")
@@ -178,6 +180,6 @@ def _size_range(size: Any, team_size: int, players: int) -> tuple[int, int]:
     if most * team_size > players:
         raise ModelError(
             f"A contest of {most * team_size} needs more than {players} players; "
-            "lower `size`, or raise `players`."
+            "lower " + Option("size") + ", or raise " + Option("players") + "."
         )
     return least, most

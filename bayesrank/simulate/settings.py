@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesrank.errors import LimitError, ModelError, check_count
+from bayesrank.errors import LimitError, ModelError, Option, check_count
 
 type Values = Sequence[float] | np.ndarray | Mapping[str, float] | pd.Series
 type Seed = int | np.random.SeedSequence | np.random.Generator | None
@@ -35,7 +35,9 @@ def generator(seed: Seed) -> np.random.Generator:
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):
-        raise ModelError(f"seed is {seed!r}; give a whole number of at least 0.") from None
+        raise ModelError(
+            Option.named("seed") + f" is {seed!r}; give a whole number of at least 0."
+        ) from None
 
 
 def numbered(prefix: str, count: int) -> pd.Index:

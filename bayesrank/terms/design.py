@@ -24,7 +24,7 @@ from bayesrank.data.formula.variation import (
     within_items,
 )
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import DataError, listing, warn
+from bayesrank.errors import DataError, Option, listing, warn
 from bayesrank.terms.layout import Layout
 from bayesrank.terms.roles import Roles
 from bayesrank.terms.term import Covariates, RandomTerm, Strengths
@@ -173,7 +173,9 @@ def estimable(encoder: Encoder, variation: Variation) -> Encoder:
         raise DataError(
             f"The terms {listing(terms[kept][dependent])} are collinear: within contests, one "
             "follows from the others, so their effects cannot be told apart. Remove a term, merge "
-            "levels that meet only each other, or move a categorical column to `groups`. If these "
+            "levels that meet only each other, or move a categorical column to "
+            + Option("groups")
+            + ". If these "
             "are powers or products of a column far from zero, wrap that column in center()."
         )
     if kept.all():

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesrank.errors import ModelError, check_choice
+from bayesrank.errors import ModelError, Option, check_choice
 from bayesrank.terms.design import Design
 
 _WORDING = {
@@ -65,7 +65,9 @@ class Priors:
         if isinstance(given, Priors):
             return given
         if not isinstance(given, Mapping | None):
-            raise ModelError(f"priors is {given!r}; give a dict such as {{'effect': 1.0}}.")
+            raise ModelError(
+                Option.named("priors") + f" is {given!r}; give a dict such as {{'effect': 1.0}}."
+            )
         for name in given or {}:
             check_choice("A prior's name", name, (field.name for field in fields(cls)))
         return cls(**(given or {}))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, Option
 
 MAX_CHARACTERS = 5_000
 MAX_TERMS = 1_000  # a categorical term counts once, whatever its levels
@@ -132,7 +132,7 @@ def _terms(text: str, formula: str) -> Any:
         raise ModelError(
             f"The formula {formula!r} does not parse: {reason}. Write terms joined by +, such as "
             "'x + C(kart) + x:wet'; put a name with spaces or signs in backticks, and a random "
-            "effect in `groups`."
+            "effect in " + Option("groups") + "."
         ) from None
     if hasattr(terms, "lhs"):
         raise ModelError(
@@ -140,7 +140,9 @@ def _terms(text: str, formula: str) -> Any:
             "give only what follows the ~."
         )
     if not isinstance(terms, formulaic.SimpleFormula):
-        raise ModelError(f"The formula {formula!r} has a |; put a random effect in `groups`.")
+        raise ModelError(
+            f"The formula {formula!r} has a |; put a random effect in " + Option("groups") + "."
+        )
     return terms
 
 

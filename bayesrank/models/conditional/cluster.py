@@ -22,7 +22,7 @@ from bayesrank.data.formula.columns import Levels, cross
 from bayesrank.data.formula.parsing import Factor, parse
 from bayesrank.data.formula.variation import Variation
 from bayesrank.data.table import as_in_file
-from bayesrank.errors import DataError, ModelError, check_choice, listing, warn
+from bayesrank.errors import DataError, ModelError, Option, check_choice, listing, warn
 from bayesrank.models.conditional import partitions
 from bayesrank.models.conditional.kernels.strata import PairCounts
 from bayesrank.models.conditional.likelihood import Middles
@@ -107,7 +107,13 @@ def _needed(frame: dd.DataFrame, formula: str, reading: Mapping[str, Any]) -> dd
     if missing := [name for name in dict.fromkeys(names) if name not in frame.columns]:
         raise DataError(
             f"There is no column {listing(missing)}. The columns are {listing(frame.columns, 20)}; "
-            "say which is which with contest=, item= and rank=."
+            "say which is which with "
+            + Option("contest")
+            + ", "
+            + Option("item")
+            + " and "
+            + Option("rank")
+            + "."
         )
     return frame[list(dict.fromkeys(names))]
 

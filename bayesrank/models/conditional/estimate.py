@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesrank.errors import DataError, listing
+from bayesrank.errors import DataError, Option, listing
 from bayesrank.models.conditional.likelihood import Likelihood, Middles
 from bayesrank.models.conditional.problem import Problem
 from bayesrank.numerics.newton import Quadratic, maximise, solve
 
-_REMEDY = "Remove a term or merge rare levels, or use method='nuts', whose priors keep it finite."
+_REMEDY = (
+    "Remove a term or merge rare levels, or use "
+    + Option(method="nuts")
+    + ", whose priors keep it finite."
+)
 
 
 @dataclass(frozen=True, eq=False)

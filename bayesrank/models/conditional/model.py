@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import ModelError, check_choice
+from bayesrank.errors import ModelError, Option, check_choice
 from bayesrank.inference.method import Method, Settings, by_name
 from bayesrank.inference.nuts import Nuts
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
@@ -89,10 +89,14 @@ class ConditionalPairwise(Specification):
         if not self.formula.strip():
             raise ModelError(
                 "The conditional model estimates only effects, so it needs a formula, such as "
-                "'booster + C(tyre)'. For strengths alone, use BradleyTerry."
+                "'booster + C(tyre)'. For strengths alone, use "
+                + Option(model="BradleyTerry")
+                + "."
             )
         if self.nonnegative not in (True, False):
-            raise ModelError(f"nonnegative is {self.nonnegative!r}; give True or False.")
+            raise ModelError(
+                Option.named("nonnegative") + f" is {self.nonnegative!r}; give True or False."
+            )
 
     def __repr__(self) -> str:
         text = super().__repr__()

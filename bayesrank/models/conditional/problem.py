@@ -37,7 +37,9 @@ class Problem[L: Likelihood]:
                 raise DataError(
                     f"{_subject(self.terms[columns])} between two items that have each beaten "
                     "the other. Those pairs are all that the conditional model learns from, so "
-                    "it has no estimate. Remove the term, or use BradleyTerry."
+                    "it has no estimate. Remove the term, or use "
+                    + Option(model="BradleyTerry")
+                    + "."
                 )
 
     @property
@@ -113,14 +115,18 @@ def check_rankings(data: Rankings) -> None:
         raise DataError(
             "The conditional model cannot take teams: strengths cancel only between meetings of "
             "the same two items, and a side's strength changes with its members. Use "
-            "BradleyTerry or Thurstone, or make each fixed team one item."
+            "BradleyTerry or " + Option(model="Thurstone") + ", or make each fixed team one item."
         )
     if (fractional := data.weight != np.floor(data.weight)).any():
         at = int(fractional.argmax())
         raise DataError(
             f"Contest {str(data.contests[at])!r} (row {data.row[data.starts[at]]}) has weight "
             f"{data.weight[at]:g}. The conditional model counts wins, so a weight must be a whole "
-            "number of identical contests. Leave weight= out, or use BradleyTerry."
+            "number of identical contests. Leave "
+            + Option("weight")
+            + " out, or use "
+            + Option(model="BradleyTerry")
+            + "."
         )
 
 
@@ -150,7 +156,7 @@ def check_rematches(counts: PairCounts, repeated: bool) -> None:
         cause = "No pair of items meets twice" + (", ties aside" if counts.tied_meetings else "")
     raise DataError(
         f"{cause}. The conditional model learns only from pairs in which each has beaten the "
-        "other. Use BradleyTerry, which needs no rematch."
+        "other. Use " + Option(model="BradleyTerry") + ", which needs no rematch."
     )
 
 
@@ -159,12 +165,12 @@ def check_terms(encoder: Encoder) -> None:
     if not n_terms:
         raise ModelError(
             "The conditional model estimates only effects, so its formula needs a term, as in "
-            "'booster + C(tyre)'. For strengths alone, use BradleyTerry."
+            "'booster + C(tyre)'. For strengths alone, use " + Option(model="BradleyTerry") + "."
         )
     if n_terms > MOST_TERMS:
         raise LimitError(
             f"The formula has {n_terms:,} terms, and the conditional model takes {MOST_TERMS:,}. "
-            "Merge rare levels, or give the column to BradleyTerry's `groups`."
+            "Merge rare levels, or give the column to BradleyTerry's " + Option("groups") + "."
         )
 
 

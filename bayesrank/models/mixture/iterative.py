@@ -77,8 +77,9 @@ class IterativeFit(PointFit):
         """Each referee's log likelihood ratio against ranking at random; below 0 accuses them."""
         if threshold != 0.5:
             raise ModelError(
-                'method="iterative" gives no probabilities, so it takes no threshold. Read '
-                '`log_ratio`, or fit with method="nuts".'
+                Option(method="iterative")
+                + " gives no probabilities, so it takes no threshold. Read "
+                "`log_ratio`, or fit with " + Option(method="nuts") + "."
             )
         verdict = np.where(self.cleared, *verdicts.CLASSES[:2])
         return verdicts.referee_table(self.data, {"log_ratio": self.log_ratio, "verdict": verdict})
@@ -112,7 +113,8 @@ class IterativeFit(PointFit):
             f"After {self.rounds} round{'s' * (self.rounds > 1)}, the detector calls "
             f"{(~self.cleared).sum():,} of {len(self.cleared):,} referees random. It accuses "
             "careful ones by chance too, up to half of them where the items are close; "
-            'method="nuts" gives each a probability.'
+            + Option(method="nuts")
+            + " gives each a probability."
         )
         return Diagnosis(summary, self.problems, league_notes(self.data))
 
@@ -158,7 +160,9 @@ def _infinite_notes(data: Rankings, limit: np.ndarray) -> tuple[str, ...]:
     return (
         "By the referees that the detector trusts, no finite estimate exists for "
         f"{listing(data.items[lacking])}; such strengths are shown as inf, -inf or NaN. One result "
-        'against such an item can get a referee called random. method="nuts" has no such limit.',
+        "against such an item can get a referee called random. "
+        + Option(method="nuts")
+        + " has no such limit.",
     )
 
 
@@ -166,7 +170,11 @@ def _problems(found: Detection, panel: Panel) -> tuple[str, ...]:
     unsettled = listing(panel.labels[found.unsettled])
     problems = {
         f"The detector stopped after {found.rounds} rounds, since it cycles without settling on "
-        f'{unsettled}. The verdicts are the last round\'s; use method="nuts".': bool(unsettled),
-        'The last fit did not converge; use method="nuts".': not found.last.optimum.converged,
+        f"{unsettled}. The verdicts are the last round's; use " + Option(method="nuts") + ".": bool(
+            unsettled
+        ),
+        "The last fit did not converge; use "
+        + Option(method="nuts")
+        + ".": not found.last.optimum.converged,
     }
     return tuple(message for message, applies in problems.items() if applies)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import DataError, ModelError
+from bayesrank.errors import DataError, ModelError, Option
 from bayesrank.inference.method import by_name
 from bayesrank.inference.nuts import Nuts
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
@@ -77,7 +77,8 @@ class PlackettLuceMixture(Specification):
             object.__setattr__(self, name, bool(value))
         if not (isinstance(self.tastes, int | np.integer) and 1 <= self.tastes <= MOST_TASTES):
             raise ModelError(
-                f"tastes is {self.tastes!r}; give a number of camps from 1 to {MOST_TASTES}."
+                Option.named("tastes")
+                + f" is {self.tastes!r}; give a number of camps from 1 to {MOST_TASTES}."
             )
         object.__setattr__(self, "tastes", int(self.tastes))
 
@@ -94,7 +95,9 @@ class PlackettLuceMixture(Specification):
         if data.side is not None:
             raise DataError(
                 "These contests are between teams, and PlackettLuceMixture judges referees who "
-                "rank single items. Fit BradleyTerry, or read the data with each team as one item."
+                "rank single items. Use "
+                + Option(model="BradleyTerry")
+                + ", or read the data with each team as one item."
             )
         return super().design(data)
 

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
 from bayesrank.data.rankings import Rankings
+from bayesrank.errors import Option
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.mixture.kernels.mixture import CAREFUL, REVERSED
 from bayesrank.models.mixture.kernels.panel import Panel
@@ -33,7 +34,11 @@ def direction_notes(p_class: np.ndarray, count: np.ndarray) -> tuple[str, ...]:
         return ()
     return (
         "About as many referees rank one way as the opposite way, and only their numbers say "
-        "which of them are reversed. If both are opinions, fit with tastes=2 and reversed=False.",
+        "which of them are reversed. If both are opinions, fit with "
+        + Option(tastes=2)
+        + " and "
+        + Option(reversed=False)
+        + ".",
     )
 
 
@@ -44,7 +49,7 @@ def agreement_notes(data: Rankings, p_semi: np.ndarray, tastes: int) -> tuple[st
     return (
         "The referees who look random agree with each other more than chance allows "
         f"(p = {max(p_value, 1e-16):.0e}), so some may hold a minority opinion or share a mistake. "
-        f"Fit with tastes={tastes + 1} before accusing them.",
+        f"Fit with " + Option(tastes=tastes + 1) + " before accusing them.",
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank import simulate
-from bayesrank.errors import ModelError, check_count
+from bayesrank.errors import ModelError, Option, check_count
 from bayesrank.inference.method import Settings
 from bayesrank.inference.widening import widened
 from bayesrank.models.mixture.model import PlackettLuceMixture
@@ -71,10 +71,12 @@ def plan_referees(
     check_count("replicates", replicates, 2)
     model = PlackettLuceMixture() if model is None else model
     if not isinstance(model, PlackettLuceMixture) or model.formula:
-        raise ModelError("model must be a PlackettLuceMixture with no formula.")
+        raise ModelError(Option.named("model") + " must be a PlackettLuceMixture with no formula.")
     lengths = list(dict.fromkeys(np.atleast_1d(items_per_referee).tolist()))
     if not lengths:
-        raise ModelError("items_per_referee is empty; give one length of ranking or more.")
+        raise ModelError(
+            Option.named("items_per_referee") + " is empty; give one length of ranking or more."
+        )
     design: dict[str, Any] = {
         "items": items,
         "referees": referees,

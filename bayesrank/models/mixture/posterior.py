@@ -158,7 +158,7 @@ class MixturePosterior(StrengthPosterior):
         if self.n_draws * len(panel) > MOST_CLASS_DRAWS:
             raise LimitError(
                 f"{self.n_draws:,} draws of {len(panel):,} referees are more than "
-                f"{MOST_CLASS_DRAWS:,} values; name fewer with `referees`."
+                f"{MOST_CLASS_DRAWS:,} values; name fewer with " + Option("referees") + "."
             )
         rng, drawn = np.random.default_rng(seed), np.empty((self.n_draws, len(panel)), np.int8)
         for row, (_, classes, *_) in zip(drawn, self._evaluate(panel, predictor), strict=True):

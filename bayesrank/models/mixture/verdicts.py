@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import ModelError
+from bayesrank.errors import ModelError, Option
 from bayesrank.models.mixture.kernels.panel import Panel
 from bayesrank.numerics.contests import Contests
 
@@ -13,7 +13,9 @@ CLASSES = ("referee", "semi-referee", "reversed")
 
 def check_threshold(threshold: float) -> None:
     if not (isinstance(threshold, int | float | np.number) and 0 < threshold < 1):
-        raise ModelError(f"threshold is {threshold!r}; give a probability between 0 and 1.")
+        raise ModelError(
+            Option.named("threshold") + f" is {threshold!r}; give a probability between 0 and 1."
+        )
 
 
 def referee_table(data: Rankings, columns: dict[str, np.ndarray]) -> pd.DataFrame:

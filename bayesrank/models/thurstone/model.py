@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import LimitError
+from bayesrank.errors import LimitError, Option
 from bayesrank.inference.method import by_name
 from bayesrank.inference.mle import MaximumLikelihood
 from bayesrank.inference.nuts import Nuts
@@ -89,5 +89,7 @@ def _check_sizes(data: Rankings) -> None:
         raise LimitError(
             f"Contest {str(data.contests[k])!r} has {contests.sizes[k]:,} sides, {ahead[k]:,} of "
             f"them ahead of the last place; Thurstone's ranking likelihood takes {MAX_SIDES:,} "
-            f"and {MAX_RANKED_SIDES}. Fit BradleyTerry, which has no such limit."
+            f"and {MAX_RANKED_SIDES}. Use "
+            + Option(model="BradleyTerry")
+            + ", which has no such limit."
         )

@@ -11,7 +11,7 @@ import numpy as np
 import scipy  # loads its optimisers on first use
 
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import DataError, listing
+from bayesrank.errors import DataError, Option, listing
 from bayesrank.numerics.sparse_newton import Optimum
 
 if TYPE_CHECKING:
@@ -43,7 +43,11 @@ def with_noise(
     if len(alike) < 2:
         raise DataError(
             "No estimate of each item's noise exists: too few different pairs have met to tell "
-            'noise from strength. Use heterogeneous=False, or method="nuts", which pools the noise.'
+            "noise from strength. Use "
+            + Option(heterogeneous=False)
+            + ", or "
+            + Option(method="nuts")
+            + ", which pools the noise."
         )
     return replace(equal, varied=np.sort(candidates[alike]))
 
@@ -100,7 +104,8 @@ def noise_notes(data: Rankings, unknown: np.ndarray, at_bound: np.ndarray) -> tu
             f"The noise of {np.count_nonzero(at_bound):,} of the {data.n_items:,} items reached a "
             f"bound, a factor of about {NOISE_BOUND:g} from the typical noise, and has no "
             f"interval. {named} The scale of all other estimates depends on that bound; "
-            'method="nuts" pools the noise, and needs none.'
+            + Option(method="nuts")
+            + " pools the noise, and needs none."
         )
     return tuple(notes)
 

@@ -17,7 +17,7 @@ from bayesrank.data.pairs.coming import ComingMatches, coming_matches
 from bayesrank.data.pairs.pairing import Pairing
 from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import Table, as_in_file, name_key
-from bayesrank.errors import DataError, listing, warn
+from bayesrank.errors import DataError, Option, listing, warn
 from bayesrank.numerics.segments import starts_of
 from bayesrank.results.prediction.draws import has_entries
 from bayesrank.results.prediction.lineups import Lineups
@@ -69,7 +69,9 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
             warn(
                 f"A categorical term has a level that the fit has not seen, in "
                 f"{source.where(unknown)}; it is taken as the reference level, and `new` marks "
-                "it. To draw unseen levels from their population, fit the column in `groups`."
+                "it. To draw unseen levels from their population, fit the column in "
+                + Option("groups")
+                + "."
             )
     lineups = Lineups(*_sides(contest, read.get("side")), items, groups, matrix)
     shown = {"contest": 1} | {role: table.frame[name].array for role, name in names.items()}

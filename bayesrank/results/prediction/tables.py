@@ -9,7 +9,7 @@ import pandas as pd
 from bayesrank.data import connectivity
 from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import DataError, LimitError, check_count, listing, warn
+from bayesrank.errors import DataError, LimitError, Option, check_count, listing, warn
 from bayesrank.results.prediction import chances as engine
 from bayesrank.results.prediction.draws import PredictiveDraws
 from bayesrank.results.prediction.entries import NewEntries, read_coming
@@ -110,7 +110,7 @@ def _ranks(n_rows: int, n_ranks: int, top: int | None) -> pd.Index:
     if n_rows * width > MOST_CELLS:
         raise LimitError(
             f"A table of {n_rows:,} rows by {width:,} ranks is past the limit of {MOST_CELLS:,} "
-            "cells. Ask for the first ranks only, as with top=10."
+            "cells. Ask for the first ranks only, as with " + Option(top=10) + "."
         )
     return pd.RangeIndex(1, width + 1, name="rank")
 
@@ -134,7 +134,7 @@ def _warn_of_stand_ins(coming: NewEntries, predictive: PredictiveDraws, data: Ra
         warn(
             f"No finite estimate exists for {listing(data.items[lacking])}. Such a record is "
             "taken at face value, as if an unbeaten item were all but sure to win again. For "
-            'chances that allow for luck, fit with method="nuts".'
+            "chances that allow for luck, fit with " + Option(method="nuts") + "."
         )
 
 
