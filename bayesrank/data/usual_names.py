@@ -144,9 +144,10 @@ def with_usual_columns(
 
 def _may_be(table: Table, name: Hashable, option: str) -> bool:
     """A column with gaps holds the referees only under one of their plainest names."""
-    if option != "referee" or usual_columns([name], option, tiers=1):
+    if option != "referee":
         return True
-    return bool(table.frame[name].notna().all())
+    filled = table.frame[name].notna()
+    return bool(filled.any() if usual_columns([name], option, tiers=1) else filled.all())
 
 
 def one_column(table: Table, found: Sequence[Hashable], option: str) -> Options:

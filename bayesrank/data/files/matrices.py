@@ -110,12 +110,12 @@ def _item_column(sample: Sample, options: Options) -> int:
     names = sample.names
     if options.get("item") in names:
         return names.index(options["item"])
+    texts = [k for k in range(len(names)) if not sample.holds_results[k]]
     distinct = [k for k in range(len(names)) if not repeats(sample, k)]
-    texts = [k for k in distinct if not sample.holds_results[k]]
-    for among in texts, distinct[:1]:
-        if named := usual_columns([names[k] for k in among], "item"):
-            return names.index(named[0])
-    return [*texts, 0][0]
+    named = usual_columns([names[k] for k in texts], "item", tiers=1)
+    for among in [k for k in texts if k in distinct], distinct[:1]:
+        named = named or usual_columns([names[k] for k in among], "item")
+    return names.index(named[0]) if named else [*(k for k in texts if k in distinct), *texts, 0][0]
 
 
 def matrices(sample: Sample, options: Options) -> list[Matrix]:
@@ -123,13 +123,18 @@ def matrices(sample: Sample, options: Options) -> list[Matrix]:
     ranks = as_ranks(sample, options)
     found = [ranks] if len(ranks.selection.positions) > 1 and "item" not in options else []
     picked = [sample.names[k] for k in ranks.selection.positions]
-    if usual_columns(picked, "rank", tiers=1) and n_tied(ranks.lines).any():
-        found = found if ranks.is_unmistakable() else []  # more likely a row per entry
+    is_long = any(usual_columns(picked, option, tiers=1) for option in ("rank", "contest", "task"))
+    if (is_long or Kind.ID in map(kind_of, picked)) and n_tied(ranks.lines).any():
+        found = found if ranks.is_unmistakable() else []  # these columns label rows of entries
     item = _item_column(sample, options)
     has_names = not sample.holds_results[item] or item not in ranks.selection.positions
     has_names = has_names or bool(usual_columns([sample.names[item]], "item"))
+    # A sheet with a name missing or repeated must fail as a sheet, not pass for ranks with gaps.
+    has_gaps = not ranks.options and are_places(positive(ranks.lines)).mean() < 0.8
     for_ranks = {"referee", "contest", "weight"} & options.keys()
-    if "item" in options or (has_names and not repeats(sample, item) and not for_ranks):
+    if "item" in options or (
+        has_names and not for_ranks and (has_gaps or not repeats(sample, item))
+    ):
         sheet = as_sheet(sample, options)
         found += [sheet] if len(sheet.selection.positions) > ("item" not in options) else []
     proposed = [m for m in found if m.layout == _proposed(sample, item, ranks, options)]
@@ -157,7 +162,8 @@ def _proposed(sample: Sample, item: int, ranks: Matrix, options: Options) -> str
         return "sheet"
     if any(usual_columns(labels, option, tiers=1) for option in ("referee", "contest")):
         return "ranks"
-    if usual_columns([names[item]], "item") and name_key(names[item]) not in (
+    is_item = usual_columns([names[item]], "item") and not repeats(sample, item)
+    if is_item and name_key(names[item]) not in (
         "name",
         "participant",
     ):

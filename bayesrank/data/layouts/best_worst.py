@@ -1,6 +1,7 @@
 """Best and worst of a few items: the best is first, the worst last, and the rest tie between."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -21,7 +22,7 @@ from bayesrank.data.table import Table, as_mapping, check_option, name_key
 from bayesrank.errors import DataError, Option
 
 CODES = {"1": 1.0, "+1": 1.0, "best": 1.0, "most": 1.0, "b": 1.0, "0": 0.0, "neither": 0.0}
-CODES |= {"-1": -1.0, "−1": -1.0, "worst": -1.0, "least": -1.0, "w": -1.0}
+CODES |= {"-1": -1.0, "worst": -1.0, "least": -1.0, "w": -1.0}
 """What one column of a row per entry may hold."""
 TICKS = {"1": 1.0, "true": 1.0, "yes": 1.0, "x": 1.0, "0": 0.0, "false": 0.0, "no": 0.0}
 """What a column each for the best and the worst may hold, in a row per entry."""
@@ -72,7 +73,8 @@ def read_best_worst(
 
 def plain(cell: object) -> str:
     """A cell as `CODES` and `TICKS` spell it."""
-    return str(cell).strip().casefold().removesuffix(".0")
+    text = unicodedata.normalize("NFKC", str(cell)).strip().casefold()
+    return "-1" if text in ("(1)", "1-", "−1") else re.sub(r"(?<=\d)[.,]0+$", "", text)
 
 
 def _coded(table: Table, name: Hashable, option: str, meanings: dict[str, float]) -> np.ndarray:

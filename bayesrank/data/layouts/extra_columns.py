@@ -93,9 +93,14 @@ def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> Selec
             ask = sample.table.is_text
             verdicts[k] = _if_only_without(places[:, core], places[:, k], n_rivals, ask)
     kept = [k for k, verdict in verdicts.items() if verdict == "ranks"]
-    for k in kept:
-        if kinds[k] is not None and are_rankings(rest := places[:, [j for j in kept if j != k]]):
-            verdicts[k] = _if_both_fit(rest, places[:, k], kinds[k])
+    # A column that is named otherwise, or is not always last, may be needless too.
+    lines = places[:, kept]
+    ahead = (lines < np.fmax.reduce(lines, axis=1)[:, None]) & (n_tied(lines) > 0)[:, None]
+    for k, may_tie in zip(kept, ahead.any(axis=0), strict=True):
+        if kinds[k] is not None or (may_tie and len(kept) <= 12):
+            rest = places[:, [j for j in kept if j != k]]
+            if are_rankings(rest) and (kinds[k] is not None or not n_tied(rest).any()):
+                verdicts[k] = _if_both_fit(rest, places[:, k], kinds[k])
     return _selection(sample, dict(sorted(verdicts.items())), "items")
 
 
@@ -247,6 +252,9 @@ def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bo
     valid = are_places(lines) & ((n_places(lines) > 1) | ~(numbers <= 0).any(axis=1)) & (sizes > 0)
     if (shared_last := valid & ~are_places(lines, from_behind=False)).sum() == 1:
         valid &= ~shared_last  # no other column numbers its ties so
+    for k in columns:  # a result that was struck out leaves a gap
+        if not kinds[k] and not valid[k] and 1 < sizes[k] == n_places(lines[k]):
+            valid[k] = np.nanmax(lines[k]) <= len(sample) and not _are_measured(lines[k])
     filled = [k for k in columns if sizes[k] or not _are_codes(numbers[k])]
     plain = [k for k in filled if valid[k] or not kinds[k]]
     plain = [k for k in plain if kinds[k] in (None, Kind.SUMMARY)]
