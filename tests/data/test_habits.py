@@ -69,7 +69,7 @@ def test_read_as_meant(read, lines, options, expected):
     [
         (SEASONS, {}, 'contest="season:round"'),
         ("race,driver,place|1,a,1|1,b,2|,c,3", {}, "Row 4 has nothing in column 'race'"),
-        ("judge,group,a,b,c|J,1,2,3,1|K,2,1,2,3|L,1,1,3,2", {}, "'group'.*items=.a:c"),
+        ("judge,panel,a,b,c|J,1,2,3,1|K,2,1,2,3|L,1,1,3,2", {}, "'panel'.*items=.a:c"),
         ("a,b,c|b,d,c|c,e,b", {"layout": "orderings", "omitted": "absent"}, "header=False"),
         (LONG, {"where": "race"}, "COL=VALUE"),
         (LONG, {"marks": ["WV"]}, "give a dict"),
