@@ -9,7 +9,7 @@ import bayesrank as br
 from bayesrank.cli import messages, models, options, output, overview
 from bayesrank.cli.options import Keeping, Reading, Sampling, option
 from bayesrank.cli.parsing import given
-from bayesrank.errors import BayesRankError, ModelError, check_choice
+from bayesrank.errors import BayesRankError, ModelError, check_choice, message_of
 
 if TYPE_CHECKING:
     from bayesrank.data.rankings import Rankings
@@ -39,6 +39,7 @@ def compare(
     files: options.Files,
     formula: options.Formula = "",
     groups: options.Groups = None,
+    roles: options.Roles = None,
     fits: Annotated[
         str | None,
         option(None, "NAMES", f"Only these, with commas between: {', '.join(APPROACHES)}."),
@@ -76,6 +77,7 @@ def compare(
         raise ModelError("--folds does not apply with --no-refit. Leave it out.")
     settings: dict[str, Any] = {
         "formula": formula,
+        "roles": models.roles_of(roles),
         "priors": br.Priors.of(models.priors_of(priors)),
     }
     settings |= {"groups": groups} if groups else {}
@@ -126,7 +128,7 @@ def _fit_each(
             with messages.about(name):
                 result = models.fitted(kind(**settings), data, method, seed, used)
         except BayesRankError as reason:
-            messages.warning(f"Skipped {name}. {reason}")
+            messages.warning(f"Skipped {name}. " + message_of(reason))
         else:
             yield name, result
 

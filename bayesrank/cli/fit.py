@@ -9,7 +9,7 @@ from bayesrank.cli import models, options, output, overview
 from bayesrank.cli.leaderboard import Leaderboard
 from bayesrank.cli.options import Keeping, Reading, Sampling, option
 from bayesrank.cli.wording import MODELS
-from bayesrank.errors import ModelError, check_choice
+from bayesrank.errors import ModelError, check_choice, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +42,7 @@ def fit(
     files: options.Files,
     formula: options.Formula = "",
     groups: options.Groups = None,
+    roles: options.Roles = None,
     model: Annotated[
         Literal["bradley-terry", "thurstone", "conditional"],
         option(None, "NAME", "bradley-terry, thurstone or conditional."),
@@ -80,8 +81,8 @@ def fit(
 
     Example: bayesrank fit results.csv --formula 'booster + C(tyre)' --group car
     """
-    chosen = {"formula": formula, "groups": groups or None} | vars(variant)
-    specification = models.specify(MODELS[model], chosen, priors)
+    chosen = {"formula": formula, "groups": groups or None, "roles": models.roles_of(roles)}
+    specification = models.specify(MODELS[model], chosen | vars(variant), priors)
     if table == "one-at-a-time":
         method = _method_one_at_a_time(model, method, keeping)
     models.check_method(specification, method or "nuts", sampling)
@@ -150,6 +151,8 @@ def _table(
 def _print_overview(
     result: Any, of: str | None, top: int | None, prob: float, view: dict[str, Any] | None
 ) -> None:
+    from bayesrank.results.meaning import what_strength_holds  # --help stays quick
+
     output.paragraph(result.title)
     if len(effects := result.effects(prob)):
         output.section(f"Effects, with {overview.intervals(prob)}", effects)
@@ -157,6 +160,9 @@ def _print_overview(
         output.paragraph(f"The levels of {term} are measured from {level!r}.")
     if view is not None:
         overview.leaderboard(result.strengths(of or "item", prob, **view), top, prob, "Strengths")
+        if of in (None, "item", result.data.columns.item) and "at" not in view:
+            for sentence in what_strength_holds(result.design, listing):
+                output.paragraph(sentence)
     for group in () if of or view else result.design.groups:
         levels, flag = result.strengths(group.name, prob), f"--of {shlex.quote(group.name)} "
         overview.leaderboard(levels, top, prob, "Group effects", flag)

@@ -35,6 +35,17 @@ def priors_of(priors: Sequence[str] | None) -> dict[str, float]:
     return {name: number_of("--prior", value) for name, value in pairs}
 
 
+def roles_of(roles: Sequence[str] | None) -> dict[str, str] | None:
+    """Split each TERM=ROLE at its last equals sign, since a term may hold a comparison."""
+    found = {}
+    for assignment in roles or ():
+        term, _, role = assignment.rpartition("=")
+        if not term:
+            raise ModelError(f"--role is {assignment!r}; give it as TERM=ROLE, as in age=trait.")
+        found[term.strip()] = role.strip()
+    return found or None
+
+
 def check_method(model: "Specification", method: str, sampling: Sampling) -> None:
     """Refuse a method that the model lacks, and options that the method would ignore."""
     check_choice("method", method, model.methods)

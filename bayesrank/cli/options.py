@@ -50,6 +50,13 @@ Groups = Annotated[
         "Repeatable.", "--group",
     ),
 ]  # fmt: skip
+Roles = Annotated[
+    list[str] | None,
+    option(
+        None, "TERM=ROLE", "Set a term's role, condition or trait, as in age=trait. Repeatable.",
+        "--role",
+    ),
+]  # fmt: skip
 Prob = Annotated[float, option(None, "P", "The intervals' probability.", callback=between_0_and_1)]
 Priors = Annotated[
     list[str] | None,

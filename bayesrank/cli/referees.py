@@ -62,6 +62,7 @@ def referees(
         str, option(None, "NAME", "nuts (a probability each), or the iterative detector.")
     ] = "nuts",
     formula: options.Formula = "",
+    roles: options.Roles = None,
     view: View,
     priors: options.Priors = None,
     seed: options.Seed = None,
@@ -76,7 +77,8 @@ def referees(
 
     To see beforehand what a jury of a given size can show, use bayesrank plan.
     """
-    model = models.specify("PlackettLuceMixture", {"formula": formula} | vars(mixture), priors)
+    chosen = {"formula": formula, "roles": models.roles_of(roles)}
+    model = models.specify("PlackettLuceMixture", chosen | vars(mixture), priors)
     models.check_method(model, method, sampling)
     if method == "iterative":
         _check_iterative(view, mixture)

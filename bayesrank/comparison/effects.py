@@ -1,5 +1,6 @@
 """Effects side by side, and the test of whether they disagree with the conditional estimate."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -21,6 +22,11 @@ _SCALED = ["estimate", "sd", "lower", "upper"]
 def to_log_odds(fit: Fit) -> float:
     """The factor that turns a fit's scores into log-odds of beating a rival."""
     return fit.model.family.log_odds_per_unit
+
+
+def following_results(fit: Fit) -> list[str]:
+    """The terms that earlier results change, for which the conditional model is no yardstick."""
+    return list(itertools.compress(fit.design.effect_names, fit.design.roles.follows_results))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +92,8 @@ def _references(fits: Mapping[str, Fit]) -> list[str]:
 
 def _why_untested(fit: Fit, conditional: Fit) -> str:
     """Why two fits' effects answer different questions; empty if they answer the same."""
+    if earned := following_results(fit) or following_results(conditional):
+        return f"earlier results change {listing(earned, 4)}, which biases the conditional model"
     if isinstance(fit.model, PlackettLuceMixture):
         return "its effects are those on careful referees alone"
     if moving := [group.name for group in fit.design.groups if group.changes_for_an_item(fit.data)]:

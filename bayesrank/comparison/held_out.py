@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.backend.threads import ignoring
-from bayesrank.comparison.effects import to_log_odds
+from bayesrank.comparison.effects import following_results, to_log_odds
 from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.units import subset
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import BayesRankError, BayesRankWarning, DataError
+from bayesrank.errors import BayesRankError, BayesRankWarning, DataError, listing
 from bayesrank.models.conditional.problem import conditional_log_likelihood, pair_strata
 from bayesrank.progress import tracked
 from bayesrank.results.fit import Fit
@@ -33,6 +33,10 @@ class HeldOut:
 
     @classmethod
     def of(cls, fits: Mapping[str, Fit], how: Refitting) -> Self:
+        if earned := [term for fit in fits.values() for term in following_results(fit)]:
+            terms = listing(dict.fromkeys(earned), 4)
+            reason = f"Earlier results change {terms}, so that score would favour a biased effect."
+            return cls({}, dict.fromkeys(fits, reason))
         try:
             folds = _informative_folds(next(iter(fits.values())).data, how)
         except DataError as error:

@@ -49,5 +49,7 @@ def _on_held_out(held_out: HeldOut) -> Iterator[str]:
             "`conditional` is what a fit's effects add to the conditional log-likelihood of "
             f"held-out contests, in {folds}. It cannot be compared with ELPD."
         )
-    for name, reason in held_out.unscored.items():
-        yield f"{name!r} has no held-out conditional score. {reason}"
+    for reason in dict.fromkeys(held_out.unscored.values()):
+        names = [name for name, why in held_out.unscored.items() if why == reason]
+        verb = "has" if len(names) == 1 else "have"
+        yield f"{joined(names)} {verb} no held-out conditional score. {reason}"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from bayesrank.comparison.checks import upset_rates, worst_misfit
-from bayesrank.comparison.effects import to_log_odds
+from bayesrank.comparison.effects import following_results, to_log_odds
 from bayesrank.comparison.elpd import Elpd
 from bayesrank.comparison.evidence import Evidence, close_to_first, complexity
 from bayesrank.comparison.fits import is_exact_posterior
@@ -80,6 +80,9 @@ def _misfit(evidence: Evidence, name: str) -> Iterator[str]:
 def _effects(evidence: Evidence) -> Iterator[str]:
     effects, fits = evidence.effects, evidence.fits
     tested = [name for name in effects.reference if name not in evidence.failed]
+    if not tested and any(map(following_results, fits.values())):
+        yield from _without_yardstick(evidence)
+        return
     differing = [name for name in tested if effects.disagreeing(name)]
     agreeing = [name for name in tested if name not in differing]
     if choice := _posterior_to_quote(evidence, agreeing, bool(differing)):
@@ -99,6 +102,16 @@ def _effects(evidence: Evidence) -> Iterator[str]:
     yield from _held_out(evidence)
     if tested:
         yield "An effect is a cause only if nothing else that matters changes along with it."
+
+
+def _without_yardstick(evidence: Evidence) -> Iterator[str]:
+    earned = {term: None for fit in evidence.fits.values() for term in following_results(fit)}
+    yield f"Earlier results change {listing(earned, 4)}, so the conditional model and free"
+    yield "strengths give biased effects, and cannot test the others."
+    if (name := evidence.recommended()) is not None:
+        roles = evidence.fits[name].design.roles
+        if roles.follows_results.any() and roles.is_trait[roles.follows_results].all():
+            yield f"For effects, quote {name!r}."
 
 
 def _posterior_to_quote(evidence: Evidence, agreeing: list[str], disputed: bool) -> str | None:

@@ -10,6 +10,7 @@ from bayesrank.report.digest import Digest
 from bayesrank.report.findings_on_referees import on_referees
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, series
+from bayesrank.results.meaning import what_strength_holds
 from bayesrank.results.ranks import without_strays
 
 _MOST_EFFECTS = 3
@@ -101,11 +102,7 @@ def _on_leaders(digest: Digest) -> list[Statement]:
         headline = "No overall leader can be named"
     if n_strays:
         detail += f" This leaves aside {counted(n_strays, 'item')} that never met the rest."
-    if design.effect_names or design.groups:
-        taken_out = ["the covariates"] * bool(design.effect_names) + [
-            name(g.name) for g in design.groups
-        ]
-        detail += f" Strength is what is left after allowing for {series(taken_out)}."
+    detail += "".join(f" {sentence}" for sentence in what_strength_holds(design, names))
     if digest.referees is not None:
         headline += ", for the largest camp" * ("taste" in digest.referees)
         detail += " This is the order by the careful referees."

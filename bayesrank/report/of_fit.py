@@ -80,6 +80,8 @@ def _effects(digest: Digest) -> list[Part]:
         chart(title, caption, partial(plots.effects, fit, "chance")),
         tables.table("Effects as chances", digest.chances, tables.CHANCES, "fit.win_chances()"),
         effect_table(digest),
+        "A condition is given to an item from outside, and changes for it. A trait describes the "
+        "item: it is nearly constant, or follows from its results.",
     ]
 
 

@@ -92,6 +92,7 @@ EFFECTS = (
     Column("SD", "sd", words.significant),
     Column("P(helps)", "p_positive", _FINE_PERCENT),
     Column("p-value", "p_value", words.p_value),
+    Column("Role", "role"),
 )
 CHANCES = (
     Column("Entry against rival", "contrast"),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, issparse
 
-from bayesrank.data.formula.encoder import TermColumns
+from bayesrank.data.formula.term_columns import TermColumns
 from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.terms.design import Design
 

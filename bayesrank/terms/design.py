@@ -12,9 +12,10 @@ from bayesrank.data.connectivity import has_unequal_sides
 from bayesrank.data.formula.coding import RankingsCensus, code_terms
 from bayesrank.data.formula.columns import Rows
 from bayesrank.data.formula.crossings import centred, with_crossings
-from bayesrank.data.formula.encoder import Encoder, Matrix, TermColumns
+from bayesrank.data.formula.encoder import Encoder, Matrix
 from bayesrank.data.formula.outliers import find_outliers, tamed
 from bayesrank.data.formula.parsing import parse
+from bayesrank.data.formula.term_columns import TermColumns
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import (
     Variation,
@@ -130,7 +131,8 @@ def _identified(
     variation = within_contests(data, matrix)
     final = estimable(encoder, variation)
     if any(block.own for block in final.blocks):
-        final = replace(final, blocks=tuple(centred(values, block) for block in final.blocks))
+        census = RankingsCensus(data, values)
+        final = replace(final, blocks=tuple(centred(census, block) for block in final.blocks))
     if final is not encoder:
         matrix, _ = final.apply(values.source)
     if has_unequal_sides(data):

@@ -23,31 +23,31 @@ def item_means(data: Rankings, matrix: Matrix) -> tuple[Matrix, np.ndarray]:
 def shrunk_item_means(data: Rankings, matrix: Matrix) -> tuple[Matrix, np.ndarray]:
     """Guides to the items' long-run means, and their average over entries.
 
-    A mean of n entries is shrunk by `n / (n + within variance / between variance)`, relative to
-    the average entry's factor. So where all have as many entries nothing changes, and the
-    slopes keep the scale of the effects.
+    A mean of n entries is shrunk by `n / (n + within variance / between variance)`.
     """
     means, counts = item_means(data, matrix)
     shares = counts / counts.sum()
     target = means.T @ shares
     ratio = _within_over_between(data, matrix, means, counts)
-    distinct, kind = np.unique(counts, return_inverse=True)
-    typical = np.bincount(kind, shares) @ (distinct[:, None] / (distinct[:, None] + ratio))
     if sparse.issparse(means):
         target = np.where((matrix != 0).sum(axis=0) > _RARE * data.n_entries, target, 0.0)
         targets = sparse.csr_array(np.ones((data.n_items, 1))) @ sparse.csr_array(target[None])
         gaps = sparse.coo_array(means - targets)
-        gaps.data *= counts[gaps.row] / (counts[gaps.row] + ratio[gaps.col]) / typical[gaps.col]
+        gaps.data *= counts[gaps.row] / (counts[gaps.row] + ratio[gaps.col])
         means = sparse.csr_array(gaps + targets)
     else:
-        means = target + (means - target) * (counts[:, None] / (counts[:, None] + ratio) / typical)
+        means = target + (means - target) * counts[:, None] / (counts[:, None] + ratio)
     return means, means.T @ shares
 
 
 def _within_over_between(
     data: Rankings, matrix: Matrix, means: Matrix, counts: np.ndarray
 ) -> np.ndarray:
-    """From a one-way analysis of variance. Where items differ by chance at most, it is vast."""
+    """From a one-way analysis of variance.
+
+    The between variance is at least its own standard error, since a difference among items that
+    is too small to see can still bias an effect.
+    """
     total, n_items = counts.sum(), np.count_nonzero(counts)
     centre = means.T @ counts / total
     if not sparse.issparse(matrix):  # columns far from zero would lose their variance in rounding
@@ -56,6 +56,6 @@ def _within_over_between(
     within = np.maximum(entry_weights(data) @ (matrix * matrix) - explained, 0.0)
     within /= max(total - n_items, total / data.n_entries)
     between = explained - total * centre**2 - (n_items - 1) * within
+    between = np.maximum(between, within * np.sqrt(2 * n_items))
     between /= total - counts @ counts / total
-    tiny = np.finfo(float).tiny
-    return np.maximum(within / np.maximum(between, within / total + tiny), 1e-12)
+    return np.maximum(within / np.where(between > 0, between, 1.0), 1e-12)

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from bayesrank.data.formula.columns import Rows
 from bayesrank.data.formula.crossings import context_means
-from bayesrank.data.formula.encoder import Encoder, Matrix, TermColumns
+from bayesrank.data.formula.encoder import Encoder, Matrix
+from bayesrank.data.formula.term_columns import TermColumns
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import as_in_file
@@ -158,7 +159,5 @@ def _own_parts(data: Rankings, encoder: Encoder, terms: list[_Term]) -> sparse.c
             parts.append(sparse.csr_array(alone.apply(values.source)[0]))
         else:
             part = block.averaged(values, term.own, context_means(values, block, term.own))
-            parts.append(
-                part - block.averaged(values, block.own, block.centres) if block.own else part
-            )
+            parts.append(part - block.origin(values))
     return sparse.hstack(parts, format="csr")

@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bayesrank.data.formula.columns import cross, label
-from bayesrank.data.formula.encoder import Cell, TermColumns
 from bayesrank.data.formula.parsing import Factor, FormulaTerm
+from bayesrank.data.formula.term_columns import Cell, TermColumns
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import is_mixed
 from bayesrank.data.rankings import Rankings

@@ -5,6 +5,7 @@ contrasted, and the columns are centred, which leaves that average to the streng
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,11 +14,13 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from bayesrank.data.formula.coding import RankingsCensus, is_spanned, reference_level
 from bayesrank.data.formula.columns import cross
-from bayesrank.data.formula.encoder import Cell, TermColumns
 from bayesrank.data.formula.parsing import Factor
+from bayesrank.data.formula.term_columns import Cell, TermColumns
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import entry_weights, is_constant_for_items
 from bayesrank.errors import DataError
+
+_MOST_ANCHORED = 128  # columns, since every row has a value in each
 
 
 def with_crossings(
@@ -27,8 +30,30 @@ def with_crossings(
     return tuple(_recoded(census, block, list(blocks[:at])) for at, block in enumerate(blocks))
 
 
-def centred(values: Interpreter, block: TermColumns) -> TermColumns:
-    return replace(block, centres=context_means(values, block, block.own)) if block.own else block
+def centred(census: RankingsCensus, block: TermColumns) -> TermColumns:
+    """Learn where a marked term is zero."""
+    if not block.own:
+        return block
+    block = replace(block, centres=context_means(census.values, block, block.own))
+    others = [not is_own for is_own in block.own]
+    factors = list(itertools.compress(block.factors, others))
+    if block.numeric_factors or any(map(census.varies, factors)):
+        return block
+    contexts, known = census.cells(factors), block.cells + block.baseline
+    breadth = Counter(block.part(cell, block.own) for cell in known)
+    if len(known) == len(breadth) * len(contexts.cells) or len(contexts.cells) > _MOST_ANCHORED:
+        return block
+    share = dict(
+        zip(contexts.cells, (contexts.counts / contexts.counts.sum()).tolist(), strict=True)
+    )
+    items = census.cells(list(itertools.compress(block.factors, block.own)))
+    ranked = sorted(
+        zip(items.cells, items.counts, strict=True), key=lambda p: (-breadth[p[0]], -p[1])
+    )
+    widths = np.cumsum([breadth[item] - 1 for item, _ in ranked])
+    anchors = tuple(item for item, _ in ranked[: np.searchsorted(widths, _MOST_ANCHORED, "right")])
+    shares = tuple(share[block.part(cell, others)] for cell in known)
+    return replace(block, shares=shares, anchors=anchors)
 
 
 def context_means(

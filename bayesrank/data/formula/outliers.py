@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.formula.columns import Rows
-from bayesrank.data.formula.encoder import TermColumns
 from bayesrank.data.formula.parsing import Factor
+from bayesrank.data.formula.term_columns import TermColumns
 from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.formula.variation import entry_weights
 from bayesrank.data.rankings import Rankings
