@@ -72,6 +72,8 @@ class Encoder:
         if self.origin:
             shift = sparse.csr_array(np.ones((len(source), 1))) @ sparse.csr_array([self.origin])
             matrix = matrix - shift
+        if isinstance(matrix, sparse.csr_array):
+            matrix.sort_indices()
         return matrix, new
 
     def to_json(self) -> str:
