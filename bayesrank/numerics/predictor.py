@@ -36,7 +36,7 @@ class Predictor:
         if side is not None:
             members = one_hot(side, int(side[-1]) + 1).T.tocsr()
             sparse, dense = members @ sparse, members @ dense
-            sparse.sort_indices()
+        sparse.sort_indices()  # SciPy might later do so in place, and `arrays` shares the values
         return cls(sparse, np.array(dense.T, order="C"))
 
     @property

@@ -75,19 +75,16 @@ def random_effects(name, mean, sd, size, centred):
 def plain_model(data, spec, centred=True):
     """The model of `spec`, a `br.BradleyTerry`, with its priors."""
     design, priors = spec.design(data), spec.prior
-    x, effect_sd = design.matrix, priors.effect_sd(design)
+    x, roles, effect_sd = design.matrix, design.roles, priors.effect_sd(design)
     is_dense = isinstance(x, np.ndarray)
     with pm.Model() as model:
         scores, mean = 0, 0
         if design.effect_names:
             effect = pm.Normal("effect", 0, effect_sd)
             scores = x @ effect if is_dense else sparse_product(x, effect)
-            x = x if is_dense else x.toarray()
-        if spec.adjust and (varies := design.varies_within_item).any():
-            weight = data.weight[data.contest]
-            sums = np.stack([np.bincount(data.item, weight * column) for column in x.T[varies]], 1)
-            means = sums / np.bincount(data.item, weight)[:, None] - sums.sum(axis=0) / weight.sum()
-            mean = means @ pm.Normal("adjustment", 0, effect_sd[varies])
+        if spec.adjust and len(roles.adjusted):  # the shrunk item means of the conditions
+            means = roles.item_means if is_dense else roles.item_means.toarray()
+            mean = (means - roles.centre) @ pm.Normal("adjustment", 0, effect_sd[roles.adjusted])
         sd = pm.HalfNormal("strength_sd", priors.strength_sd)
         scores += random_effects("strength", mean, sd, data.n_items, centred)[data.item]
         for group in design.groups:
