@@ -28,7 +28,7 @@ def check(
     summary, terms = data.summary(), {}
     if model is not None:
         design = model.design(data)
-        terms = {"terms": [*design.effect_names, *(f"sd({group.name})" for group in design.groups)]}
+        terms = {"terms": [*design.effect_names, *(group.sd_label for group in design.groups)]}
     if format == "json":
         output.write_json(summary.to_dict() | terms, sys.stdout)
     elif format == "csv":

@@ -20,6 +20,7 @@ from bayesrank.terms.design import Design, build_design
 from bayesrank.terms.groups import build_groups
 from bayesrank.terms.priors import Priors
 from bayesrank.terms.term import RandomTerm
+from bayesrank.terms.walk import Walk
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -58,8 +59,9 @@ class Specification:
 
     def __repr__(self) -> str:
         options = [f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if not f.kw_only]
-        if self.roles:
-            options.append(f"roles={self.roles!r}")
+        for name in ("roles", "drift"):
+            if value := getattr(self, name, None):
+                options.append(f"{name}={value!r}")
         priors = (f"  {self.prior.describe(name)}" for name in self.priors_used())
         return "\n".join([f"{type(self).__name__}({', '.join(options)})", "Priors", *priors])
 
@@ -109,6 +111,10 @@ class Specification:
         if method is None and not (settings.tune or settings.chains):
             return self.default_method(data)
         return next(iter(self.methods)) if method is None else method, ()
+
+    def check_method(self, method: str) -> None:
+        """Refuse a method that the model, with its options, does not have."""
+        check_choice("method", method, self.methods)
 
     def design(self, data: Rankings) -> Design:
         """Check that the model suits the data, and apply its formula."""
@@ -185,7 +191,7 @@ class Specification:
         settings = Settings(seed, draws, tune, chains, cores, progress)
         given, data = data, self.usable(data)
         method, reasons = self.method_for(data, method, settings)
-        check_choice("method", method, self.methods)
+        self.check_method(method)
         chosen = widened(self, data, self.methods[method], settings)
         fit = chosen.fit
         if data is not given:
@@ -208,19 +214,39 @@ class StrengthSpecification(Specification):
     groups: Sequence[str] = ()
     likelihood: str = "ranking"
     adjust: bool = True
+    drift: str | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("likelihood", self.likelihood, ("ranking", "pairwise"))
+        if not isinstance(self.drift, str | None):
+            example = Option(drift="date")
+            raise ModelError(Option.named("drift") + f" is {self.drift!r}; write " + example + ".")
         groups = () if self.groups is None else self.groups
         object.__setattr__(self, "groups", (groups,) if isinstance(groups, str) else tuple(groups))
 
     def posterior_priors(self) -> list[str]:
         of_groups = ["group_sd"] if self.groups else []
+        of_groups += [] if self.drift is None else ["drift_sd"]
         return [*super().posterior_priors(), "strength_sd", *of_groups, "draw"]
 
     def random_terms(self, data: Rankings) -> tuple[RandomTerm, ...]:
-        return build_groups(data, self.groups)
+        walk = () if self.drift is None else (Walk.of(data, self.drift),)
+        return *build_groups(data, self.groups), *walk
+
+    def columns_used(self) -> list[str]:
+        return super().columns_used() + ([] if self.drift is None else [self.drift])
+
+    def check_method(self, method: str) -> None:
+        super().check_method(method)
+        if self.drift is not None and not self.methods[method].gives_posterior:
+            others = [Option(method=n) for n, each in self.methods.items() if each.gives_posterior]
+            raise ModelError(
+                Option(method=method)
+                + " cannot learn how fast strengths drift, which needs a posterior. Use "
+                + joined(" or ", others)
+                + "."
+            )
 
 
 def checked_rankings(data: Any) -> Rankings:

@@ -14,7 +14,7 @@ from bayesrank.errors import BayesRankWarning, ModelError
 from bayesrank.models.mixture.verdicts import most_doubted_first
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.notes import is_composite
-from bayesrank.results.ranks import rank_draws
+from bayesrank.results.ranks import only_active, rank_draws
 
 
 @contextlib.contextmanager
@@ -62,16 +62,19 @@ class Digest:
 
     @cached_property
     def strengths(self) -> pd.DataFrame | None:
-        """With any chance that each item is the best of its league."""
-        table, data = if_any(self.fit.strengths), self.fit.data
+        """The ranked items, with any chance that each is the best of its league."""
+        table = if_any(lambda: only_active(self.fit.strengths()))
         if table is None or not self.is_posterior or self.is_overconfident:
             return table
-        p_best = (rank_draws(*self.fit.leaderboard_draws()) == 1).mean(axis=0)
-        return table.assign(p_best=p_best[data.items.get_indexer(table.index)])
+        draws, league, items = self.fit.leaderboard_draws()
+        p_best = (rank_draws(draws, league) == 1).mean(axis=0)
+        return table.assign(p_best=p_best[items.get_indexer(table.index)])
 
     @cached_property
     def groups(self) -> dict[str, pd.DataFrame]:
-        return {group.name: self.fit.strengths(group.name) for group in self.fit.design.groups}
+        return {
+            group.name: self.fit.strengths(group.name) for group in self.fit.design.listed_groups
+        }
 
     @cached_property
     def referees(self) -> pd.DataFrame | None:

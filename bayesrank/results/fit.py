@@ -224,7 +224,7 @@ class Fit(Predicting):
 
     def _with_roles(self, effects: pd.DataFrame) -> pd.DataFrame:
         """Label a table of the formula's terms, and then of the groups' SDs."""
-        roles = [*self.design.roles.names, *["group"] * len(self.design.groups)]
+        roles = [*self.design.roles.names, *(term.role for term in self.design.groups)]
         return effects.assign(role=pd.array(roles, dtype=str)).rename_axis("term")
 
     def _lacks(self, what: str, remedy: str) -> NoReturn:

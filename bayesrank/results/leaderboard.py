@@ -2,11 +2,12 @@
 
 import difflib
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from bayesrank.data.formula.columns import label
 from bayesrank.errors import ModelError, Option, check_choice, check_count, listing, warn
@@ -34,6 +35,20 @@ class Standings:
     """Ranks are within leagues."""
     contests: np.ndarray
     are_items: bool
+    active: np.ndarray | None = None
+    """Where strengths drift, per row; as is `last_seen`."""
+    last_seen: pd.Series | None = None
+
+    @property
+    def is_ranked(self) -> np.ndarray:
+        return np.ones(len(self.index), bool) if self.active is None else self.active
+
+    def baseline(self, reference: int | None) -> Baseline:
+        """Measure all rows from one of them or, given None, from the mean of the ranked ones."""
+        if reference is not None or self.active is None:
+            return from_reference(len(self.index), reference)
+        weights = csr_array(self.active[None] / self.active.sum())
+        return Baseline(np.zeros(len(self.index), np.int32), weights)
 
     @classmethod
     def of(
@@ -44,7 +59,7 @@ class Standings:
         strength: str = "strength",
     ) -> Self:
         data, design = fit.data, fit.design
-        groups = {group.name: group for group in design.groups}
+        groups = {group.name: group for group in design.listed_groups}
         weight = data.weight[data.contest]
         if of in groups:
             if at:
@@ -57,9 +72,17 @@ class Standings:
             return cls(group.levels.rename(of), contrasts, np.zeros(size, int), contests, False)
         if of != data.columns.item:
             check_choice("of", of, ["item", *groups])
-        contrasts = Contrasts.of_items(design, ItemRows.of(data, design, at), strength)
+        rows = ItemRows.of(data, design, at)
+        contrasts = Contrasts.of_items(design, rows, strength)
         contests = np.bincount(data.item, weight, data.n_items)
-        return cls(data.items.rename("item"), contrasts, fit.leagues, contests, True)
+        standings = cls(data.items.rename("item"), contrasts, fit.leagues, contests, True)
+        if (walk := design.walk) is None or rows.time is None:
+            return standings
+        node, so_far = walk.last_nodes(rows.time), walk.times[walk.codes] <= rows.time
+        contests = np.bincount(data.item, weight * so_far, data.n_items)
+        last_seen = pd.Series(walk.clock.labels(walk.times[node])).convert_dtypes()
+        active, last_seen = walk.are_active(rows.time), last_seen.where(contests > 0)
+        return replace(standings, contests=contests, active=active, last_seen=last_seen)
 
 
 def position_of(reference: Hashable, index: pd.Index) -> int:
@@ -98,12 +121,17 @@ def leaderboard(
         )
     position = None if reference is None else position_of(reference, rows.index)
     table = fit.summarise(rows, position, prob)
-    ranked = {"rank": ranks_within(fit.rank_order(rows)[shown], rows.league[shown])}
-    ranked |= fit.rank_intervals(rows, shown, prob)
-    others = {}
+    order, is_ranked = fit.rank_order(rows), shown & rows.is_ranked
+    ranked = {"rank": ranks_within(order[is_ranked], rows.league[is_ranked])}
+    if is_ranked.any():
+        ranked |= fit.rank_intervals(rows, is_ranked, prob)
+    others: dict[str, Any] = {}
     if rows.are_items:
         others = fit.item_columns(rows, position, prob)
     others["contests"] = rows.contests if (rows.contests % 1).any() else rows.contests.astype(int)
+    if rows.last_seen is not None:
+        others |= {"last_seen": rows.last_seen.array, "active": rows.active}
+        ranked = {name: _with_blanks(each, is_ranked[shown]) for name, each in ranked.items()}
     if rows.league.any():
         warn(notes_on_leagues(fit.data, rows.league)[0])
         others["league"] = rows.league + 1
@@ -112,7 +140,16 @@ def leaderboard(
     if scale is not None:
         table[table.columns.intersection([*_SCORES, *_DIFFERENCES])] *= factor
         table[_SCORES] += ELO_MEAN if reference is None and rows.are_items else 0
-    return best_first(table)
+    if rows.active is None:
+        return best_first(table)
+    inactive = table[~table["active"]].sort_values("estimate", ascending=False, kind="stable")
+    return pd.concat([best_first(table[table["active"]]), inactive])
+
+
+def _with_blanks(ranks: np.ndarray, is_ranked: np.ndarray) -> Any:
+    values = np.zeros(len(is_ranked), np.int64)
+    values[is_ranked] = ranks
+    return pd.arrays.IntegerArray(values, ~is_ranked)
 
 
 def from_reference(size: int, position: int | None) -> Baseline:

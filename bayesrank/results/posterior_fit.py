@@ -16,7 +16,7 @@ from bayesrank.results import ranks
 from bayesrank.results.contrasts import Contrasts
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.fit import Fit
-from bayesrank.results.leaderboard import Standings, from_reference
+from bayesrank.results.leaderboard import Standings
 from bayesrank.results.loo import MOST_VALUES, loo_result
 from bayesrank.results.notes import is_composite, notes_on_leagues
 from bayesrank.results.posterior import Posterior
@@ -60,7 +60,7 @@ class PosteriorFit(Fit):
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
         groups, terms = self.design.groups, pd.Index(self.design.effect_names, dtype=str)
         sds = np.reshape([self.draws(group.sd_variable) for group in groups], (-1, self.n_draws))
-        names = pd.Index([f"sd({group.name})" for group in groups], dtype=str)
+        names = pd.Index([group.sd_label for group in groups], dtype=str)
         tables = [draws_table(names, sds.T, prob).assign(p_positive=np.nan)]
         if len(terms):
             effects = Contrasts.of_variable("effect", len(terms))
@@ -76,7 +76,7 @@ class StrengthPosterior(PosteriorFit, StrengthFit):
     """A posterior with a strength per item."""
 
     def summarise(self, rows: Standings, reference: int | None, prob: float) -> pd.DataFrame:
-        contrasts = rows.contrasts.measured_from(from_reference(len(rows.index), reference))
+        contrasts = rows.contrasts.measured_from(rows.baseline(reference))
         table = self.posterior.summary(contrasts, rows.index, prob)
         p_better = table.pop("p_positive")
         if reference is None:
@@ -90,8 +90,11 @@ class StrengthPosterior(PosteriorFit, StrengthFit):
         draws = self.posterior.joint_draws(rows.contrasts.take(np.flatnonzero(shown)))
         return ranks.rank_intervals(draws, rows.league[shown], prob)
 
-    def leaderboard_draws(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.posterior.joint_draws(Standings.of(self).contrasts), self.leagues
+    def leaderboard_draws(self) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+        rows = Standings.of(self)
+        (ranked,) = np.nonzero(rows.is_ranked)
+        draws = self.posterior.joint_draws(rows.contrasts.take(ranked))
+        return draws, rows.league[ranked], rows.index[ranked]
 
     def predictive_draws(self) -> PredictiveDraws:
         zeros = np.zeros(self.n_draws)

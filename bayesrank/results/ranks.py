@@ -39,6 +39,14 @@ def rank_intervals(draws: np.ndarray, league: np.ndarray, prob: float) -> dict[s
     return {"rank_lower": lower, "rank_upper": upper}
 
 
+def only_active(table: pd.DataFrame) -> pd.DataFrame:
+    """Where strengths drift, the items that hold ranks, as a plain leaderboard."""
+    if "active" not in table:
+        return table
+    whole = dict.fromkeys(table.columns.intersection(["rank", "rank_lower", "rank_upper"]), int)
+    return table[table["active"]].drop(columns="active").astype(whole)
+
+
 def without_strays(table: pd.DataFrame) -> pd.DataFrame:
     """The first league alone, as a plain leaderboard, if only a few items lie outside it."""
     if "league" in table and (is_first := table["league"] == 1).mean() > 1 - _MOST_STRAYS:

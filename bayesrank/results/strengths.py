@@ -12,7 +12,7 @@ from bayesrank.data import connectivity
 from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.results.contrasts import Contrasts
 from bayesrank.results.fit import Fit
-from bayesrank.results.leaderboard import Standings, from_reference, leaderboard
+from bayesrank.results.leaderboard import Standings, leaderboard
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -74,6 +74,6 @@ class StrengthFit(Fit):
             parts.append(weights["effect"] @ self.mean("effect"))
         columns = {}
         if self.has_posterior or len(parts) > 1:
-            baseline = from_reference(self.data.n_items, reference)
+            baseline = rows.baseline(reference)
             columns["from_covariates"] = baseline.subtract(np.sum(parts, axis=0))
         return columns | self.likelihood.item_columns(self, prob)

@@ -11,6 +11,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.results.point import PointFit
 from bayesrank.storage.fields import require
 from bayesrank.terms.groups import Group
+from bayesrank.terms.walk import Walk
 
 
 def check_fit(fit: Any) -> None:
@@ -24,6 +25,9 @@ def check_fit(fit: Any) -> None:
     if fit.data is not None:
         _check_contests(fit.data)
         _check_order(fit.data)
+    require((design.walk is None) == (getattr(model, "drift", None) is None), "drift")
+    if design.walk is not None:
+        _check_walk(design.walk, fit.data)
     if isinstance(fit, PointFit):
         require(len(fit.point) >= design.layout.size, "estimates")
         require(len(fit.population_sd) in (0, len(design.layout.random)), "estimates")
@@ -54,6 +58,13 @@ def _check_order(data: Rankings) -> None:
         require(leads.max() == 1 and leads[firsts].all() and (leads >= step).all(), "sides")
         require((data.side[lasts] > data.side[firsts]).all(), "sides")
         require(data.sides is None or len(data.sides) == data.side[-1] + 1, "sides")
+
+
+def _check_walk(walk: Walk, data: Rankings) -> None:
+    starts, n_nodes = walk.starts, len(walk.times)
+    require(len(starts) == data.n_items + 1 and starts[0] == starts.min() == 0, "drift")
+    require(starts[-1] == starts.max() == n_nodes and np.diff(starts).min() > 0, "drift")
+    require(len(walk.levels) == n_nodes - data.n_items > 0 and walk.gaps.min() > 0, "drift")
 
 
 def _check_gaussian(fit: Any) -> None:

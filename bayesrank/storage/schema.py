@@ -93,6 +93,7 @@ _STRENGTH_MODEL = _MODEL | {
     "groups": Tuple(TEXT),
     "likelihood": TEXT,
     "adjust": ANY,
+    "drift": Added(Maybe(TEXT), earlier=None),
 }
 _MODELS = {
     "bradley-terry": Kind("models.bradley_terry.model:BradleyTerry", _STRENGTH_MODEL),
@@ -126,6 +127,7 @@ _PRIORS = Kind(
         "taste": NUMBER,
         "variance_shape": NUMBER,
         "variance_scale": NUMBER,
+        "drift_sd": Added(NUMBER, earlier=1.0),
     },
 )
 
@@ -135,6 +137,18 @@ _RANDOM_TERM: dict[str, Field] = {
     "codes": Positions("entries", among="levels"),
 }
 _RANDOM_TERMS = {
+    "walk": Kind(
+        "terms.walk:Walk",
+        {
+            "name": TEXT,
+            "levels": Labels("levels"),
+            "kind": TEXT,
+            "starts": Array(np.int64, None),
+            "times": _numbers("nodes"),
+            "codes": Positions("entries", among="nodes"),
+        },
+        own_sizes=("levels",),
+    ),
     "group": Kind(
         "terms.groups:Group",
         _RANDOM_TERM | {"crossed": Tuple(TEXT), "suffix": TEXT},

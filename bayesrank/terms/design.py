@@ -29,6 +29,7 @@ from bayesrank.errors import DataError, Option, listing, warn
 from bayesrank.terms.layout import Layout
 from bayesrank.terms.roles import Roles
 from bayesrank.terms.term import Covariates, RandomTerm, Strengths
+from bayesrank.terms.walk import Walk
 
 __all__ = ["Design", "Encoder", "Matrix", "build_design", "estimable"]
 
@@ -55,6 +56,16 @@ class Design:
     def layout(self) -> Layout:
         covariates = Covariates("effects", pd.Index(self.effect_names, dtype=str), self.matrix)
         return Layout((self.strengths, *self.groups), covariates)
+
+    @property
+    def walk(self) -> Walk | None:
+        """The term by which the strengths drift, if they do."""
+        return next((term for term in self.groups if isinstance(term, Walk)), None)
+
+    @property
+    def listed_groups(self) -> tuple[RandomTerm, ...]:
+        """The random terms whose levels `strengths(of=)` ranks."""
+        return tuple(term for term in self.groups if term.role == "group")
 
     @property
     def references(self) -> dict[str, str]:

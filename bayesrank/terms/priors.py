@@ -15,6 +15,7 @@ _WORDING = {
     "indicator": "effect of a level or a 0/1 column ~ Normal(0, {})",
     "strength_sd": "SD of strengths ~ HalfNormal({})",
     "group_sd": "SD of a group's effects ~ HalfNormal({})",
+    "drift_sd": "SD of a strength's change over the whole period of the data ~ HalfNormal({})",
     "draw": "log draw parameter ~ Normal(0, {})",
     "variance_shape": "for map, each variance ~ InverseGamma with shape {}",
     "variance_scale": "for map, each variance ~ InverseGamma with scale {}",
@@ -52,6 +53,7 @@ class Priors:
     taste: float = 2.0
     variance_shape: float = 1.0
     variance_scale: float = 1.0
+    drift_sd: float = 1.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

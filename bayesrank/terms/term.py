@@ -91,6 +91,8 @@ class RandomTerm(Term):
 
     sd_prior: ClassVar[str] = "group_sd"
     """The field of `Priors` that is the scale of the half-normal prior on the SD."""
+    role: ClassVar[str] = "group"
+    """In `effects()`. Only a group's levels have a table of their own."""
     may_nest: ClassVar[bool] = False
     """Whether it is plain indicators, whose levels may lie within another term's."""
 
@@ -111,6 +113,15 @@ class RandomTerm(Term):
     @property
     def dim(self) -> str:
         return f"{self.stem}_level"
+
+    @property
+    def sd_label(self) -> str:
+        """The SD's row in `effects()`."""
+        return f"sd({self.name})"
+
+    def sd_scale(self, priors: Any) -> float:
+        """The scale of the half-normal prior on the SD."""
+        return getattr(priors, self.sd_prior)
 
     def columns(self) -> csr_array:
         return one_hot(self.codes, len(self.levels))
@@ -146,6 +157,10 @@ class RandomTerm(Term):
     def code(self, rows: Rows) -> Coded:
         """Code entries that the fit has not seen."""
         raise NotImplementedError
+
+    def code_entries(self, rows: Rows, items: Coded) -> Coded:
+        """`code`, for a term that also needs to know each row's item."""
+        return self.code(rows)
 
     def in_leaderboard(self, context: Context) -> Coded | None:
         """What the term adds to each item in a leaderboard; None if it is held equal."""

@@ -49,7 +49,7 @@ class GaussianPrior:
             )
             regression.resize(root.shape)
             root = root - regression
-        scales = np.array([getattr(priors, term.sd_prior) for term in layout.random])
+        scales = np.array([term.sd_scale(priors) for term in layout.random])
         return cls(layout, root, scales, centre)
 
     def __len__(self) -> int:

@@ -40,6 +40,9 @@ class BradleyTerry(StrengthSpecification):
         Let the prior mean of a strength depend on the item's own means of the conditions,
        , so that effects
         stay unbiased where better items have better covariates.
+    drift
+        A column of dates, or of numbers such as seasons. Each strength then follows a random walk
+        along it, whose speed is learnt; see `Fit.history`.
     roles
         Sets terms' roles, as in ``{"age": "trait"}``; by default the data decide. A "condition" is
         adjusted for, and held equal in the leaderboard. A "trait" is part of the item.

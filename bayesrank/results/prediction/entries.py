@@ -64,7 +64,7 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
     else:
         source = _source(table, matches.lacking if matches else None)
         matrix, unknown = design.encoder.apply(source)
-        groups = tuple(group.code(source) for group in design.groups)
+        groups = tuple(group.code_entries(source, items) for group in design.groups)
         if unknown.any():
             warn(
                 f"A categorical term has a level that the fit has not seen, in "

@@ -75,7 +75,7 @@ class Predicting:
         Parameters
         ----------
         frame : list, or pandas or Polars DataFrame, optional
-            Items, which meet as in `predict`; by default all, best first. Or the entries of
+            Items, which meet as in `predict`; by default all active, best first. Or the entries of
             one contest, each of which keeps its covariates, groups and team.
         prob : float, optional
             Give a row per `item` and `opponent`, with the `estimate` and an interval.
@@ -89,7 +89,8 @@ class Predicting:
         """
         predictive = self.predictive_draws()
         if frame is None:
-            frame = self.data.items[np.argsort(-self.item_estimates(), kind="stable")]
+            order, walk = np.argsort(-self.item_estimates(), kind="stable"), self.design.walk
+            frame = self.data.items[order[walk.are_active(np.inf)[order]] if walk else order]
         coming, _ = self._coming(frame, predictive)
         table = tables.head_to_head(coming, predictive)
         if prob is None:
@@ -118,7 +119,7 @@ class Predicting:
         """
         if frame is not None:
             return tables.place_table(*self._coming(frame), top)
-        return tables.leaderboard_table(*self.leaderboard_draws(), self.data.items, top)
+        return tables.leaderboard_table(*self.leaderboard_draws(), top)
 
     def simulate(self, frame: Any = None, seed: int | None = None) -> Rankings:
         """Play the fitted contests again, or coming ones, under one draw from the posterior.
@@ -159,8 +160,8 @@ class Predicting:
         """The leaderboard's estimates in the data's order, up to a constant."""
         raise NotImplementedError
 
-    def leaderboard_draws(self) -> tuple[np.ndarray, np.ndarray]:
-        """Draws by items of what the leaderboard ranks, and each item's league."""
+    def leaderboard_draws(self) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+        """Draws by items of what the leaderboard ranks, each item's league, and the items."""
         self._lacks(
             "probabilities of ranks on the leaderboard",
             "They need a posterior of strengths: fit "

@@ -87,7 +87,7 @@ def _term_priors(
             term.dim,
             term.levels,
             mean if term is design.strengths else 0.0,
-            pm.HalfNormal(term.sd_variable, getattr(priors, term.sd_prior)),
+            pm.HalfNormal(term.sd_variable, term.sd_scale(priors)),
         )
         for term in design.layout.random
     ]
