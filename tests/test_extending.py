@@ -14,7 +14,7 @@ from bayesrank.inference.method import Method, by_name
 from bayesrank.inference.mle import effect_sd
 from bayesrank.likelihoods.draws import QUANTILE_LEVELS
 from bayesrank.likelihoods.likelihood import Likelihood
-from bayesrank.numerics.sparse_newton import maximise
+from bayesrank.numerics.newton import maximise
 from bayesrank.results.point import PointFit
 from bayesrank.terms.term import Coded, RandomTerm
 

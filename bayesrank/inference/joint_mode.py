@@ -13,7 +13,7 @@ from bayesrank.inference.mle import effect_sd
 from bayesrank.inference.point_notes import collapse_problems, point_problems
 from bayesrank.likelihoods.objective import LogLikelihood
 from bayesrank.numerics.information import Information
-from bayesrank.numerics.sparse_newton import Objective, Optimum, maximise
+from bayesrank.numerics.newton import Objective, Optimum, maximise
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.results.notes import league_notes
 from bayesrank.results.point import PointFit

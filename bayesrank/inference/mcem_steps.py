@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesrank.inference.joint_mode import Ridge
-from bayesrank.numerics.sparse_newton import Objective, Optimum, maximise
+from bayesrank.numerics.newton import Objective, Optimum, maximise
 
 MOST_ROUNDS = 25
 _EARLY_DRAWS = 100

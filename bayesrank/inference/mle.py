@@ -11,8 +11,8 @@ from bayesrank.inference.finite_part import FinitePart, finite_part, main_bodies
 from bayesrank.inference.method import Method, Settings
 from bayesrank.inference.point_notes import feedback_problems, finite_notes, point_problems
 from bayesrank.likelihoods.objective import LogLikelihood
+from bayesrank.numerics.newton import Objective, Optimum, maximise
 from bayesrank.numerics.predictor import Predictor
-from bayesrank.numerics.sparse_newton import Objective, Optimum, maximise
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.results.point import PointFit
 from bayesrank.terms.design import Design

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from bayesrank.data.rankings import Rankings
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.information import Information
-from bayesrank.numerics.sparse_newton import Optimum
+from bayesrank.numerics.newton import Optimum
 from bayesrank.numerics.variances import Uncertainty
 
 

@@ -1,7 +1,8 @@
 """A preconditioner for long thin leagues, such as ladders in which only neighbours meet.
 
-There, conjugate gradients pass news of a result along by one contest a step. Items are put in
-layers by their distance from one end, and the layers' levels are solved for directly.
+There, conjugate gradients need as many steps as the league is long. This is a coarse-grid
+correction: items are aggregated into layers by their graph distance from one end, and the system
+for the layers, which is tridiagonal, is solved directly.
 """
 
 from collections.abc import Callable
@@ -22,17 +23,17 @@ _DAMPING = 1e-8  # of a layer's diagonal: a league's level is free, and rounding
 
 
 @dataclass(eq=False)
-class Layers:
+class CoarseGrid:
     """The layers of one likelihood's items, found when a solve first turns out slow."""
 
     contests: Contests
     predictor: Predictor
     n_items: int
-    are_needed: bool = False
+    is_enabled: bool = False
 
-    def consider(self) -> None:
-        """Take up the layers, if some league is long enough for them to help."""
-        self.are_needed = self._numbering[1] >= _LEAST_LENGTH
+    def enable_if_long(self) -> None:
+        """Use the layers from now on, if some league is long enough for them to help."""
+        self.is_enabled = self._numbering[1] >= _LEAST_LENGTH
 
     @property
     def of_items(self) -> np.ndarray:
@@ -60,10 +61,10 @@ def _numbered(contests: Contests, predictor: Predictor, n_items: int) -> tuple[n
     return (firsts + depth).astype(int), int(lengths.max())
 
 
-def level_solver(times: Product, diagonal: np.ndarray, layer: np.ndarray) -> Product:
-    """Solve a system for the best answer that moves each layer as one.
+def coarse_solver(times: Product, diagonal: np.ndarray, layer: np.ndarray) -> Product:
+    """Z (Z'AZ)⁻¹ Z', for the matrix A of `times` and the layers' indicators Z.
 
-    Between layers its matrix is tridiagonal, so three products reveal it.
+    Z'AZ is tridiagonal, so three products reveal it.
     """
     number, own = np.arange(layer.max() + 1), np.bincount(layer, diagonal[: len(layer)])
 

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from bayesrank.backend.simd import WIDTH
 from bayesrank.numerics.blocks import BlockProduct, by_blocks
-from bayesrank.numerics.coarse_preconditioner import Layers, Product, level_solver
+from bayesrank.numerics.coarse_preconditioner import CoarseGrid, Product, coarse_solver
 
 _PATIENCE = 60  # steps; a well-mixed league needs far fewer
 _DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free from dividing by 0
@@ -35,14 +35,14 @@ class Information:
     """Exact for the items; elsewhere it only sets the scale."""
     cost: int
     """About how many numbers one product reads."""
-    layers: Layers | None = None
+    coarse_grid: CoarseGrid | None = None
     matrix: Callable[[], np.ndarray] | None = None
     """Forms the matrix after all, where that is much quicker than a product for each column."""
     on_blocks: OnBlocks | None = None
     """Where that is quicker than a column at a time."""
 
     @classmethod
-    def of_root(cls, root: csr_array, layers: Layers | None = None) -> Self:
+    def of_root(cls, root: csr_array, coarse_grid: CoarseGrid | None = None) -> Self:
         """The matrix `root.T @ root`."""
         back = root.T
         return cls(
@@ -50,7 +50,7 @@ class Information:
             lambda rng: back @ rng.standard_normal(root.shape[0]),
             np.asarray(root.multiply(root).sum(axis=0)),
             root.nnz,
-            layers,
+            coarse_grid,
             lambda: (back @ root).toarray(),
         )
 
@@ -60,7 +60,7 @@ class Information:
     @property
     def is_long(self) -> bool:
         """Whether a slow solve has shown the items to form a long league."""
-        return self.layers is not None and self.layers.are_needed
+        return self.coarse_grid is not None and self.coarse_grid.is_enabled
 
     @property
     def blocks(self) -> OnBlocks:
@@ -79,7 +79,7 @@ class Information:
             lambda rng: self.noise(rng) + np.sqrt(precision) * rng.standard_normal(len(self)),
             self.diagonal + precision,
             self.cost,
-            self.layers,
+            self.coarse_grid,
         )
 
     @cached_property
@@ -96,14 +96,14 @@ class Information:
         unit, found = self.unit, None
         scaled = self._operator(lambda vector: unit * self.times(unit * vector) + _DAMPING * vector)
         attempt = partial(cg, scaled, unit * right, rtol=tolerance, atol=noise)
-        if self.layers is None:
+        if self.coarse_grid is None:
             return unit * attempt()[0]
         if not self.is_long:
             found, unfinished = attempt(maxiter=_PATIENCE)
             if not unfinished:
                 return unit * found
-            self.layers.consider()
-        return unit * attempt(x0=found, M=self._by_layers if self.is_long else None)[0]
+            self.coarse_grid.enable_if_long()
+        return unit * attempt(x0=found, M=self._preconditioner if self.is_long else None)[0]
 
     def free_direction(self, unit: np.ndarray) -> np.ndarray:
         """A random direction that the data say nothing about, in multiples of `unit`."""
@@ -112,9 +112,9 @@ class Information:
         return (start - self.solve(self.times(start), 1e-11, rounding)) / unit
 
     @cached_property
-    def _by_layers(self) -> LinearOperator:
-        assert self.layers is not None
-        levels = level_solver(self.times, self.diagonal, self.layers.of_items)
+    def _preconditioner(self) -> LinearOperator:
+        assert self.coarse_grid is not None
+        levels = coarse_solver(self.times, self.diagonal, self.coarse_grid.of_items)
         root = np.sqrt(self.diagonal)
         return self._operator(lambda vector: vector + root * levels(root * vector))
 

@@ -11,7 +11,7 @@ from bayesrank.numerics.information import Information
 from bayesrank.numerics.predictor import one_hot
 
 _ALWAYS_DENSE = 300  # parameters
-_MOST_DENSE = 2500
+_MOST_DENSE = 600
 _MOST_DENSE_WORK = 2e8  # numbers read to fill the matrix
 _PRODUCTS_PER_SOLVE = 15
 _MOST_SOLVES = 300
@@ -74,10 +74,7 @@ class Uncertainty:
 
     def _dense_solve(self, rows: np.ndarray) -> np.ndarray:
         unit = self.information.unit
-        if self.information.matrix:
-            matrix = unit[:, None] * self.information.matrix() * unit
-        else:
-            matrix = np.array([self.information.times(axis) for axis in np.diag(unit)]) * unit
+        matrix = unit[:, None] * self.information.dense() * unit
         matrix[np.diag_indices_from(matrix)] += 1e-12  # the level of the strengths is free
         return np.ascontiguousarray(np.linalg.solve(matrix, (rows * unit).T).T) * unit
 

@@ -26,9 +26,9 @@ def beside_choix(work, data):
     """I-LSR is choix's fastest way to the maximum. Each side starts from its own form of data."""
     choix, orders = peer("choix"), np.split(data.item, data.starts[1:-1])
     orders = [o.tolist() for o, n in zip(orders, data.weight, strict=True) for _ in range(int(n))]
-    ours, fit = timed(lambda: mle(data))
+    ours, table = timed(lambda: mle(data).strengths())
     theirs, strengths = timed(lambda: choix.ilsr_rankings(data.n_items, orders))
-    assert np.allclose(fit.coefficients, strengths - strengths.mean(), atol=1e-4)
+    assert np.allclose(table["estimate"][data.items], strengths - strengths.mean(), atol=1e-4)
     return Result(work, "choix.ilsr_rankings", ours, theirs, target=20)
 
 
@@ -43,16 +43,22 @@ def many_items():
     return beside_choix("mle, 2,000 items in 6,700 contests of 6", data)
 
 
+def million_votes(n_items):
+    """A frame of pairs, and its outcomes as evalica takes them."""
+    rng = np.random.default_rng(n_items)
+    strength, names = rng.normal(size=n_items), np.array([f"p{n}" for n in range(n_items)])
+    a = rng.integers(n_items, size=10**6)
+    b = (a + rng.integers(1, n_items, size=len(a))) % n_items
+    won = strength[a] - strength[b] > rng.logistic(size=len(a))
+    frame = pd.DataFrame({"a": names[a], "b": names[b], "outcome": np.where(won, "a", "b")})
+    winner = peer("evalica").Winner
+    return frame, [winner.X if first else winner.Y for first in won]
+
+
 def labelled_pairs():
     evalica = peer("evalica")
     for n_items in (100, 1000, 3000):
-        rng = np.random.default_rng(n_items)
-        strength, names = rng.normal(size=n_items), np.array([f"p{n}" for n in range(n_items)])
-        a = rng.integers(n_items, size=10**6)
-        b = (a + rng.integers(1, n_items, size=len(a))) % n_items
-        won = strength[a] - strength[b] > rng.logistic(size=len(a))
-        frame = pd.DataFrame({"a": names[a], "b": names[b], "outcome": np.where(won, "a", "b")})
-        winners = [evalica.Winner.X if first else evalica.Winner.Y for first in won]
+        frame, winners = million_votes(n_items)
         ours, fit = timed(lambda frame=frame: mle(br.Rankings.from_pairs(frame)))
         theirs, found = timed(lambda f=frame, w=winners: evalica.bradley_terry(f["a"], f["b"], w))
         strengths = np.log(found.scores[fit.data.items].to_numpy())

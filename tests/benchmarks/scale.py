@@ -77,14 +77,14 @@ def point_calls(shape):
 
 def posterior_of_100000():
     data, truth = league(100_000, 3)
-    fit = br.BradleyTerry(FORMULA).fit(data, seed=1)
+    fit = br.BradleyTerry(FORMULA).fit(data, "nuts", seed=1)
     table = fit.strengths()
     true = (truth.strengths - truth.strengths.mean())[table.index]
     assert fit.diagnose().ok, fit.diagnose()
     assert 0.93 < true.between(table["lower"], table["upper"]).mean() < 0.97
     with tempfile.TemporaryDirectory() as folder:
         fit.save(Path(folder, "fit.nc"))
-    work = "Default fit, strengths and save, 100,000 players"
+    work = "NUTS, strengths and save, 100,000 players"
     return Result(work, "the limit", peak_memory(), 8, "GB", target=1)
 
 

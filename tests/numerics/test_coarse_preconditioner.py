@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import bayesrank as br
 from bayesrank.inference.joint_mode import pooled_objective
-from bayesrank.numerics.coarse_preconditioner import Layers
+from bayesrank.numerics.coarse_preconditioner import CoarseGrid
 from bayesrank.numerics.information import Information
 from bayesrank.terms.scores import lay_out
 
@@ -30,7 +30,7 @@ def test_items_that_meet_are_in_neighbouring_layers(seed, matchmaking, team_size
     data, _ = br.simulate.racing(
         players=60, games=2, size=2, team_size=team_size, matchmaking=matchmaking, seed=seed
     )
-    layer = Layers(*lay_out(data, br.BradleyTerry("x1").design(data)), data.n_items).of_items
+    layer = CoarseGrid(*lay_out(data, br.BradleyTerry("x1").design(data)), data.n_items).of_items
     entered = pd.Series(layer[data.item]).groupby(data.contest)
     assert (entered.max() - entered.min()).max() == 1
     assert set(layer) == set(range(layer.max() + 1))
@@ -44,7 +44,7 @@ def test_a_longer_ladder_takes_no_more_steps():
         exact, products = likelihood.information(np.zeros(len(likelihood.unit))), []
         counted = Information(
             lambda vector: products.append(1) or exact.times(vector),
-            *(exact.noise, exact.diagonal, exact.cost, exact.layers),
+            *(exact.noise, exact.diagonal, exact.cost, exact.coarse_grid),
         )
         right = exact.noise(np.random.default_rng(1))
         np.testing.assert_allclose(exact.times(counted.solve(right)), right, atol=1e-5)

@@ -15,13 +15,13 @@ from bayesrank.likelihoods.objective import LogLikelihood, sandwich_middle
 from bayesrank.models.bradley_terry.information import InformationFactors, Picks
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.numerics.blocks import BlockProduct, blocks_of, by_blocks
-from bayesrank.numerics.coarse_preconditioner import Layers
+from bayesrank.numerics.coarse_preconditioner import CoarseGrid
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.elementary import EXP_LIMIT
 from bayesrank.numerics.information import Information, OnBlocks
 from bayesrank.numerics.linear import row_gradient
+from bayesrank.numerics.newton import maximise
 from bayesrank.numerics.predictor import Predictor
-from bayesrank.numerics.sparse_newton import maximise
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.terms.design import Design
 from bayesrank.terms.scores import lay_out
@@ -113,7 +113,7 @@ class PlackettLuceObjective(LogLikelihood):
             lambda rng: self._gather(*at.noise(rng)),
             at.diagonal(),
             cost,
-            self._layers,
+            self._coarse_grid,
             partial(self._matrix, at, on_blocks.times) if by_pairs else None,
             None if at.ties else on_blocks,
         )
@@ -158,8 +158,8 @@ class PlackettLuceObjective(LogLikelihood):
         return Picks(self.contests, self.predictor)
 
     @cached_property
-    def _layers(self) -> Layers:
-        return Layers(self.contests, self.predictor, self.n_items)
+    def _coarse_grid(self) -> CoarseGrid:
+        return CoarseGrid(self.contests, self.predictor, self.n_items)
 
     def _gradients(self, contests: Contests, point: np.ndarray) -> csr_array:
         """Contests by parameters: the gradient of one copy of each."""

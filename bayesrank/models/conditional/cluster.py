@@ -28,7 +28,7 @@ from bayesrank.models.conditional.kernels.strata import PairCounts
 from bayesrank.models.conditional.likelihood import Middles
 from bayesrank.models.conditional.problem import Problem, check_rematches, check_terms
 from bayesrank.models.conditional.rarity import rare_inflation
-from bayesrank.numerics.newton import Quadratic
+from bayesrank.numerics.quadratic import Quadratic
 from bayesrank.terms.design import Encoder, estimable
 
 _MEETINGS_PER_PARTITION = 1_000_000

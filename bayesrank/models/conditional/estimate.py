@@ -7,7 +7,8 @@ import numpy as np
 from bayesrank.errors import DataError, Option, listing
 from bayesrank.models.conditional.likelihood import Likelihood, Middles
 from bayesrank.models.conditional.problem import Problem
-from bayesrank.numerics.newton import Quadratic, maximise, solve
+from bayesrank.numerics.newton import maximise
+from bayesrank.numerics.quadratic import DenseObjective, Quadratic, solve
 
 _REMEDY = (
     "Remove a term or merge rare levels, or use "
@@ -29,7 +30,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Curvature:
+class SandwichCorrection:
     """A posterior evaluates the likelihood at `centre + squeeze @ (effects - centre)`."""
 
     centre: np.ndarray
@@ -44,10 +45,11 @@ def estimate(problem: Problem, nonnegative: bool, columns: slice = slice(None)) 
         raise DataError(f"{reason} So the conditional likelihood has no one maximum. {_REMEDY}")
     likelihood = _Restricted(problem.likelihood, columns, len(problem.scale))
     unit = 1 / problem.scale[columns]
-    at_zero = likelihood.restrict(problem.at_zero)
-    found = maximise(likelihood.quadratic, np.zeros(len(unit)), unit, nonnegative, at_zero)
-    if found.escape is not None:
-        size = np.abs(found.escape) / unit
+    objective, zero = DenseObjective(likelihood.quadratic, unit), np.zeros(len(unit))
+    objective.remember(zero, likelihood.restrict(problem.at_zero))
+    found = maximise(objective, zero, may_escape=True, nonnegative=nonnegative)
+    if not found.converged:
+        size = np.abs(found.point if found.escape is None else found.escape) / unit
         runaways = listing(problem.terms[columns][size > size.max() / 100])
         raise DataError(
             f"No finite estimate exists for {runaways}: the changes in it never point the wrong "
@@ -60,7 +62,7 @@ def estimate(problem: Problem, nonnegative: bool, columns: slice = slice(None)) 
     )
 
 
-def curvature(problem: Problem, prior_sd: np.ndarray) -> Curvature:
+def sandwich_correction(problem: Problem, prior_sd: np.ndarray) -> SandwichCorrection:
     """The linear map that flattens the likelihood until its curvature matches the sandwich.
 
     It is centred on the mode under a normal prior, which exists even under separation. The prior
@@ -73,13 +75,14 @@ def curvature(problem: Problem, prior_sd: np.ndarray) -> Curvature:
         pull = precision @ effects
         return Quadratic(value - pull @ effects / 2, gradient - pull, information + precision)
 
-    centre = maximise(penalised, np.zeros(len(prior_sd)), 1 / problem.scale).point
+    objective = DenseObjective(penalised, 1 / problem.scale)
+    centre = maximise(objective, np.zeros(len(prior_sd)), may_escape=True).point
     middles = _with_floor(problem.likelihood.middles(centre)[1], problem.inflation) + precision
     covariance, _ = _corrected(middles)
     root = np.linalg.cholesky(middles[0])
     values, vectors = np.linalg.eigh(root.T @ covariance @ root)
     squeeze = np.linalg.solve(root.T, (vectors / np.sqrt(values)) @ vectors.T @ root.T)
-    return Curvature(centre, squeeze, covariance)
+    return SandwichCorrection(centre, squeeze, covariance)
 
 
 def _with_floor(middles: Middles, inflation: np.ndarray) -> np.ndarray:

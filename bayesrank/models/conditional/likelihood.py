@@ -9,7 +9,7 @@ from scipy import sparse
 from bayesrank.models.conditional.kernels import conditional as kernels
 from bayesrank.models.conditional.kernels.contrasts import add_scores, empty_sums
 from bayesrank.models.conditional.kernels.strata import Strata, read_only
-from bayesrank.numerics.newton import Quadratic
+from bayesrank.numerics.quadratic import Quadratic
 from bayesrank.terms.design import Matrix
 
 _DENSE_ENOUGH = 0.03  # above this share of non-zeros, a dense product is the faster

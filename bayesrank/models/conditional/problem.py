@@ -11,7 +11,7 @@ from bayesrank.models.conditional.kernels.conditional import log_likelihood
 from bayesrank.models.conditional.kernels.strata import PairCounts, Strata, build_strata, renumbered
 from bayesrank.models.conditional.likelihood import Likelihood, LocalLikelihood
 from bayesrank.models.conditional.rarity import rare_inflation, rarity
-from bayesrank.numerics.newton import Quadratic
+from bayesrank.numerics.quadratic import Quadratic
 from bayesrank.terms.design import Design, Encoder, Matrix
 
 MOST_TERMS = 5_000

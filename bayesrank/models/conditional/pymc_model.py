@@ -9,7 +9,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.inference import sampler
 from bayesrank.inference.method import Settings
 from bayesrank.inference.sampled import SampledPosterior
-from bayesrank.models.conditional.estimate import Curvature, curvature
+from bayesrank.models.conditional.estimate import SandwichCorrection, sandwich_correction
 from bayesrank.models.conditional.likelihood import LocalLikelihood
 from bayesrank.models.conditional.model import ConditionalPairwise
 from bayesrank.models.conditional.op import strata_logp
@@ -49,7 +49,7 @@ def _model(
     spec: ConditionalPairwise, problem: Problem[LocalLikelihood], design: Design
 ) -> tuple[pm.Model, Start]:
     prior_sd = spec.prior.effect_sd(design)
-    correction = curvature(problem, prior_sd)
+    correction = sandwich_correction(problem, prior_sd)
     with pm.Model(coords={"term": design.effect_names}) as model:
         effect, start = (_nonnegative if spec.nonnegative else _free)(prior_sd, correction)
         centre = shared(correction.centre, "centre")
@@ -59,7 +59,7 @@ def _model(
     return model, start
 
 
-def _free(prior_sd: np.ndarray, correction: Curvature) -> tuple[Tensor, Start]:
+def _free(prior_sd: np.ndarray, correction: SandwichCorrection) -> tuple[Tensor, Start]:
     """Independent normal effects, sampled along the posterior's own axes.
 
     Turning standard normals leaves their prior as it is, and removes correlations that slow NUTS.
@@ -72,7 +72,7 @@ def _free(prior_sd: np.ndarray, correction: Curvature) -> tuple[Tensor, Start]:
     return pm.Deterministic("effect", effect, dims="term"), start
 
 
-def _nonnegative(prior_sd: np.ndarray, correction: Curvature) -> tuple[Tensor, Start]:
+def _nonnegative(prior_sd: np.ndarray, correction: SandwichCorrection) -> tuple[Tensor, Start]:
     effect = pm.HalfNormal("effect", shared(prior_sd, "effect_sd"), dims="term")
     typical = np.maximum(correction.centre, np.sqrt(correction.covariance.diagonal()))
     return effect, {"effect": np.log(typical)}

@@ -9,8 +9,8 @@ from bayesrank.inference.joint_mode import Ridge
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.bradley_terry.objective import PlackettLuceObjective
 from bayesrank.models.mixture.kernels.panel import Panel
+from bayesrank.numerics.newton import Optimum, maximise
 from bayesrank.numerics.predictor import Predictor
-from bayesrank.numerics.sparse_newton import Optimum, maximise
 from bayesrank.terms.design import Design
 
 MOST_ROUNDS = 200

@@ -12,7 +12,7 @@ import scipy  # loads its optimisers on first use
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, Option, listing
-from bayesrank.numerics.sparse_newton import Optimum
+from bayesrank.numerics.newton import Optimum
 
 if TYPE_CHECKING:
     from bayesrank.models.thurstone.objective import PairwiseProbit

@@ -14,12 +14,12 @@ from bayesrank.likelihoods.objective import Extension, LogLikelihood, sandwich_m
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, members
 from bayesrank.models.thurstone.kernels.thurstone import thurstone
 from bayesrank.models.thurstone.noise import maximise_noise, noise_notes, with_noise
-from bayesrank.numerics.coarse_preconditioner import Layers
+from bayesrank.numerics.coarse_preconditioner import CoarseGrid
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.information import Information
 from bayesrank.numerics.linear import row_gradient
+from bayesrank.numerics.newton import Optimum
 from bayesrank.numerics.predictor import Predictor
-from bayesrank.numerics.sparse_newton import Optimum
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.terms.design import Design
 
@@ -130,11 +130,11 @@ class PairwiseProbit(LogLikelihood):
         return Uncertainty(information, sandwich_middle(self.pairs, gradients))
 
     def _information(self, root: csr_array) -> Information:
-        return Information.of_root(root, self._layers)
+        return Information.of_root(root, self._coarse_grid)
 
     @cached_property
-    def _layers(self) -> Layers:
-        return Layers(self._merged, self.predictor, self.n_items)
+    def _coarse_grid(self) -> CoarseGrid:
+        return CoarseGrid(self._merged, self.predictor, self.n_items)
 
     @cached_property
     def _merged(self) -> Contests:

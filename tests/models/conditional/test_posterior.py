@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import truncnorm
 
 import bayesrank as br
-from bayesrank.models.conditional.estimate import curvature
+from bayesrank.models.conditional.estimate import sandwich_correction
 from bayesrank.models.conditional.problem import local_problem
 from models.conditional import plain
 
@@ -54,7 +54,7 @@ def test_build_equals_the_plain_model():
     spec = br.ConditionalPairwise("x1 + x2")
     design = spec.design(data)
     sd = spec.prior.effect_sd(design)
-    correction = curvature(local_problem(data, design), sd)
+    correction = sandwich_correction(local_problem(data, design), sd)
     slow = plain.build(data, ["x1", "x2"], sd, correction.centre, correction.squeeze)
     fast = spec.build(data)
     ours = fast.compile_fn(
