@@ -107,7 +107,7 @@ def _item_means(data: dict[str, Any], matrix: Any) -> tuple[Any, np.ndarray]:
 
 def _estimate(old: dict[str, Any]) -> dict[str, Any]:
     """Gather the likelihood's own parameters, and give mcem the precision of its random terms."""
-    held = {"precision": None, "spread": None} | old
+    held: dict[str, Any] = {"precision": None, "spread": None, **old}
     own = {name: held.pop(name, None) for name in _OWN_PARAMETERS}
     design, point = held["design"].fields, held["point"]
     sizes = [len(term.fields["levels"]) for term in (design["strengths"], *design["groups"])]
