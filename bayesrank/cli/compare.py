@@ -164,4 +164,4 @@ def _print_overview(comparison: Any, prob: float) -> None:
     for title, paragraphs in {"Notes": comparison.notes, "Verdict": [comparison.verdict]}.items():
         if paragraphs:
             output.heading(title)
-            output.paragraph("\n".join(paragraphs).replace("\n", "\n\n"))
+            output.paragraph("\n".join(map(messages.worded, paragraphs)).replace("\n", "\n\n"))

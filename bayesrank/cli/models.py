@@ -8,7 +8,7 @@ import bayesrank as br
 from bayesrank.cli import messages
 from bayesrank.cli.options import Sampling
 from bayesrank.cli.parsing import assignments, given, number_of
-from bayesrank.errors import ModelError, check_choice
+from bayesrank.errors import ModelError, Option, check_choice
 
 if TYPE_CHECKING:
     from bayesrank.data.rankings import Rankings
@@ -22,8 +22,8 @@ def specify(name: str, options: dict[str, Any], priors: Sequence[str] | None) ->
     known = {field.name for field in dataclasses.fields(kind)}
     for option, value in given(options).items():
         if option not in known:
-            shown = f"{option}={value if isinstance(value, bool) else ''}"
-            raise ModelError(f"{shown} does not apply to the {name} model. Leave it out.")
+            shown = Option(**{option: value if isinstance(value, bool) else None})
+            raise ModelError(shown + f" does not apply to the {name} model. Leave it out.")
     model = kind(**given(options), priors=priors_of(priors))
     for prior in priors_of(priors):
         check_choice("For this model, the name in --prior", prior, model.priors_used())
@@ -81,4 +81,4 @@ def diagnose(fit: "Fit") -> None:
     for sentence in (*diagnosis.problems, *diagnosis.notes):
         messages.warning(sentence)
     say = messages.note if diagnosis.ok else messages.warning
-    say(repr(diagnosis).partition("\n")[0])
+    say(messages.worded(repr(diagnosis)).partition("\n")[0])

@@ -1,6 +1,5 @@
 """Word the options in the library's messages as flags."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -58,11 +57,7 @@ class Wording:
     def _part(self, part: str) -> str:
         if isinstance(part, Either):
             return self(part.command_line)
-        if isinstance(part, Option):
-            return self._option(part)
-        flags = {n: f"bayesrank fit --{n}" for n in ("model", "method", "likelihood")}
-        flags |= {name: flag.spelling for name, flag in self.own.items()}
-        return _MENTION.sub(lambda found: _reworded(found, flags), part)
+        return self._option(part) if isinstance(part, Option) else part
 
     def _option(self, option: Option) -> str:
         name, value = option.name, option.value
@@ -84,36 +79,3 @@ def _flags(command: Any) -> Iterator[tuple[str, Flag]]:
     for parameter in command.params:
         if parameter.opts[0].startswith("--"):
             yield parameter.name, Flag(parameter.opts[0], parameter.multiple)
-
-
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"{_QUOTED}|True\b|False\b|-?\d+(?:\.\d+)?"
-_MENTION = re.compile(
-    rf"""(?<!\w)(?:{_QUOTED})"""  # users' own text, which stays
-    rf"|(?<![\w-])(?P<option>\w+)=(?!=)"
-    rf"(?:\{{(?P<key>{_VALUE}): (?P<meaning>{_VALUE})\}}"
-    rf"|\[(?P<only>{_QUOTED})\]|(?P<value>{_VALUE}))?"
-    r"|^(?P<subject>[a-z_]+)(?= is | must )"
-    r"|`(?P<named>\w+)`"
-    rf"|(?P<verb>\b(?:[Uu]se|[Ff]it|[Tt]ry|or) )(?P<model>{'|'.join(MODELS.values())})\b(?![('.]\w)"
-)
-
-
-def _reworded(found: re.Match[str], flags: Mapping[str, str]) -> str:
-    if found["model"]:
-        name = next(name for name, model in MODELS.items() if model == found["model"])
-        verb = found["verb"].replace("Fit", "Use").replace("fit", "use")
-        return f"{verb}{flags['model']} {name}"
-    flag = flags.get(found["option"] or found["subject"] or found["named"] or "")
-    if flag is None:
-        return found[0]
-    if found["key"]:
-        return f"{flag} {shlex.quote(f'{_bare(found["key"])}={_bare(found["meaning"])}')}"
-    value = found["value"] or found["only"]
-    if value == "False":
-        return flag.replace("--", "--no-")
-    return flag if value in (None, "True") else f"{flag} {shlex.quote(_bare(value))}"
-
-
-def _bare(literal: str) -> str:
-    return re.sub(r"""\\([\\'"])""", r"\1", literal[1:-1]) if literal[0] in "'\"" else literal

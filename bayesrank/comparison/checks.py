@@ -109,7 +109,10 @@ def _check(
             + ", "
             + Option(model="Thurstone")
             + " or "
-            "PlackettLuceMixture with " + Option(method="nuts") + "."
+            + Option(model="PlackettLuceMixture")
+            + " with "
+            + Option(method="nuts")
+            + "."
         )
     check_count("bins", bins, 1)
     if bins > _MOST_BINS:

@@ -13,7 +13,7 @@ from bayesrank.comparison.effects import following_results, to_log_odds
 from bayesrank.comparison.refits import Refitting
 from bayesrank.comparison.units import subset
 from bayesrank.data.rankings import Rankings
-from bayesrank.errors import BayesRankError, BayesRankWarning, DataError, listing
+from bayesrank.errors import BayesRankError, BayesRankWarning, DataError, listing, message_of
 from bayesrank.models.conditional.problem import conditional_log_likelihood, pair_strata
 from bayesrank.progress import tracked
 from bayesrank.results.fit import Fit
@@ -40,7 +40,7 @@ class HeldOut:
         try:
             folds = _informative_folds(next(iter(fits.values())).data, how)
         except DataError as error:
-            return cls({}, dict.fromkeys(fits, str(error)))
+            return cls({}, dict.fromkeys(fits, message_of(error)))
         gains, unscored = {}, {}
         for name, fit in fits.items():
             steps = tracked(range(len(folds)), f"Holding out contests from {name}", how.progress)

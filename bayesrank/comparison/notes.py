@@ -52,4 +52,4 @@ def _on_held_out(held_out: HeldOut) -> Iterator[str]:
     for reason in dict.fromkeys(held_out.unscored.values()):
         names = [name for name, why in held_out.unscored.items() if why == reason]
         verb = "has" if len(names) == 1 else "have"
-        yield f"{joined(names)} {verb} no held-out conditional score. {reason}"
+        yield f"{joined(names)} {verb} no held-out conditional score. " + reason

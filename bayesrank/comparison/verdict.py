@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from bayesrank import errors
 from bayesrank.comparison.checks import upset_rates, worst_misfit
 from bayesrank.comparison.effects import following_results, to_log_odds
 from bayesrank.comparison.elpd import Elpd
@@ -10,20 +11,20 @@ from bayesrank.comparison.evidence import Evidence, close_to_first, complexity
 from bayesrank.comparison.fits import is_exact_posterior
 from bayesrank.comparison.held_out import HeldOut
 from bayesrank.data.table import counted
-from bayesrank.errors import Option, listing
+from bayesrank.errors import Either, Option, listing
 from bayesrank.models.conditional.fit import ConditionalFit
 
 
 def verdict(evidence: Evidence) -> str:
     """A paragraph to a line: any failed checks, then prediction, then effects."""
-    paragraphs = map(" ".join, (_checks(evidence), _prediction(evidence), _effects(evidence)))
-    return "\n".join(filter(None, paragraphs))
+    sentences = _checks(evidence), _prediction(evidence), _effects(evidence)
+    return errors.joined("\n", filter(None, (errors.joined(" ", each) for each in sentences)))
 
 
 def _checks(evidence: Evidence) -> Iterator[str]:
     for name in evidence.failed:
         problem = evidence.fits[name].diagnose().problems[0]
-        yield f"Do not rely on {name!r}: it failed its own checks. {problem}"
+        yield f"Do not rely on {name!r}: it failed its own checks. " + problem
 
 
 def _prediction(evidence: Evidence) -> Iterator[str]:
@@ -146,7 +147,7 @@ def _disagreements(evidence: Evidence, names: list[str]) -> Iterator[str]:
         more = f", and on {listing(others, 3)}" if others else ""
         yield (
             f"{joined(fits)} disagree{'s' * (len(fits) == 1)} with {reference!r} beyond chance on "
-            f"{term!r} ({ours} against {estimates[reference]:.3g}){more}{cause}."
+            f"{term!r} ({ours} against {estimates[reference]:.3g}){more}" + cause + "."
         )
 
 
@@ -169,7 +170,9 @@ def _likely_cause(evidence: Evidence, name: str) -> str:
 def _no_test(evidence: Evidence) -> Iterator[str]:
     conditional = [isinstance(fit, ConditionalFit) for fit in evidence.fits.values()]
     if not any(conditional):
-        yield "To test whether the effects are biased, add a ConditionalPairwise fit."
+        yield "To test whether the effects are biased, add " + Either(
+            python="a ConditionalPairwise fit.", command_line="conditional to --fits."
+        )
     elif not all(conditional):
         yield "The effects were not tested: that takes two fits with effects that pass their"
         yield "checks, one of them a ConditionalPairwise without " + Option(nonnegative=True) + "."

@@ -20,7 +20,7 @@ from bayesrank.terms.layout import positions
 from bayesrank.terms.scores import lay_out
 
 _FREE = 1e-6  # a parameter that moves so much along a free direction is not identified
-_USE_PRIORS = "use " + Option(method="nuts") + ", whose priors keep every estimate finite"
+_USE_PRIORS = "use " + Option(method="nuts") + ", whose priors keep every estimate finite."
 
 
 class MaximumLikelihood(Method):
@@ -90,7 +90,7 @@ def lay_out_finite(data: Rankings, design: Design) -> tuple[FinitePart, Predicto
         raise DataError(
             "No finite estimate exists: no result is contradicted by another, or by a chain of "
             "others, so the likelihood keeps rising as the strengths move apart. Add results, or "
-            f"{_USE_PRIORS}."
+            + _USE_PRIORS
         )
     return part, predictor
 
@@ -130,7 +130,7 @@ def check_separation(design: Design, runs: np.ndarray) -> None:
         raise DataError(
             f"No finite estimate exists for {_named(design, runs)}: some "
             "results are explained perfectly, so the likelihood keeps rising as the effect grows "
-            f"(separation). Remove a term, merge rare levels, or {_USE_PRIORS}."
+            f"(separation). Remove a term, merge rare levels, or " + _USE_PRIORS
         )
 
 
@@ -139,8 +139,7 @@ def _check_identified(design: Design, free: np.ndarray) -> None:
         raise DataError(
             f"No estimate exists for {_named(design, loose)}: in the "
             "results that free strengths do not explain perfectly, it cannot be told apart from "
-            "the strengths and the other terms. Remove a term, merge rare levels, or "
-            f"{_USE_PRIORS}."
+            "the strengths and the other terms. Remove a term, merge rare levels, or " + _USE_PRIORS
         )
 
 
@@ -155,7 +154,7 @@ def _without_inseparable_members(part: FinitePart, free: np.ndarray, has_terms: 
     if not (has_terms or (limit == 0).any()):
         raise DataError(
             "No estimate exists: the teams are not mixed enough to tell their members' strengths "
-            f"apart. Make each team one item, or {_USE_PRIORS}."
+            "apart. Make each team one item, or " + _USE_PRIORS
         )
     return replace(part, limit=limit)
 
@@ -166,7 +165,7 @@ def _no_maximum(data: Rankings, runs: np.ndarray, n_terms: int) -> DataError:
     causes += ["the parameters for draws or noise"] * bool(runs[data.n_items + n_terms :].any())
     return DataError(
         f"No finite estimate exists for {' and '.join(causes)}: the likelihood keeps rising as "
-        f"they move without limit. Add results, or {_USE_PRIORS}."
+        f"they move without limit. Add results, or " + _USE_PRIORS
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bayesrank.errors import joined
 from bayesrank.text import prose
 
 
@@ -29,5 +30,5 @@ class Diagnosis:
 
     def __repr__(self) -> str:
         verdict = "The checks pass." if self.ok else "Do not rely on this fit yet."
-        lines = [f"{verdict} {self.summary}", *self.problems, *self.choices, *self.notes]
-        return prose("\n".join(lines))
+        lines = [f"{verdict} " + self.summary, *self.problems, *self.choices, *self.notes]
+        return prose(joined("\n", lines))

@@ -20,7 +20,9 @@ def check_number(name: str, value: object, least: float = -np.inf, below: float 
     if not isinstance(value, Real) or not -np.inf < float(value) < below or float(value) < least:
         limits = [f" of at least {least:g}"] * (least > -np.inf)
         limits += [f" below {below:g}"] * (below < np.inf)
-        raise ModelError(f"{name} is {value!r}; give a finite number{' and'.join(limits)}.")
+        raise ModelError(
+            Option.named(name) + f" is {value!r}; give a finite number{' and'.join(limits)}."
+        )
 
 
 def check_entries(entries: int) -> None:
@@ -51,11 +53,15 @@ def labelled(name: str, values: Values, prefix: str) -> pd.Series:
     try:
         series = pd.Series(values, dtype=np.float64, copy=True)
     except (TypeError, ValueError):
-        raise ModelError(f"{name} must be a list of numbers, or a mapping to numbers.") from None
+        raise ModelError(
+            Option.named(name) + " must be a list of numbers, or a mapping to numbers."
+        ) from None
     has_labels = isinstance(values, Mapping | pd.Series)
     series.index = series.index.astype("str") if has_labels else numbered(prefix, len(series))
     if not np.isfinite(series).all() or series.index.has_duplicates:
-        raise ModelError(f"{name} must be finite numbers, each under a label of its own.")
+        raise ModelError(
+            Option.named(name) + " must be finite numbers, each under a label of its own."
+        )
     return series
 
 
@@ -75,5 +81,7 @@ def count_of(name: str, count: int | None, given: pd.Series | None, default: int
     check_count(name, count, 2)
     check_entries(count)
     if given is not None and len(given) != count:
-        raise ModelError(f"{name} is {count}, but {len(given)} strengths are given; leave it out.")
+        raise ModelError(
+            Option.named(name) + f" is {count}, but {len(given)} strengths are given; leave it out."
+        )
     return count

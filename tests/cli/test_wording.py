@@ -59,3 +59,17 @@ def test_the_flag_that_a_refusal_proposes_can_be_typed(cli, text, first):
     refusal = cli("check r.csv", *shlex.split(first)).refusal()
     flag, value = shlex.split(refusal[refusal.index(" --") :].rstrip(".\n").replace(";", ""))[:2]
     assert cli("check r.csv", *shlex.split(first), flag, value).status == 0
+
+
+def test_users_text_is_never_reworded():
+    assert worded("No item rank=1; use Thurstone or " + Option(rank="x")) == (
+        "No item rank=1; use Thurstone or --rank x"
+    )
+
+
+def test_advice_from_deep_in_a_fit_and_from_a_saved_one_is_in_flags(cli):
+    Path("r.csv").write_text("winner,loser\na,b\nb,c\n")
+    assert "use --method nuts" in cli("fit r.csv --method mle").refusal()
+    Path("r.csv").write_text("winner,loser\na,b\nb,a\n")
+    assert " --method nuts" in cli("fit r.csv --method mle --save r.nc").err
+    assert "bayesrank fit --method nuts" in cli("predict r.nc r.csv").err

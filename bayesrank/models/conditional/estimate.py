@@ -42,7 +42,7 @@ class SandwichCorrection:
 def estimate(problem: Problem, nonnegative: bool, columns: slice = slice(None)) -> Estimate:
     """Maximise the likelihood over some terms, leaving the others out."""
     if reason := problem.unidentified(columns):
-        raise DataError(f"{reason} So the conditional likelihood has no one maximum. {_REMEDY}")
+        raise DataError(f"{reason} So the conditional likelihood has no one maximum. " + _REMEDY)
     likelihood = _Restricted(problem.likelihood, columns, len(problem.scale))
     unit = 1 / problem.scale[columns]
     objective, zero = DenseObjective(likelihood.quadratic, unit), np.zeros(len(unit))
@@ -54,7 +54,7 @@ def estimate(problem: Problem, nonnegative: bool, columns: slice = slice(None)) 
         raise DataError(
             f"No finite estimate exists for {runaways}: the changes in it never point the wrong "
             "way about which meetings each of a pair won, so the likelihood keeps rising as the "
-            f"effect grows (separation). {_REMEDY}"
+            f"effect grows (separation). " + _REMEDY
         )
     value, middles = likelihood.middles(found.point)
     return Estimate(

@@ -82,7 +82,8 @@ def local_problem(data: Rankings, design: Design) -> Problem[LocalLikelihood]:
             raise DataError(
                 f"The term {listing(terms[columns])} never changes for an item, so it cannot "
                 "matter here: it cancels along with the items' strengths. Remove it, or use "
-                "BradleyTerry, which compares items that differ in it."
+                + Option(model="BradleyTerry")
+                + ", which compares items that differ in it."
             )
     matrix, item, contest = design.matrix, data.item, data.contest
     if 4 * len(strata.first) < data.n_entries:  # as when most pairs meet once
@@ -115,7 +116,10 @@ def check_rankings(data: Rankings) -> None:
         raise DataError(
             "The conditional model cannot take teams: strengths cancel only between meetings of "
             "the same two items, and a side's strength changes with its members. Use "
-            "BradleyTerry or " + Option(model="Thurstone") + ", or make each fixed team one item."
+            + Option(model="BradleyTerry")
+            + " or "
+            + Option(model="Thurstone")
+            + ", or make each fixed team one item."
         )
     if (fractional := data.weight != np.floor(data.weight)).any():
         at = int(fractional.argmax())
@@ -170,7 +174,11 @@ def check_terms(encoder: Encoder) -> None:
     if n_terms > MOST_TERMS:
         raise LimitError(
             f"The formula has {n_terms:,} terms, and the conditional model takes {MOST_TERMS:,}. "
-            "Merge rare levels, or give the column to BradleyTerry's " + Option("groups") + "."
+            "Merge rare levels, or use "
+            + Option(model="BradleyTerry")
+            + " with the column in "
+            + Option("groups")
+            + "."
         )
 
 

@@ -138,7 +138,7 @@ def _source(table: Table, lacking: dict[str, str] | None = None) -> Rows:
 
     def column(name: str) -> pd.Series:
         if remedy := remedies.get(as_in_file(list(remedies), name)):
-            raise DataError(f"The model uses {name!r}, which the coming matches lack. {remedy}")
+            raise DataError(f"The model uses {name!r}, which the coming matches lack. " + remedy)
         return exact(as_in_file(table.names, name))
 
     return Rows(column, table.row)
