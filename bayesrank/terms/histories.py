@@ -15,12 +15,10 @@ from bayesrank.data.formula.encoder import Matrix
 from bayesrank.data.labels import is_new
 from bayesrank.data.rankings import Rankings
 
-_SAMPLE = 2**14  # entries; a correlation that matters is plain in that many
 _LEAST_ITEMS = 40
 _MOST_REGRESSORS = 32
 _SMALL_SHARE = 0.1  # of a variance
 _MOST_STEPS = 40
-_CLEAR_Z, _LEAST_CORRELATION = 4.0, 0.06
 _LUCK_LEVEL, _MOST_LUCK_LEFT = 0.002, 0.65
 _REVERSAL_Z, _LUCK_LEVEL_IF_REVERSED = -1.5, 0.1
 
@@ -40,36 +38,32 @@ class Histories:
     """Per item of the sample, whether all its entries are here."""
 
     @classmethod
-    def of(cls, data: Rankings) -> Self:
-        sizes, counts = np.diff(data.starts), np.bincount(data.item, minlength=data.n_items)
-        contests = np.arange(data.n_contests)
-        if data.n_entries > _SAMPLE:
+    def of(cls, data: Rankings, size: int, order: np.ndarray, with_rivals: bool = True) -> Self:
+        """About `size` entries. Where a few items have far more, their earliest are taken.
+
+        Without rivals, each entry stands alone in its contest.
+        """
+        counts = np.bincount(data.item, minlength=data.n_items)
+        is_chosen, theirs = counts > 0, np.arange(min(data.n_entries, size))
+        per_entry = data.n_entries / data.n_contests if with_rivals else 1.0
+        if data.n_entries > size:
             drawn = np.random.default_rng(0).permutation(np.flatnonzero(counts))
-            reach = np.cumsum(counts[drawn]) * data.n_entries / data.n_contests
-            is_chosen = np.zeros(data.n_items, bool)
-            is_chosen[drawn[: max(int(np.searchsorted(reach, _SAMPLE)), _LEAST_ITEMS)]] = True
+            enough = int(np.searchsorted(np.cumsum(counts[drawn]), size / per_entry))
+            is_chosen[drawn[max(enough, _LEAST_ITEMS) :]] = False
             theirs = np.flatnonzero(is_chosen[data.item])
-            contests = np.searchsorted(data.starts, theirs, side="right") - 1
+        contests = np.searchsorted(data.starts, theirs, side="right") - 1
+        if len(theirs) > (most := 4 * size):
+            early = np.sort(np.argpartition(order[contests], most)[:most])
+            theirs, contests = theirs[early], contests[early]
+        entries, starts = theirs, np.arange(len(theirs) + 1)
+        if with_rivals:
             contests = contests[is_new(contests)]
-        sizes = sizes[contests]
-        starts = np.append(0, np.cumsum(sizes))
-        entries = np.arange(starts[-1]) + np.repeat(data.starts[contests] - starts[:-1], sizes)
+            sizes = data.starts[contests + 1] - data.starts[contests]
+            starts = np.append(0, np.cumsum(sizes))
+            entries = np.arange(starts[-1]) + np.repeat(data.starts[contests] - starts[:-1], sizes)
         here = np.bincount(data.item[entries], minlength=data.n_items)
         item = (np.cumsum(here > 0) - 1)[data.item[entries]]
-        return cls(data, contests, entries, starts, item, (here == counts)[here > 0])
-
-    def first(self, order: np.ndarray) -> Self:
-        """The earliest contests, where a few items' histories are needlessly long."""
-        kept = int(len(self.contests) * 4 * _SAMPLE / len(self.entries))
-        if kept >= len(self.contests):
-            return self
-        is_kept = np.zeros(len(self.contests), bool)
-        is_kept[np.argpartition(order[self.contests], kept)[: kept + 1]] = True
-        of_entries = np.repeat(is_kept, self.sizes)
-        items, item = np.unique(self.item[of_entries], return_inverse=True)
-        starts = np.append(0, np.cumsum(self.sizes[is_kept]))
-        contests, entries = self.contests[is_kept], self.entries[of_entries]
-        return type(self)(self.data, contests, entries, starts, item, self.is_whole[items])
+        return cls(data, contests, entries, starts, item, (is_chosen | (here == counts))[here > 0])
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -147,16 +141,11 @@ class Histories:
 
     @cached_property
     def results(self) -> np.ndarray:
-        """Two columns: the share of rivals beaten less that lost to, and whether it won."""
+        """Two columns: the place, from 1 for the first to -1 for the last; and whether it won."""
         place = self.data.place[self.entries]
-        is_first = is_new(place)
-        is_first[self.starts[:-1]] = True
-        bounds = np.append(np.flatnonzero(is_first), len(place))
-        sharing = np.diff(bounds)
-        middle = np.repeat(bounds[:-1] + bounds[1:], sharing)
-        behind_less_ahead = np.repeat(self.starts[:-1] + self.starts[1:], self.sizes) - middle
-        share = behind_less_ahead / np.repeat(self.sizes - 1, self.sizes)
-        return np.column_stack([share, (place == 0) & (share > 0)])
+        last = np.repeat(self.data.place[self.data.starts[self.contests + 1] - 1], self.sizes)
+        share = (last - 2 * place) / np.maximum(last, 1)
+        return np.column_stack([share, share == 1])
 
     def luck(self, matrix: Matrix) -> np.ndarray:
         """The results, less what the item, its rivals and the design's columns account for."""
@@ -176,7 +165,7 @@ class Histories:
         return results - regressors @ (inverse * np.outer(unit, unit) @ (weighted @ results))
 
     def feedback(self, values: np.ndarray, luck: np.ndarray, order: np.ndarray) -> np.ndarray:
-        """The z of an item's luck at time k against `x[k+1] - x[k-1]`; zero if weak or unclear.
+        """Two rows: the z and the correlation of an item's luck at time k with `x[k+1] - x[k-1]`.
 
         If no result changes x, luck is unrelated to both. Reversing time changes only the sign.
         """
@@ -191,7 +180,7 @@ class Histories:
         )
         counts = np.add.reduceat(weight, firsts)
         if not len(inner := np.flatnonzero(item[2:] == item[:-2])):
-            return np.zeros(values.shape[1])
+            return np.zeros((2, values.shape[1]))
         level, result = summing @ values / counts[:, None], (summing @ luck[:, 0])[inner + 1]
         change = level.take(inner + 2, axis=0) - level.take(inner, axis=0)
         change -= change.mean(axis=0)
@@ -199,7 +188,7 @@ class Histories:
         with np.errstate(invalid="ignore", divide="ignore"):
             z = product / np.sqrt(result**2 @ squared)
             correlation = product / np.sqrt(result @ result * squared.sum(axis=0))
-        return np.where((abs(z) > _CLEAR_Z) & (abs(correlation) > _LEAST_CORRELATION), z, 0.0)
+        return np.nan_to_num([z, correlation])
 
     def association(self, values: np.ndarray) -> np.ndarray:
         """The correlation over items of mean values with mean results."""

@@ -7,6 +7,7 @@ from bayesrank.data.formula.encoder import Matrix
 from bayesrank.data.formula.variation import entry_weights
 from bayesrank.data.rankings import Rankings
 
+_ENOUGH_ENTRIES = 2**14  # for a variance
 _RARE = 0.05  # a sparse column that is zero for all but so few is shrunk to zero, and stays sparse
 
 
@@ -50,12 +51,18 @@ def _within_over_between(
     """
     total, n_items = counts.sum(), np.count_nonzero(counts)
     centre = means.T @ counts / total
-    if not sparse.issparse(matrix):  # columns far from zero would lose their variance in rounding
-        matrix, means, centre = matrix - centre, means - centre, 0 * centre
-    explained = counts @ (means * means)
-    within = np.maximum(entry_weights(data) @ (matrix * matrix) - explained, 0.0)
-    within /= max(total - n_items, total / data.n_entries)
-    between = explained - total * centre**2 - (n_items - 1) * within
+    if sparse.issparse(matrix):
+        explained = counts @ (means * means) - total * centre**2
+        within = entry_weights(data) @ (matrix * matrix) - total * centre**2 - explained
+    else:
+        some: slice | np.ndarray = slice(None)
+        if data.n_entries > _ENOUGH_ENTRIES:
+            some = np.random.default_rng(0).integers(data.n_entries, size=_ENOUGH_ENTRIES)
+        explained = counts @ (means - centre) ** 2
+        gaps, weight = matrix[some] - means[data.item[some]], entry_weights(data)[some]
+        within = weight @ gaps**2 * total / weight.sum()
+    within = np.maximum(within, 0.0) / max(total - n_items, total / data.n_entries)
+    between = explained - (n_items - 1) * within
     between = np.maximum(between, within * np.sqrt(2 * n_items))
     between /= total - counts @ counts / total
     return np.maximum(within / np.where(between > 0, between, 1.0), 1e-12)

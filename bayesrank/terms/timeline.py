@@ -44,6 +44,7 @@ class Timeline:
         """The order of the source."""
         return np.arange(self.data.n_contests)
 
+    @cached_property
     def orders(self) -> list[np.ndarray]:
         """By date, by the source's rows, by the contests' labels, and by any numbered period."""
         data, labels = self.data, self.data.contests

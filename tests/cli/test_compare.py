@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import bayesrank as br
+from models.roles.study import season
 
 QUICK = "--draws 100 --tune 150 --chains 2 --cores 1 --seed 1 --no-refit"
 
@@ -74,3 +75,12 @@ def test_bad_input_is_refused_at_once(cli, league, words, named):
     outcome = cli(f"compare {words}", league)
     assert named in outcome.refusal()
     assert "Skipped" not in outcome.err
+
+
+def test_a_term_that_follows_results_skips_the_conditional_model(cli):
+    season(1)[0].to_frame().to_csv("season.csv", index=False)
+    status, out, err = cli("compare season.csv --formula elo --fits conditional,mle,map")
+    assert status == 0, err
+    assert "Skipped conditional" in err
+    assert "--role elo=condition" in " ".join(err.split())
+    assert "Earlier results change 'elo'" in " ".join(out.split())

@@ -58,7 +58,8 @@ class Rows:
     """What to call each row in a message."""
     weight: Callable[[], np.ndarray] | None = None
     """Gives a weight per row, in training; transforms learn nothing without it."""
-    _levels: dict[str, Levels] = field(default_factory=dict)
+    _levels: dict[str, Levels] = field(default_factory=dict, init=False)
+    _numbers: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     @classmethod
     def of_rankings(cls, data: Rankings) -> "Rows":
@@ -112,6 +113,11 @@ class Rows:
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as finite float64, not copied if it is that already."""
+        if name not in self._numbers:
+            self._numbers[name] = self._checked_numbers(name)
+        return self._numbers[name]
+
+    def _checked_numbers(self, name: str) -> np.ndarray:
         column = self.column(name)
         if column.dtype.kind in "mMc":
             raise DataError(

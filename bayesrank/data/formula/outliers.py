@@ -100,7 +100,7 @@ def tamed(source: Rows, found: Sequence[Outliers]) -> Rows:
         whole = source.column(name)
         return whole if positions is None else whole.take(positions).set_axis(whole.index)
 
-    return replace(source, column=column) if found else source
+    return replace(source, column=column)
 
 
 def _agree(data: Rankings, column: np.ndarray, is_wild: np.ndarray) -> bool:

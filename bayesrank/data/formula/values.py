@@ -34,6 +34,8 @@ class Interpreter:
 
     def numbers(self, factor: Factor) -> np.ndarray:
         """A numeric factor's values, inside any `poly`."""
+        if isinstance(factor.tree, ast.Name):
+            return self.source.numbers(factor.tree.id)
         with np.errstate(all="ignore"):
             return self._finite(factor.name, self._value(factor.tree))
 
