@@ -79,8 +79,8 @@ def contests_by_label(
         )
         judges = Labels(_one_each(table, contest, by_row.codes, referee, remedy), by_row.names)
     if weight is not None:
-        remedy = "A weight counts identical contests; for a covariate, leave out "
-        remedy += Option("weight") + "."
+        unweighted = "; for a covariate, leave out " + Option("weight") + "."
+        remedy = "A weight counts identical contests" + unweighted
         weights = _one_each(table, contest, _read_weights(table, weight), weight, remedy)
     return Contests(contest.names, judges, weights)
 

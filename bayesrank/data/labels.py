@@ -67,9 +67,9 @@ def encode(column: pd.Series) -> Labels:
     return Labels(codes.astype(np.int32), names.infer_objects().rename(None))
 
 
-def read_labels(table: Table, name: object, role: str) -> Labels:
+def read_labels(table: Table, name: object, kind: str) -> Labels:
     """Code a column in which every row must have a label."""
-    labels = encode(table.column(name, role))
+    labels = encode(table.column(name, kind))
     missing = labels.codes < 0
     if labels.names.dtype == "str" and (empty := labels.names == "").any():
         missing |= empty[labels.codes]
@@ -111,7 +111,7 @@ def pooled(*columns: Labels) -> tuple[list[np.ndarray], pd.Index]:
     return [new[c.codes] for new, c in zip(recodings, columns, strict=True)], together.names
 
 
-def warn_of_lookalikes(names: pd.Index, role: str) -> tuple[str, ...]:
+def warn_of_lookalikes(names: pd.Index, kind: str) -> tuple[str, ...]:
     """Warn where labels differ only in case or spacing, and give the sentence for the record."""
     if names.dtype not in ("str", "string", object):
         return ()
@@ -129,8 +129,8 @@ def warn_of_lookalikes(names: pd.Index, role: str) -> tuple[str, ...]:
     count = keys[twins].nunique()
     more = f" (the first of {count:,} such cases)" if count > 1 else ""
     sentence = (
-        f"The {role}s {first!r} and {second!r} differ only in case, spacing or a full stop{more}, "
-        f"and were kept apart. If they are one {role}, spell them alike."
+        f"The {kind}s {first!r} and {second!r} differ only in case, spacing or a full stop{more}, "
+        f"and were kept apart. If they are one {kind}, spell them alike."
     )
     warn(sentence)
     return (sentence,)

@@ -139,7 +139,7 @@ def sampled_cells(text: Sequence[str], marks: Marks) -> Cells:
     numbers = np.array([float(c) if ok else np.nan for c, ok in zip(text, is_plain, strict=True)])
     is_result, is_time = is_plain.copy(), np.zeros_like(is_plain)
     # Most other cells are names, which need no closer look.
-    at = [k for k in np.flatnonzero(~is_plain) if marks or _RESULT_BEGINS.match(text[k])]
+    at = [k for k in np.flatnonzero(~is_plain).tolist() if marks or _RESULT_BEGINS.match(text[k])]
     if at:
         spelled = _spelling(pd.Series([text[k] for k in at], dtype="str"))
         marked = _meanings(spelled, marks).notna().to_numpy()

@@ -370,24 +370,24 @@ class Rankings:
         name = as_in_file(self.column_names, name)
         if name in self.covariates:
             return self.covariates[name]
-        role = self._labelled().get(name)
-        if role is None:
+        kind = self._labelled().get(name)
+        if kind is None:
             raise DataError(
                 f"There is no column {name!r}. The columns are {listing(self.column_names, 20)}."
             )
-        codes = self.referee[self.contest] if role == "referee" else getattr(self, role)
-        labels = getattr(self, f"{role}s")
+        codes = self.referee[self.contest] if kind == "referee" else getattr(self, kind)
+        labels = getattr(self, f"{kind}s")
         return pd.Series(codes if labels is None else labels.take(codes), name=name)
 
     def _labelled(self) -> dict[str, str]:
-        """The role of each column that holds labels."""
+        """What each column of labels names: contest, item, referee or side."""
         named = self.columns
-        roles = {named.contest: "contest", named.item: "item"}
+        kinds = {named.contest: "contest", named.item: "item"}
         if self.has_referees:
-            roles.setdefault(named.referee or "referee", "referee")
+            kinds.setdefault(named.referee or "referee", "referee")
         if self.side is not None:
-            roles.setdefault(named.side or "side", "side")
-        return roles
+            kinds.setdefault(named.side or "side", "side")
+        return kinds
 
     def subset(self, contests: np.ndarray | Sequence[int]) -> Self:
         """Keep some contests, by mask or by position. Items and referees stay as they are."""

@@ -17,7 +17,7 @@ from bayesrank.data.files.decoding import ASSUMED, decode
 from bayesrank.data.files.grid import Grid
 from bayesrank.data.files.header import choose_header, likely_header, refuse_short_rows, table_below
 from bayesrank.data.files.implied import with_file_as_contest, with_labels_on_every_row
-from bayesrank.data.files.interpreting import Interpreter, call
+from bayesrank.data.files.interpreting import CellOptions, call
 from bayesrank.data.files.opening import File, Source, open_files
 from bayesrank.data.files.preflib import read_preflib
 from bayesrank.data.files.recognition import LAYOUTS
@@ -110,9 +110,9 @@ def read(
             given |= {"repeats": repeats} if repeats != "error" else {}
             fields = call(read_preflib, "a PrefLib file", decode(files.pop(0).raw, encoding), given)
         else:  # taking the file off the list frees its bytes
-            interpreter = Interpreter(layout, header, decimal, options, partial(prepare, name))
-            cells = cells_of(files.pop(0), interpreter.plan, sheet, encoding, separator)
-            fields = interpreter.read(cells)
+            meaning = CellOptions(layout, header, decimal, options, partial(prepare, name))
+            cells = cells_of(files.pop(0), meaning.plan, sheet, encoding, separator)
+            fields = meaning.read(cells)
             if selection.last is not None:
                 fields["left_out"] |= selection.last.left_out(fields["columns"], options)
         fields["reading"] += _warn_of_encoding(fields)

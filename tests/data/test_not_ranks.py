@@ -206,7 +206,7 @@ def test_a_missing_value_is_no_level(cell):
     data = with_levels("tyre", "soft", "hard", cell)
     for formula, groups in ("tyre", ()), ("C(tyre)", ()), ("", ["tyre"]):
         with pytest.raises(DataError, match=r"'tyre' has .* in row 2 .*missing value"):
-            build_design(data, formula, groups)
+            br.BradleyTerry(formula, groups=groups).design(data)
     assert build_design(data, "").effect_names == ()
 
 

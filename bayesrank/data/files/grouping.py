@@ -123,9 +123,9 @@ def refuse_reused_labels(sample: Sample, contest: list[int], item: int, rank: in
         if np.isnan(ranks).all():
             fits = _is_occasion(sample, k) or (recur and are_distinct(sample, split, item))
         elif _is_occasion(sample, k):
-            fits = (by_group(split, ranks) <= 1).any(axis=1).mean() > _MOST_CONTESTS
+            fits = bool((by_group(split, ranks) <= 1).any(axis=1).mean() > _MOST_CONTESTS)
         else:
-            fits = shared_wins.mean() >= 0.5 and hold_places(split, ranks)
+            fits = bool(shared_wins.mean() >= 0.5) and hold_places(split, ranks)
         if fits:
             parts = {"contest": joined_name(sample, [k, *contest])}
             splits.setdefault(split.tobytes(), Candidate(parts, "those are different contests"))

@@ -33,7 +33,7 @@ _READERS: dict[str, Callable[..., Fields]] = {
 
 
 @dataclass(frozen=True)
-class Interpreter:
+class CellOptions:
     """The options of `read` that say what a file's cells mean."""
 
     layout: str | None

@@ -8,12 +8,9 @@ import numpy as np
 
 from bayesrank.data.decision import Candidate, Options
 from bayesrank.data.files.grouping import repeats
-from bayesrank.data.layouts.extra_columns import (
-    Selection,
-    contest_columns,
-    item_columns,
-    result_columns,
-)
+from bayesrank.data.layouts.contest_columns import contest_columns
+from bayesrank.data.layouts.extra_columns import Selection, result_columns
+from bayesrank.data.layouts.item_columns import item_columns
 from bayesrank.data.layouts.likeness import (
     are_best_and_worst,
     are_places,

@@ -235,7 +235,7 @@ def _refuse_data_as_header(
         ranks, results = sampled_ranks(names, None)
         counts_up = (np.diff(ranks) > 0).all() or ((np.diff(ranks) < 0).all() and len(names) > 3)
         could_be_first = len(picked) == len(sample.names) and bool(are_places(ranks))
-        could_be_first = could_be_first and sample.holds_results[picked].all()
+        could_be_first = could_be_first and bool(sample.holds_results[picked].all())
         labelled = picked[0] > 0 and matrices.is_heading(sample.names[0])
         worded = (
             choices.are_ordinals(sample, picked) or names.str.match("[A-Za-z]{1,9} ?#?[0-9]").all()
@@ -252,7 +252,9 @@ def _refuse_data_as_header(
 
 def _described(table: Table, options: Options) -> list[str]:
     named = [Option(**{name: options[name]}) for name in COLUMN_OPTIONS if name in options]
-    sentences = ["The columns were taken as " + joined(", ", named) + "."] if named else []
+    sentences: list[str] = (
+        ["The columns were taken as " + joined(", ", named) + "."] if named else []
+    )
     if "score" in options:
         sentences.append("A higher score is better.")
     for option in {"items", "contests"} & options.keys():

@@ -59,7 +59,7 @@ def names_parts(upper: Row, lower: Row) -> bool:
 def with_parts(upper: Row, lower: Row) -> Row:
     """One name per column: `question [part]` in a survey, or where parts recur; else the part."""
     parts = ["" if name_key(part) in _PLACEHOLDERS else part for part in lower]
-    asked = list(accumulate(upper, lambda before, question: question or before))
+    asked: Row = list(accumulate(upper, lambda before, question: question or before))
     uses = Counter(parts)
     is_survey = parts != lower or any(_ASKS.search(question) for question in upper)
     shared = {

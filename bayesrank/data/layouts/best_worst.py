@@ -137,7 +137,7 @@ def _by_contest(
 
 def position_codes(headings: Sequence[Hashable], size: int) -> dict[str, int]:
     """The ways to point at a column of the items shown: B, 2, Option B, or its heading."""
-    codes = {}
+    codes: dict[str, int] = {}
     for position in range(size):
         codes |= {str(position + 1): position, chr(ord("a") + position): position}
     for position, heading in enumerate(headings if len(headings) > 1 else ()):

@@ -69,7 +69,8 @@ def by_group(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
     order = np.argsort(groups, kind="stable")
     groups, sizes = groups[order], np.bincount(groups)
     within = np.arange(len(groups)) - (np.cumsum(sizes) - sizes)[groups]
-    lines = np.full((min(len(sizes), _SAMPLE_CELLS // sizes.max() + 1), sizes.max()), np.nan)
+    width = int(sizes.max())
+    lines = np.full((min(len(sizes), _SAMPLE_CELLS // width + 1), width), np.nan)
     kept = groups < len(lines)
     lines[groups[kept], within[kept]] = values[order][kept]
     return lines

@@ -22,7 +22,7 @@ def refuse_totals(table: Table) -> None:
             columns = columns[1:]  # the numbering of the rows may run on
         if len(columns) < 2 or len(above) < 3 or not _is_unlike(row[columns], above[:, columns]):
             continue
-        if all(_sums_up(table, k, len(table) - back, row[k]) for k in columns):
+        if all(_sums_up(table, k, len(table) - back, row[k]) for k in columns.tolist()):
             raise DataError(
                 f"Row {table.row[-back]} holds the totals or averages of the rows above it. "
                 "Remove it, and any other row that is not a result; if it is one, move it up."

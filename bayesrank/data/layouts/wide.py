@@ -9,7 +9,7 @@ import pandas as pd
 from bayesrank.data.assembly import ABSENT, Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import Contests, contests_by_row, referee_column
 from bayesrank.data.labels import Labels, is_new, read_labels
-from bayesrank.data.layouts.extra_columns import item_columns
+from bayesrank.data.layouts.item_columns import item_columns
 from bayesrank.data.layouts.likeness import refuse_ratings
 from bayesrank.data.layouts.picking import Pick, pick_columns
 from bayesrank.data.layouts.totals import refuse_totals
