@@ -115,7 +115,7 @@ def test_json_has_null_for_an_estimate_that_is_not_finite(cli):
         ("--prob 95", "--prob"),
         ("--prob nan", "--prob"),
         ("--table effects", "--formula"),
-        ("--table effects --formula x1 --top 3", "--top"),
+        ("--table effects --formula x1 --top 3", "not to --table effects"),
         ("--table one-at-a-time --formula x1", "--model conditional"),
         ("--of car", "--group"),
         ("--where season", "COL=VALUE"),

@@ -99,6 +99,7 @@ def test_times_and_durations(path, style):
     if style.startswith("["):
         times = ["90000 s", "83.4 s", "180000.5 s", "3723 s"]
     assert br.read_frame(path, labels=["time"])["time"].tolist() == times
+    assert br.read(path).fingerprint == br.Rankings.from_orderings([list("abcd")]).fingerprint
 
 
 def test_a_covariate_of_durations_is_in_seconds(path):
