@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bayesrank.cli import check, compare, fit, leaderboard, plan, predict, referees, simulate
+from bayesrank.cli import check, compare, fit, leaderboard, next, plan, predict, referees, simulate
 from bayesrank.cli.declaring import add_command
 
 _PLAIN: dict[str, Any] = {
@@ -24,6 +24,7 @@ for _command in (
     compare.compare,
     leaderboard.strengths,
     predict.predict,
+    next.next,
     check.check,
     plan.plan,
 ):

@@ -29,6 +29,9 @@ class Variant:
     adjust: Annotated[
         bool | None, _model(None, "Allow for better items having better covariates (on).")
     ] = None
+    personal: Annotated[
+        bool | None, _model(None, "Each referee has tastes of their own (if the data show it).")
+    ] = None
     heterogeneous: Annotated[
         bool | None, _model(None, "thurstone: a noise scale per item (on).")
     ] = None
@@ -163,6 +166,7 @@ def _print_overview(
         if of in (None, "item", result.data.columns.item) and "at" not in view:
             for sentence in what_strength_holds(result.design, listing):
                 output.paragraph(sentence)
+        overview.reliability(result)
     for group in () if of or view else result.design.listed_groups:
         levels, flag = result.strengths(group.name, prob), f"--of {shlex.quote(group.name)} "
         overview.leaderboard(levels, top, prob, "Group effects", flag)

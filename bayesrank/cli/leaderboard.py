@@ -46,7 +46,8 @@ class Leaderboard:
 
         check_scale(self.scale)
         for name in self.options().get("at", ()):
-            data.column(name)
+            if name != "referee" or not data.has_referees:
+                data.column(name)
         if self.reference is not None and of in (None, "item", data.columns.item):
             position_of(self.reference, data.items)
 
@@ -69,6 +70,7 @@ def strengths(
     messages.note(fit.title)
     if format == "table":
         overview.leaderboard(table.iloc[:top], top or len(table), prob, "Strengths")
+        overview.reliability(fit)
     else:
         output.whole_table(table.iloc[:top], format)
     for problem in fit.diagnose().problems:

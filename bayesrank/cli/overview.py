@@ -1,6 +1,6 @@
 """The short tables that a command prints when no table is asked for."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bayesrank.cli import output
 
@@ -13,6 +13,14 @@ _DETAILS = ["sd", "from_covariates", "noise_lower", "noise_upper"]
 
 def intervals(prob: float) -> str:
     return f"{100 * prob:g}% intervals"
+
+
+def reliability(fit: Any) -> None:
+    """Print how reliable a leaderboard is, if it comes from referees."""
+    if fit.has_posterior and fit.data.has_referees:
+        from bayesrank.results.reliability import in_words
+
+        output.paragraph(in_words(fit.reliability(), fit.data.weight.sum()))
 
 
 def leaderboard(

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, fields, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from bayesrank.backend.threads import pytensor_in_use, warnings_left_as_found
 from bayesrank.data.missing import columns_of, complete_contests
 from bayesrank.data.rankings import Rankings
@@ -18,6 +20,7 @@ from bayesrank.results.fit import Fit
 from bayesrank.results.prediction.replays import unweighted
 from bayesrank.terms.design import Design, build_design
 from bayesrank.terms.groups import build_groups
+from bayesrank.terms.personal import build_personal, personal_columns
 from bayesrank.terms.priors import Priors
 from bayesrank.terms.term import RandomTerm
 from bayesrank.terms.walk import Walk
@@ -215,6 +218,7 @@ class StrengthSpecification(Specification):
     likelihood: str = "ranking"
     adjust: bool = True
     drift: str | None = field(default=None, kw_only=True)
+    personal: bool | str | Sequence[str] = field(default="auto", kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -224,15 +228,18 @@ class StrengthSpecification(Specification):
             raise ModelError(Option.named("drift") + f" is {self.drift!r}; write " + example + ".")
         groups = () if self.groups is None else self.groups
         object.__setattr__(self, "groups", (groups,) if isinstance(groups, str) else tuple(groups))
+        object.__setattr__(self, "personal", _checked_personal(self.personal))
 
     def posterior_priors(self) -> list[str]:
+        personal = [] if self.personal in (False, "auto") else ["personal_sd"]
         of_groups = ["group_sd"] if self.groups else []
         of_groups += [] if self.drift is None else ["drift_sd"]
-        return [*super().posterior_priors(), "strength_sd", *of_groups, "draw"]
+        return [*super().posterior_priors(), "strength_sd", *of_groups, *personal, "draw"]
 
     def random_terms(self, data: Rankings) -> tuple[RandomTerm, ...]:
         walk = () if self.drift is None else (Walk.of(data, self.drift),)
-        return *build_groups(data, self.groups), *walk
+        personal = build_personal(data, personal_columns(data, self.personal))
+        return *build_groups(data, self.groups), *personal, *walk
 
     def columns_used(self) -> list[str]:
         return super().columns_used() + ([] if self.drift is None else [self.drift])
@@ -247,6 +254,18 @@ class StrengthSpecification(Specification):
                 + joined(" or ", others)
                 + "."
             )
+
+
+def _checked_personal(value: Any) -> bool | str | tuple[str, ...]:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, str):
+        return value if value == "auto" else (value,)
+    if isinstance(value, Sequence) and all(isinstance(name, str) for name in value):
+        return tuple(value) or False
+    raise ModelError(
+        Option.named("personal") + f' is {value!r}; give "auto", True, False, or names of columns.'
+    )
 
 
 def checked_rankings(data: Any) -> Rankings:

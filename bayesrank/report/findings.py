@@ -12,6 +12,7 @@ from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, series
 from bayesrank.results.meaning import what_strength_holds
 from bayesrank.results.ranks import without_strays
+from bayesrank.results.reliability import in_words
 
 _MOST_EFFECTS = 3
 _MANY_TERMS = 5
@@ -100,6 +101,8 @@ def _on_leaders(digest: Digest) -> list[Statement]:
     if has_leagues:
         detail = f"Among the {len(table):,} items of league 1 alone: {headline}. {detail}"
         headline = "No overall leader can be named"
+    if digest.is_posterior and (data := digest.fit.data).has_referees:
+        detail += f" {in_words(digest.fit.reliability(), data.weight.sum())}"
     if n_strays:
         detail += f" This leaves aside {counted(n_strays, 'item')} that never met the rest."
     detail += "".join(f" {sentence}" for sentence in what_strength_holds(design, names))

@@ -14,7 +14,10 @@ from bayesrank.errors import ModelError, Option
 from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.results.chances import chance_table
 from bayesrank.results.diagnosis import Diagnosis
+from bayesrank.results.next_contests import next_contests
 from bayesrank.results.prediction.methods import Predicting
+from bayesrank.results.prediction.replays import generator
+from bayesrank.results.reliability import contests_needed, reliability
 from bayesrank.terms.design import Design
 from bayesrank.text import label, prose
 
@@ -148,6 +151,43 @@ class Fit(Predicting):
         0.0
         """
         self._lacks("strengths", "Fit " + Option(model="BradleyTerry") + ".")
+
+    def reliability(self, prob: float = 0.95) -> pd.Series:
+        """The squared correlation to expect between the leaderboard and the true strengths.
+
+        It is taken draw by draw, within the largest league, so adaptive pairing cannot inflate it.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> data, truth = br.simulate.racing(players=30, games=20, matchmaking="random", seed=1)
+        >>> bool(br.BradleyTerry().fit(data, "laplace").reliability()["estimate"] > 0.9)
+        True
+        """
+        draws, league = self.leaderboard_draws()
+        return reliability(self.item_estimates()[league == 0], draws[:, league == 0], prob)
+
+    def contests_needed(self, target: float = 0.8) -> int:
+        """About how many more contests like these would bring `reliability()` up to a target."""
+        return contests_needed(self.reliability()["estimate"], self.data.weight.sum(), target)
+
+    def next_contests(
+        self, n: int, size: int = 2, top: int | None = None, seed: int | None = None
+    ) -> pd.DataFrame:
+        """The `n` contests of `size` items that would tell most: a row per `contest` and `item`.
+
+        They aim at all strengths or, given `top`, at who is among that many best. The contests,
+        and the items within each, come in random order.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> data, truth = br.simulate.racing(players=30, games=5, matchmaking="random", seed=1)
+        >>> br.BradleyTerry().fit(data, "laplace").next_contests(10, top=3, seed=1).shape
+        (20, 2)
+        """
+        draws = self.leaderboard_draws()[0] * self.likelihood.log_odds_per_unit
+        return next_contests(self.data.items, draws, n, size, top, generator(seed))
 
     def heterogeneity(self, prob: float = 0.95) -> Any:
         """Say whether the items differ in noise at all; `strengths()` says who is erratic."""

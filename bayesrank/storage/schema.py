@@ -94,6 +94,7 @@ _STRENGTH_MODEL = _MODEL | {
     "likelihood": TEXT,
     "adjust": ANY,
     "drift": Added(Maybe(TEXT), earlier=None),
+    "personal": Added(ANY, earlier=False),
 }
 _MODELS = {
     "bradley-terry": Kind("models.bradley_terry.model:BradleyTerry", _STRENGTH_MODEL),
@@ -125,6 +126,7 @@ _PRIORS = Kind(
         "semi": NUMBER,
         "reversed": NUMBER,
         "taste": NUMBER,
+        "personal_sd": Added(NUMBER, earlier=1.0),
         "variance_shape": NUMBER,
         "variance_scale": NUMBER,
         "drift_sd": Added(NUMBER, earlier=1.0),
@@ -136,6 +138,7 @@ _RANDOM_TERM: dict[str, Field] = {
     "levels": Labels("levels"),
     "codes": Positions("entries", among="levels"),
 }
+_GROUP = _RANDOM_TERM | {"crossed": Tuple(TEXT), "suffix": TEXT}
 _RANDOM_TERMS = {
     "walk": Kind(
         "terms.walk:Walk",
@@ -149,11 +152,8 @@ _RANDOM_TERMS = {
         },
         own_sizes=("levels",),
     ),
-    "group": Kind(
-        "terms.groups:Group",
-        _RANDOM_TERM | {"crossed": Tuple(TEXT), "suffix": TEXT},
-        own_sizes=("levels",),
-    ),
+    "group": Kind("terms.groups:Group", _GROUP, own_sizes=("levels",)),
+    "personal": Kind("terms.personal:Personal", _GROUP, own_sizes=("levels",)),
 }
 _DESIGN = {
     "design": Kind(

@@ -34,7 +34,8 @@ class Context:
             raise ModelError(Option.named("at") + f" is {at!r}; give values, as in " + example)
         self._data, self._last_entry = data, last_entry
         self._traits = set(map(self._spelt, traits))
-        self._values = {self._spelt(n): _single(v, data.column(n)) for n, v in (at or {}).items()}
+        given = {self._spelt(name): value for name, value in (at or {}).items()}
+        self._values = {n: _single(v, data.column(n)) for n, v in given.items()}
         self._unused = set(self._values)
         self.rows = Rows(self._column, data.items)
         if walk is not None:
@@ -73,7 +74,10 @@ class Context:
             )
 
     def _spelt(self, name: str) -> str:
-        return as_in_file(self._data.column_names, name)
+        data = self._data
+        if name == "referee" and data.has_referees and name not in data.covariates:
+            return data.columns.referee or name
+        return as_in_file(data.column_names, name)
 
     def _typed(self, name: str) -> Any:
         return _typed(self._values[name], self._data.column(name))

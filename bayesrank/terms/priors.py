@@ -16,6 +16,7 @@ _WORDING = {
     "strength_sd": "SD of strengths ~ HalfNormal({})",
     "group_sd": "SD of a group's effects ~ HalfNormal({})",
     "drift_sd": "SD of a strength's change over the whole period of the data ~ HalfNormal({})",
+    "personal_sd": "SD of a referee's own deviations from the strengths ~ HalfNormal({})",
     "draw": "log draw parameter ~ Normal(0, {})",
     "variance_shape": "for map, each variance ~ InverseGamma with shape {}",
     "variance_scale": "for map, each variance ~ InverseGamma with scale {}",
@@ -54,6 +55,7 @@ class Priors:
     variance_shape: float = 1.0
     variance_scale: float = 1.0
     drift_sd: float = 1.0
+    personal_sd: float = 1.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -166,6 +166,10 @@ class RandomTerm(Term):
         """What the term adds to each item in a leaderboard; None if it is held equal."""
         return None
 
+    def of_named(self, items: Coded) -> Coded | None:
+        """What a term that the leaderboard holds equal adds where items meet by name alone."""
+        return None
+
 
 @dataclass(frozen=True, eq=False)
 class Strengths(RandomTerm):

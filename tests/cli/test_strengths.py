@@ -22,3 +22,12 @@ def test_a_slip_is_refused_before_the_fit(cli, league, slip):
     outcome = cli(f"fit {slip}", league)
     assert outcome.status == 2
     assert "Fitting" not in outcome.err
+
+
+def test_a_jury_gets_its_reliability_and_its_next_comparisons(cli, jury):
+    assert "The reliability is" in cli("fit --method laplace --save fit.nc", jury[0]).out
+    asked = pd.read_csv(
+        io.StringIO(cli("next fit.nc --count 5 --size 3 --seed 1 --format csv").out)
+    )
+    expected = br.load("fit.nc").next_contests(5, size=3, seed=1)
+    assert asked.astype(str).equals(expected.astype(str))

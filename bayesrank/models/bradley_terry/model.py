@@ -11,6 +11,7 @@ from bayesrank.inference.method import by_name
 from bayesrank.inference.mle import MaximumLikelihood
 from bayesrank.inference.nuts import Nuts
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
+from bayesrank.models.personal import PersonalDeviations
 from bayesrank.models.specification import StrengthSpecification
 
 
@@ -43,6 +44,9 @@ class BradleyTerry(StrengthSpecification):
     drift
         A column of dates, or of numbers such as seasons. Each strength then follows a random walk
         along it, whose speed is learnt; see `Fit.history`.
+    personal
+        Whether each referee deviates from the strengths in a way of their own: True, False, or the
+        columns, such as a prompt's, that tie contests together. "auto" tests the data.
     roles
         Sets terms' roles, as in ``{"age": "trait"}``; by default the data decide. A "condition" is
         adjusted for, and held equal in the leaderboard. A "trait" is part of the item.
@@ -60,6 +64,7 @@ class BradleyTerry(StrengthSpecification):
 
     family = GumbelLikelihood
     methods = by_name(Nuts(), Laplace(), MaximumLikelihood(), JointMode(), MonteCarloEM())
+    widenings = (PersonalDeviations(),)
     title = "Bradley–Terry"
 
     def default_method(self, data: Rankings) -> tuple[str, tuple[str, ...]]:

@@ -10,6 +10,7 @@ from bayesrank.errors import LimitError, Option
 from bayesrank.inference.method import by_name
 from bayesrank.inference.mle import MaximumLikelihood
 from bayesrank.inference.nuts import Nuts
+from bayesrank.models.personal import PersonalDeviations
 from bayesrank.models.specification import StrengthSpecification
 from bayesrank.models.thurstone.heterogeneity import Heterogeneity, heterogeneity
 from bayesrank.models.thurstone.kernels.grid import MAX_RANKED_SIDES, MAX_SIDES
@@ -43,6 +44,9 @@ class Thurstone(StrengthSpecification):
     drift
         A column of dates, or of numbers such as seasons. Each strength then follows a random walk
         along it, whose speed is learnt; see `Fit.history`.
+    personal
+        Whether each referee deviates from the strengths in a way of their own: True, False, or the
+        columns, such as a prompt's, that tie contests together. "auto" tests the data.
     roles
         Sets terms' roles, as in ``{"age": "trait"}``; by default the data decide. A "condition" is
         adjusted for, and held equal in the leaderboard. A "trait" is part of the item.
@@ -65,6 +69,7 @@ class Thurstone(StrengthSpecification):
 
     family = NormalLikelihood
     methods = by_name(Nuts(), MaximumLikelihood())
+    widenings = (PersonalDeviations(),)
     pymc_module = "bayesrank.models.thurstone.pymc_model"
 
     def posterior_priors(self) -> list[str]:

@@ -91,8 +91,10 @@ def _with_own_traits(
         return vstack([matrix, csr_array(unseen[None])], format="csr")[position]
 
     groups = tuple(
-        coded and Coded(chosen(coded.matrix, np.zeros(coded.matrix.shape[1])), coded.new)
-        for coded in rows.groups
+        term.of_named(items)
+        if coded is None
+        else Coded(chosen(coded.matrix, np.zeros(coded.matrix.shape[1])), coded.new)
+        for term, coded in zip(design.groups, rows.groups, strict=True)
     )
     entered = has_entries(data)
     return groups, chosen(rows.matrix, entered / entered.sum() @ rows.matrix)

@@ -163,8 +163,8 @@ class Predicting:
     def leaderboard_draws(self) -> tuple[np.ndarray, np.ndarray, pd.Index]:
         """Draws by items of what the leaderboard ranks, each item's league, and the items."""
         self._lacks(
-            "probabilities of ranks on the leaderboard",
-            "They need a posterior of strengths: fit "
+            "posterior of the leaderboard",
+            "Ranks' probabilities, the reliability and the next contests need one: fit "
             + Option(model="BradleyTerry")
             + " with "
             + Option(method="nuts")

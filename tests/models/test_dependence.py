@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bayesrank as br
-from bayesrank.inference.personal import Dependence, dependence, has_repeats, residuals
+from bayesrank.models.dependence import Dependence, dependence, has_repeats, residuals
 
 
 def panel(rng, referees, items, contests, size, personal_sd):

@@ -1,0 +1,133 @@
+"""Personal tastes, the reliability and the next contests, against known truth."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bayesrank as br
+from bayesrank.errors import ModelError
+from bayesrank.results.next_contests import next_contests
+from models.panels import study
+
+SMALL = {"people": 40, "tasks": 12, "items": 8}
+
+
+@pytest.fixture(scope="module")
+def people():
+    data, _ = study.survey(np.random.default_rng(1), **SMALL)
+    return study.fitted(data)
+
+
+def test_intervals_cover_where_people_have_tastes_of_their_own():
+    found = pd.DataFrame([study.tastes(seed, **SMALL) for seed in range(10)]).mean()
+    assert found["widened"] == 1
+    assert found["cover, default"] > 0.87 > found["cover, plain"]
+
+
+def test_without_tastes_the_fit_is_the_plain_one():
+    data, _ = study.survey(np.random.default_rng(1), **SMALL, personal_sd=0)
+    fit = study.fitted(data)
+    assert (fit.model.personal, fit.choices) == (False, ())
+    assert fit.strengths().equals(study.fitted(data, personal=False).strengths())
+
+
+def test_one_persons_leaderboard_follows_their_own_choices(people):
+    frame = people.data.to_frame()
+    counts = -frame.groupby(["referee", "item"])["rank"].mean()
+    own = [people.strengths(at={"referee": n})["estimate"].corr(counts[n]) for n in range(10)]
+    common = [people.strengths()["estimate"].corr(counts[n]) for n in range(10)]
+    assert min(own) > 0.85 > np.mean(common)
+    assert "'referee'" in repr(people.diagnose())
+
+
+def test_a_new_person_is_less_predictable_than_the_average_one(people):
+    best, worst = people.strengths().index[[0, -1]]
+    lead = people.draws("strength") @ (np.eye(8)[best] - np.eye(8)[worst])
+    sd = people.draws(people.design.groups[0].sd_variable)
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(50, len(sd))) * np.sqrt(2) * sd + rng.logistic(size=(50, len(sd)))
+    for coming in [best, worst], pd.DataFrame({"item": [best, worst]}):
+        chances = people.predict(coming)
+        assert chances["p_win"][0] == pytest.approx((lead + noise > 0).mean(), abs=0.02)
+        assert not chances["new"].any()
+
+
+def test_votes_that_share_a_prompt_are_widened_too(people, tmp_path):
+    frame = people.data.to_frame().rename(columns={"referee": "Prompt ID"})
+    fit = study.fitted(br.Rankings.from_long(frame))
+    assert fit.model.personal == ("Prompt ID",)
+    np.testing.assert_allclose(fit.strengths()["sd"], people.strengths()["sd"], rtol=0.05)
+    fit.save(tmp_path / "fit.nc")
+    assert br.load(tmp_path / "fit.nc").strengths().equals(fit.strengths())
+
+
+def test_the_report_gives_the_reliability_and_no_table_of_deviations(people):
+    page = people.report()
+    assert "The reliability is" in page
+    assert "Leaderboard: item:referee" not in page
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_the_reliability_is_the_squared_correlation_with_the_truth(chosen):
+    design = {"n": 400, "sd": 1.5, "items": 60, "batch": 85, "chosen": chosen}
+    found = pd.DataFrame([study.pairing(seed, **design) for seed in range(6)]).mean()
+    assert found["reliability"] == pytest.approx(found["squared correlation"], abs=0.06)
+
+
+def test_the_contests_said_to_be_needed_reach_the_target():
+    rng = np.random.default_rng(1)
+    strength = rng.normal(0, 1, 200)
+
+    def fit_of(n):
+        pairs = study.at_random(n, 200, rng)
+        return study.fitted(study.as_rankings(study.judged(pairs, strength, rng)))
+
+    more = fit_of(1500).contests_needed(0.9)
+    assert fit_of(1500 + more).reliability()["estimate"] == pytest.approx(0.9, abs=0.03)
+
+
+def test_chosen_pairs_come_near_the_best_batch_of_all():
+    rng = np.random.default_rng(1)
+    root = rng.normal(size=(6, 6)) * rng.uniform(0.05, 0.4, 6)
+    draws = rng.normal(0, 1.5, 6) + rng.normal(size=(4000, 6)) @ root
+    draws -= draws.mean(axis=1, keepdims=True)
+    covariance = np.cov(draws.T)
+
+    def reduction(pairs):
+        left = covariance
+        for one, other in pairs:
+            d, p = (
+                np.eye(6)[one] - np.eye(6)[other],
+                1 / (1 + np.exp(draws[:, other] - draws[:, one])),
+            )
+            w = np.mean(p * (1 - p))
+            left = left - w * np.outer(left @ d, left @ d) / (1 + w * d @ left @ d)
+        return np.trace(covariance - left)
+
+    batches = itertools.combinations_with_replacement(itertools.combinations(range(6), 2), 3)
+    chosen = next_contests(pd.RangeIndex(6), draws, 3, 2, None, rng)["item"].to_numpy()
+    assert reduction(chosen.reshape(3, 2)) > 0.85 * max(map(reduction, batches))
+
+
+@given(st.sampled_from([5, 30, 450]), st.integers(2, 5), st.sampled_from([None, 2]))
+def test_each_contest_has_distinct_items(items, size, top):
+    rng = np.random.default_rng(items)
+    draws = rng.normal(0, 2, items) + rng.normal(size=(100, items)) * rng.uniform(0.1, 1, items)
+    table = next_contests(pd.RangeIndex(items), draws, 7, size, top, rng)
+    assert table.groupby("contest")["item"].nunique().tolist() == [size] * 7
+
+
+def test_positions_are_shuffled_and_a_top_is_aimed_at(people):
+    asked = people.next_contests(400, top=2, seed=1)
+    rank = people.strengths()["rank"][asked["item"]].to_numpy().reshape(-1, 2)
+    assert 0.4 < (rank[:, 0] < rank[:, 1]).mean() < 0.6
+    assert (np.isin(rank, [2, 3])).mean() > 0.5
+
+
+def test_a_point_fit_names_a_method_that_can(people):
+    with pytest.raises(ModelError, match="nuts"):
+        br.BradleyTerry().fit(people.data, "mle").next_contests(5)
