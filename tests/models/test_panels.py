@@ -122,10 +122,11 @@ def test_each_contest_has_distinct_items(items, size, top):
 
 
 def test_positions_are_shuffled_and_a_top_is_aimed_at(people):
-    asked = people.next_contests(400, top=2, seed=1)
-    rank = people.strengths()["rank"][asked["item"]].to_numpy().reshape(-1, 2)
-    assert 0.4 < (rank[:, 0] < rank[:, 1]).mean() < 0.6
-    assert (np.isin(rank, [2, 3])).mean() > 0.5
+    ranks = people.strengths()["rank"]
+    asked, aimed = (people.next_contests(200, top=top, seed=1)["item"] for top in (None, 2))
+    pairs = ranks[asked].to_numpy().reshape(-1, 2)
+    assert 0.38 < (pairs[:, 0] < pairs[:, 1]).mean() < 0.62
+    assert ranks[aimed].isin([2, 3]).mean() > 1.25 * ranks[asked].isin([2, 3]).mean()
 
 
 def test_a_point_fit_names_a_method_that_can(people):

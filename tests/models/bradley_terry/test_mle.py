@@ -140,7 +140,9 @@ def test_a_sparse_design_gives_what_the_same_columns_give_dense():
     data = br.Rankings.from_long(frame.join(wide))
     sparse, dense = mle(data, "C(kart)"), mle(data, " + ".join(wide))
     assert not isinstance(sparse.design.matrix, np.ndarray)
-    np.testing.assert_allclose(sparse.effects(), dense.effects(), atol=1e-5)
+    np.testing.assert_allclose(
+        *(f.effects().drop(columns="role") for f in (sparse, dense)), atol=1e-5
+    )
 
 
 @given(st.integers(0, 10_000), st.sampled_from([0.0, 0.3]), st.sampled_from([1, 2]))

@@ -76,7 +76,7 @@ def race():
 def test_effects_and_strengths_are_recovered(race):
     _, truth, fit = race
     effects, strengths = fit.effects(), fit.strengths()
-    assert list(effects.columns) == ["estimate", "sd", "lower", "upper", "p_positive"]
+    assert list(effects.columns) == ["estimate", "sd", "lower", "upper", "p_positive", "role"]
     assert (abs(effects["estimate"] - truth.effects[effects.index]) < 3 * effects["sd"]).all()
     true = (truth.strengths - truth.strengths.mean())[strengths.index]
     assert true.between(strengths["lower"], strengths["upper"]).mean() > 0.85

@@ -99,7 +99,9 @@ def test_pymc_samples_it_and_adds_the_likelihood_and_predictions(pairs):
         pm.compute_log_likelihood(trace, progressbar=False)
         predicted = pm.sample_posterior_predictive(trace, random_seed=1, progressbar=False)
     assert list(trace.posterior["item"].values) == list(pairs.items)
-    assert float(trace.posterior["log_draw"].mean()) == pytest.approx(fit.log_draw.mean(), abs=0.05)
+    assert float(trace.posterior["log_draw"].mean()) == pytest.approx(
+        fit.mean("log_draw"), abs=0.05
+    )
 
     theirs, ours = az.loo(trace, pointwise=True), fit.loo()
     np.testing.assert_allclose(ours.elpd_i, theirs.elpd_i, rtol=0.05, atol=0.02)
