@@ -11,6 +11,7 @@ from arviz_stats.base import array_stats
 from pytensor.compile import Mode
 
 import bayesrank as br
+from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.results.prediction.replays import with_places
 from models._command import study_command
 
@@ -45,7 +46,7 @@ def at_the_truth(fit, truth):
     values = {name: (posterior[name].dims, value[None, None]) for name, value in truth.items()}
     statistics = fit.posterior.trace["sample_stats"].to_dataset().isel(chain=[0], draw=[0])
     groups = {"posterior": xr.Dataset(values), "sample_stats": statistics}
-    return replace(fit, trace=xr.DataTree.from_dict(groups))
+    return replace(fit, posterior=SampledPosterior(xr.DataTree.from_dict(groups)))
 
 
 def quantities(fit):

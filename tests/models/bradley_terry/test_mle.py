@@ -263,9 +263,8 @@ def test_one_outlier_is_not_taken_for_separation():
     frame = league().to_frame()
     frame.loc[0, "x1"] = 1e7
     outlying = mle(br.Rankings.from_long(frame), "x1").effects()
-    np.testing.assert_allclose(
-        outlying, mle(br.Rankings.from_long(frame[1:]), "x1").effects(), 1e-4
-    )
+    expected = mle(br.Rankings.from_long(frame[1:]), "x1").effects()
+    pd.testing.assert_frame_equal(outlying, expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["mle", "map"])

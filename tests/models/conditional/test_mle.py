@@ -95,7 +95,8 @@ def test_two_items_that_meet_5000_times_with_covariates_in_the_thousands():
     frame = br.simulate.racing(players=2, size=2, games=5000, effects=(1,), seed=2)[0].to_frame()
     plain, large = mle(frame), mle(frame.assign(x1=3000 * frame["x1"] + 9000))
     assert plain.effects().loc["x1", "lower"] < 1 < plain.effects().loc["x1", "upper"]
-    np.testing.assert_allclose(large.effects() * [3000, 3000, 3000, 3000, 1], plain.effects())
+    large, plain = (fit.effects().drop(columns="role") for fit in (large, plain))
+    np.testing.assert_allclose(large * [3000, 3000, 3000, 3000, 1], plain)
     assert large.log_likelihood == pytest.approx(plain.log_likelihood)
 
 
@@ -106,7 +107,7 @@ def test_many_levels_equal_their_indicator_columns(frame):
     dummies = pd.get_dummies(kart, prefix="k", drop_first=True, dtype=float)
     expected = mle(frame.join(dummies), " + ".join(["x1", *dummies]))
     assert not isinstance(fit.design.matrix, np.ndarray)
-    np.testing.assert_allclose(fit.effects(), expected.effects(), atol=1e-8)
+    pd.testing.assert_frame_equal(fit.effects(), expected.effects(), atol=1e-8)
 
 
 def test_nonnegative_effects_have_one_sided_tests(league):
