@@ -11,6 +11,7 @@ from bayesrank.data.marks import Cells, Marks, sampled_cells
 from bayesrank.data.table import Table
 
 _HEAD_ROWS = 1_500
+_MOST_ROWS = 9_000
 _CONTESTS = 100
 
 
@@ -38,7 +39,9 @@ class Sample:
             return cls(table, slice(None), marks)
         column = table.frame[contest]
         rows = np.flatnonzero(column.isin(column.head(_HEAD_ROWS).unique()[:_CONTESTS]))
-        return cls(table, rows[: 6 * _HEAD_ROWS], marks)
+        codes = pd.factorize(column.iloc[rows], use_na_sentinel=False)[0]
+        n_kept = max(1, int(np.searchsorted(np.bincount(codes).cumsum(), _MOST_ROWS)))
+        return cls(table, rows[codes < n_kept][:_MOST_ROWS], marks)
 
     def __len__(self) -> int:
         return len(self.frame)

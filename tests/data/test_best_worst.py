@@ -72,6 +72,8 @@ def test_public_files_equal_their_reshaped_frames(public_data):
     long = Rankings.from_long(issues, ["id", "block"], "issue", score="value")
     data = br.read(public_data / "maxdiff_issues.csv")
     assert (data.fingerprint, len(data.referees)) == (long.fingerprint, 350)
+    melted = Rankings.from_best_worst(issues.sort_values("issue"))
+    assert (melted.n_contests, len(melted.referees)) == (data.n_contests, 350)
     lists = []
     for row in pd.read_csv(public_data / "cassava_tricot.csv").itertuples():
         shown = {"A": row.option_a, "B": row.option_b, "C": row.option_c}

@@ -28,6 +28,11 @@ def best_and_worst(sample: Sample, options: Options) -> list[Candidate]:
     """Each way in which the table holds such answers, with the options that read it."""
     if {"rank", "side", "unranked", "a", "b", "winner", "loser", "outcome"} & options.keys():
         return []
+    if len(sample) < len(sample.table) and _score_columns(sample, options):
+        # A frame that was melted is sorted by item, so its first rows hold no whole contest.
+        person = [*filter(names_a_person, sample.names), sample.names[0]][0]
+        if sample.names.count(person) == 1:
+            sample = Sample.whole_contests(sample.table, person, sample.marks)
     found: list[Options] = []
     for best, worst in [] if "score" in options else _answer_columns(sample.names, options):
         answers = {"best": sample.names[best], "worst": sample.names[worst]}

@@ -13,6 +13,7 @@ from bayesrank.data.usual_names import Kind, kind_of
 from bayesrank.errors import listing
 
 Verdict = Literal["ranks", "extra", "doubt"]
+_NEVER = {"items": (Kind.ID, Kind.STANDING), "contests": (Kind.ID, Kind.STANDING, Kind.TRAIT)}
 
 
 class Selection(NamedTuple):
@@ -59,7 +60,7 @@ def by_range(sample: Sample, columns: list[int], option: str) -> Selection:
             apart = len(own) > 3 and len(plain) > 2 and np.median(own) > 2 * others.max() > 0
             counts = counts_rows(numbers[:, k]) and len(sample) > max(4, len(columns))
             verdicts[k] = "doubt" if apart or counts else "ranks"
-        elif kinds[k] in (Kind.ID, Kind.STANDING) or _is_unlike(own, others):
+        elif kinds[k] in _NEVER[option] or _is_unlike(own, others):
             verdicts[k] = "extra"
         else:
             verdicts[k] = "doubt"

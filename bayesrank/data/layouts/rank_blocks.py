@@ -38,7 +38,8 @@ def rank_blocks(places: np.ndarray) -> dict[Block, int]:
         return {}
     screening, judging = (rows[:: -(-len(rows) // n)] for n in (_SCREENING_ROWS, _JUDGING_ROWS))
     found: dict[Block, int] = {}
-    for sets in _sets_by_size(places.shape[1]):
+    is_sparse = np.isnan(judging).mean() > 0.8  # a few of many items, not a survey's questions
+    for sets in _sets_by_size(places.shape[1], 0 if is_sparse else _LONGEST_RUN):
         sets = sets[(~are_places(screening[:, sets])).mean(axis=0) <= 0.35]
         for batch in np.array_split(sets, sets.size * len(judging) // _MOST_CELLS + 1):
             if len(batch):
@@ -49,11 +50,11 @@ def rank_blocks(places: np.ndarray) -> dict[Block, int]:
     return found
 
 
-def _sets_by_size(width: int) -> list[np.ndarray]:
+def _sets_by_size(width: int, longest_run: int) -> list[np.ndarray]:
     """Sets of positions to try; each array has a row for each set of one size."""
     if width <= _ALL_SETS_UP_TO:
         return [np.array(list(combinations(range(width), k))) for k in range(2, width + 1)]
-    sizes = [k for k in range(2, width + 1) if k <= _LONGEST_RUN or k >= width - _MOST_TRIMMED]
+    sizes = [k for k in range(2, width + 1) if k <= longest_run or k >= width - _MOST_TRIMMED]
     sets = [np.arange(width - size + 1)[:, None] + np.arange(size) for size in sizes]
     if width <= 2 * _LONGEST_RUN:
         sets.append(np.array(list(combinations(range(width), width - 1))))
