@@ -19,13 +19,14 @@ from python_calamine import (
 )
 
 from bayesrank.data.files.extents import scan_ods, scan_xlsx, xlsx_parts
-from bayesrank.data.files.grid import Grid, blocks_of, grid_of
+from bayesrank.data.files.grid import Grid, blocks_of, column_letters, grid_of
 from bayesrank.data.files.opening import UNPACKING_ERRORS, ZIP
 from bayesrank.data.limits import check_table_cells, check_unpacked_size
 from bayesrank.errors import DataError, Option, listing
 
 Formulas = dict[tuple[int, int], str]
 
+UNCALCULATED = "which was saved without a value and is read as typed"
 _DAY_ZERO = datetime.datetime(1899, 12, 31)
 
 
@@ -91,8 +92,21 @@ def _grid(sheet: CalamineSheet, formulas: Formulas, ranges: list[Any]) -> Grid:
         if left < right
         for row in range(top, min(bottom, last_row) + 1)
     )
-    grid = grid_of(blocks_of(_rows(sheet, formulas, ranges)), ".,", sentence)
+    grid = grid_of(
+        blocks_of(_rows(sheet, formulas, ranges)), ".,", sentence, *_note_uncalculated(formulas)
+    )
     return replace(grid, merged=sideways)
+
+
+def _note_uncalculated(formulas: Formulas) -> Iterator[str]:
+    """A place such as =3 needs no calculating."""
+    for (row, column), formula in formulas.items():
+        if not formula[1:].isdecimal():
+            yield (
+                f"Cell {column_letters(column)}{row + 1} is {formula[:40]}, {UNCALCULATED}. If it "
+                "is meant as a formula, open the file in a spreadsheet program and save it."
+            )
+            return
 
 
 def _rows(sheet: CalamineSheet, formulas: Formulas, ranges: list[Any]) -> Iterator[list[str]]:
