@@ -72,7 +72,7 @@ class _Command(TyperCommand):
             if record := parameter.get_help_record(ctx):
                 usual = "Options" if parameter.param_type_name == "option" else "Arguments"
                 if usual == "Arguments":  # without its Python type
-                    record = parameter.metavar, record[1]
+                    record = str(parameter.metavar), record[1]
                 sections[getattr(parameter, "rich_help_panel", None) or usual].append(record)
         for title, records in sections.items():
             with formatter.section(title):

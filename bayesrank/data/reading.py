@@ -22,6 +22,7 @@ from bayesrank.data.files.opening import File, Source, open_files
 from bayesrank.data.files.preflib import read_preflib
 from bayesrank.data.files.recognition import LAYOUTS
 from bayesrank.data.files.sources import Cells, cells_of, is_preflib
+from bayesrank.data.files.spreadsheet import UNCALCULATED
 from bayesrank.data.labels import encode, without_padding
 from bayesrank.data.rankings import Rankings
 from bayesrank.data.selection import Selection, Where
@@ -112,7 +113,8 @@ def read(
         else:  # taking the file off the list frees its bytes
             meaning = CellOptions(layout, header, decimal, options, partial(prepare, name))
             cells = cells_of(files.pop(0), meaning.plan, sheet, encoding, separator)
-            fields = meaning.read(cells)
+            with _blaming_formulas(cells):
+                fields = meaning.read(cells)
             if selection.last is not None:
                 fields["left_out"] |= selection.last.left_out(fields["columns"], options)
         fields["reading"] += _warn_of_encoding(fields)
@@ -170,6 +172,17 @@ def _naming(file: str) -> Iterator[None]:
         yield
     except DataError as error:
         error.args = (f"In {file!r}: " + message_of(error),)
+        raise
+
+
+@contextmanager
+def _blaming_formulas(cells: Cells) -> Iterator[None]:
+    """A column of formulas that were never calculated looks like no column of results."""
+    try:
+        yield
+    except DataError as error:
+        for sentence in (sentence for sentence in cells.reading if UNCALCULATED in sentence):
+            error.args = (message_of(error) + " " + sentence,)
         raise
 
 

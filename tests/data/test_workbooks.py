@@ -53,7 +53,7 @@ def test_a_formula_is_its_value_only_if_it_was_calculated(path):
         if is_read:
             assert br.read(path).place.tolist() == [0, 1]
         else:
-            with pytest.raises(DataError, match=r"=SUM\(F1:F2\)"):
+            with pytest.raises(DataError, match=r"Cell C2 is =SUM\(F1:F2\)"):
                 br.read(path)
 
 
