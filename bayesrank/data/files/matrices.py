@@ -116,13 +116,20 @@ def _item_column(sample: Sample, options: Options) -> int:
 
 
 def matrices(sample: Sample, options: Options) -> list[Matrix]:
+    """The readings as a matrix, unless the only one takes the labels of entries for ranks."""
+    found = _fitting(sample, options)
+    if len(found) == 1 and found[0].layout == "ranks" and not found[0].is_unmistakable():
+        picked = [sample.names[k] for k in found[0].selection.positions]
+        named = any(usual_columns(picked, o, tiers=1) for o in ("rank", "contest", "task"))
+        if (named or Kind.ID in map(kind_of, picked)) and n_tied(found[0].lines).any():
+            return []
+    return found
+
+
+def _fitting(sample: Sample, options: Options) -> list[Matrix]:
     """The readings that the cells bear out; of two, the names may pick one."""
     ranks = as_ranks(sample, options)
     found = [ranks] if len(ranks.selection.positions) > 1 and "item" not in options else []
-    picked = [sample.names[k] for k in ranks.selection.positions]
-    is_long = any(usual_columns(picked, option, tiers=1) for option in ("rank", "contest", "task"))
-    if (is_long or Kind.ID in map(kind_of, picked)) and n_tied(ranks.lines).any():
-        found = found if ranks.is_unmistakable() else []  # these columns label rows of entries
     item = _item_column(sample, options)
     has_names = not sample.holds_results[item] or item not in ranks.selection.positions
     has_names = has_names or bool(usual_columns([sample.names[item]], "item"))

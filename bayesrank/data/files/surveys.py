@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import accumulate
 
 from bayesrank.data.table import name_key
 
@@ -59,7 +58,9 @@ def names_parts(upper: Row, lower: Row) -> bool:
 def with_parts(upper: Row, lower: Row) -> Row:
     """One name per column: `question [part]` in a survey, or where parts recur; else the part."""
     parts = ["" if name_key(part) in _PLACEHOLDERS else part for part in lower]
-    asked: Row = list(accumulate(upper, lambda before, question: question or before))
+    asked = list(upper)
+    for k in range(1, len(asked)):
+        asked[k] = asked[k] or asked[k - 1]
     uses = Counter(parts)
     is_survey = parts != lower or any(_ASKS.search(question) for question in upper)
     shared = {

@@ -20,7 +20,7 @@ from bayesrank.data.questions import question_and_part, questions
 from bayesrank.data.sample import Sample
 from bayesrank.data.usual_names import Kind, kind_of
 
-_DOUBT = {None: 0, Kind.TRAIT: 2, Kind.ID: 3}  # how much a name speaks against an item
+_DOUBT = {None: 0, Kind.TRAIT: 2}  # how much a name speaks against an item
 _SURE = 100  # odds at which a pattern is no coincidence
 
 
@@ -56,7 +56,13 @@ def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> Selec
     blocks = _blocks_among(places, small, plain)
     if not blocks:
         return None
-    core = list(max(blocks, key=lambda b: (blocks[b], -sum(_DOUBT.get(kinds[k], 1) for k in b))))
+    without_ids = [b for b in blocks if all(kinds[k] is not Kind.ID for k in b)]
+    core = list(
+        max(
+            without_ids or blocks,
+            key=lambda b: (blocks[b], -sum(_DOUBT.get(kinds[k], 1) for k in b)),
+        )
+    )
     if other := _other_block(places, [k for k in plain if k not in core], len(sample)):
         return _one_question(sample, sorted([core, *other]))
     possible = {k for block in blocks if set(core) <= set(block) for k in block}
