@@ -197,7 +197,8 @@ class TestShrinking:
         means, centre = shrunk_item_means(data, layout(x[:, None]))
         n, raw = np.bincount(data.item), pd.Series(x).groupby(data.item).mean()
         found = (sparse.csr_array(means).toarray()[:, 0] - x.mean()) / (raw - x.mean())
-        np.testing.assert_allclose(found, n / (n + 4), atol=0.02)
+        factor = n / (n + 4)
+        np.testing.assert_allclose(found, factor / np.average(factor, weights=n), atol=0.02)
         assert centre[0] == pytest.approx(50, abs=0.1)
 
 
