@@ -199,12 +199,13 @@ class Specification:
         fit = chosen.fit
         if data is not given:
             fit = replace(fit, notes=(data.reading[-1], *fit.notes))
+        choices = (*reasons, *chosen.choices, *fit.choices)
+        fit = replace(fit, choices=choices, seconds=time.perf_counter() - started)
         for note in fit.notes:
             warn(note)
         if problems := fit.diagnose().problems:
             warn(joined(" ", problems), ConvergenceWarning)
-        choices = (*reasons, *chosen.choices, *fit.choices)
-        return replace(fit, choices=choices, seconds=time.perf_counter() - started)
+        return fit
 
     def pymc(self) -> ModuleType:
         return importlib.import_module(self.pymc_module)

@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.sparse import diags_array
 
 import bayesrank as br
-from bayesrank.errors import ConvergenceWarning
+from bayesrank.errors import ConvergenceWarning, LimitError
 from bayesrank.inference import default_method
 from bayesrank.inference.laplace import covariance, engine
 from bayesrank.inference.laplace.engine import Start, approximate
@@ -167,6 +167,21 @@ def test_random_variances_agree_with_exact_ones(crowd, options, monkeypatch):
     drawn = simulated.draws("strength")
     assert drawn.mean(axis=0) == pytest.approx(exact.mean("strength"), abs=1e-4)
     assert np.median(drawn.std(0) / exact.draws("strength").std(0)) == pytest.approx(1, abs=0.03)
+
+
+def test_a_small_league_apart_keeps_the_uncertainty_of_its_level():
+    frame = league(players=1500, games=40, effects=()).to_frame()[["contest", "item", "rank"]]
+    games = np.repeat(np.arange(200), 2)
+    apart = {"contest": games + 10**6, "item": ["a", "b", "b", "a"] * 100, "rank": [1, 2] * 200}
+    data = br.Rankings.from_long(pd.concat([frame, pd.DataFrame(apart)]).astype({"contest": str}))
+    fit = br.BradleyTerry().fit(data, "laplace")
+    level = fit.mean("strength_sd") / np.sqrt(2)
+    assert fit.strengths().loc["a", "sd"] == pytest.approx(level, rel=0.2)
+
+
+def test_more_draws_than_memory_holds_are_refused():
+    with pytest.raises(LimitError, match="draws=10000000000000 needs more memory"):
+        br.BradleyTerry().fit(league(players=8), "laplace", draws=10**13)
 
 
 def test_a_warm_start_ends_sooner_at_the_same_place(crowd):

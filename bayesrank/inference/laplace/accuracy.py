@@ -15,7 +15,7 @@ from bayesrank.inference.laplace.sd_uncertainty import SDUncertainty
 from bayesrank.results.diagnosis import Diagnosis
 
 MOST_NONLINEARITY = 0.08
-MOST_SD_EFFECT = 0.25
+MOST_SD_EFFECT = 0.2
 MOST_CORRECTION = 8.0
 
 
@@ -41,10 +41,9 @@ class Accuracy:
         )
 
     def diagnosis(self) -> Diagnosis:
-        summary = (
-            "The posterior is approximated by a Gaussian, which leaves out "
-            f"{self.nonlinearity:.1%} of its variance."
-        )
+        summary = "The posterior is approximated by a Gaussian."
+        if self.nonlinearity:
+            summary += f" That leaves out about {self.nonlinearity:.1%} of the variance."
         explanation = (
             "A Gaussian fits well where each item has a few wins and losses. The part of the "
             f"variance that it leaves out should be at most {MOST_NONLINEARITY:.0%}, and the "

@@ -8,7 +8,6 @@ import numpy as np
 from bayesrank.backend.simd import WIDTH
 from bayesrank.inference.laplace.precision import DensePrecision, Precision
 
-_TOLERANCE = 0.02
 _MOST_DENSE = 1100  # parameters
 _MOST_DENSE_WORK = 1e8  # numbers read, times columns
 _MOST_SOLVED = 400  # effects and the like, whose variances take a solve each
@@ -43,9 +42,10 @@ class Covariance:
         columns = -(-columns // WIDTH) * WIDTH
         own_variance = 1 / precision.diagonal[prior.layout.strengths]
         root, own = (np.empty((rows, columns), np.float32) for rows in (size, len(own_variance)))
+        tolerance = _tolerance(precision)
         for first in range(0, columns, WIDTH):
             right = precision.noise(rng) / np.sqrt(columns)
-            root[:, first : first + WIDTH] = precision.solve(right, None, _TOLERANCE)
+            root[:, first : first + WIDTH] = precision.solve(right, None, tolerance)
             own[:, first : first + WIDTH] = right[: len(own)] * own_variance[:, None]
         fixed = np.arange(prior.n_random, size)
         solved = _variances(precision, fixed if len(fixed) <= _MOST_SOLVED else fixed[:0])
@@ -54,6 +54,17 @@ class Covariance:
     @property
     def is_exact(self) -> bool:
         return len(self.own) == 0
+
+
+def _tolerance(precision: Precision) -> float:
+    """Fine enough for a direction that only the prior holds, such as one small league's level.
+
+    With A scaled to a unit diagonal, its eigenvalue λ is the prior's part of that diagonal. It then
+    has a norm of √λ in a right side whose whole norm is √size.
+    """
+    items = precision.prior.layout.strengths
+    part = 1 - precision.information.diagonal[items] / precision.diagonal[items]
+    return float(np.clip(np.sqrt(max(part.mean(), 0) / len(precision)) / 2, 1e-6, 0.02))
 
 
 def _variances(precision: Precision, parameters: np.ndarray) -> np.ndarray:

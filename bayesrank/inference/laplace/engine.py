@@ -36,8 +36,7 @@ _MOST_DENSE = 150
 _MOST_DENSE_BY_PAIRS = 400  # where the information can be formed without products
 _FINEST_SD = 0.02  # log SDs are not resolved as if known any better
 _NEGLIGIBLE_EXCESS = 0.2  # posterior SDs by which it moves an SD; less is not measured again
-RELIABLE = 0.98
-"""With a shrinkage factor past this, the data alone set the coefficients, and the SD is moot."""
+_RELIABLE = 0.98
 
 
 class Start(NamedTuple):
@@ -66,9 +65,14 @@ class Approximation:
     response: np.ndarray
     """Parameters by terms: the mean's slope in each log SD, likewise."""
     excess: np.ndarray
-    """Per term, what the gradient's nonlinearity adds to E[u'Qu] / sd²."""
+    """Per term, what the gradient's nonlinearity adds to E[u'Qu] / sd²; 0 if not measured."""
     steps: int
     converged: bool
+
+    @property
+    def is_settled_by_data(self) -> bool:
+        """Whether the coefficients are hardly shrunk, so that the SDs matter little to them."""
+        return all(each.reliability > _RELIABLE for each in self.sd_posteriors)
 
     @property
     def start(self) -> Start:
@@ -213,7 +217,7 @@ class Search:
         """Measure it, once the search is near its end; say whether that moves the solution."""
         if self._follows_excess is not None or self.at_mode or not found.sd_posteriors:
             return False
-        if all(each.reliability > RELIABLE for each in found.sd_posteriors):
+        if found.is_settled_by_data and found.precision.information.cost > _WORK / WIDTH:
             return False
         assumed, self._excess = self._excess, self._measured_excess(found)
         spread = np.sqrt(np.linalg.inv(found.sd_precision).diagonal())

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
+from bayesrank.errors import LimitError, Option
 from bayesrank.inference.joint_mode import pooled_objective
 from bayesrank.inference.laplace.accuracy import Accuracy
 from bayesrank.inference.laplace.covariance import Covariance
-from bayesrank.inference.laplace.engine import RELIABLE, Search, Start
+from bayesrank.inference.laplace.engine import Search, Start
 from bayesrank.inference.laplace.posterior import GaussianPosterior
 from bayesrank.inference.laplace.prior import GaussianPrior
 from bayesrank.inference.laplace.sd_uncertainty import SDUncertainty
+from bayesrank.inference.memory import memory
 from bayesrank.inference.method import Method, Settings
 from bayesrank.likelihoods.objective import LogLikelihood
 from bayesrank.results.notes import composite_notes
@@ -38,6 +40,9 @@ class Laplace(Method):
         start: Start | None = None,
     ) -> StrengthPosterior:
         objective, prior = problem(model, data, design)
+        if settings.draws and 8 * int(settings.draws) * (len(prior) + 100) > memory():
+            given = Option(draws=int(settings.draws))
+            raise LimitError(given + " needs more memory than this machine has. Ask for fewer.")
         return StrengthPosterior(
             model=model,
             data=data,
@@ -63,11 +68,10 @@ def _posterior(
 ) -> GaussianPosterior:
     search, rng = Search(objective, prior), np.random.default_rng(settings.seed or 0)
     found = search.run(start)
-    matters = any(each.reliability <= RELIABLE for each in found.sd_posteriors)
-    if matters and found.precision.information.cost <= _MOST_REFITTED_COST:
-        uncertainty = SDUncertainty.measured(found, search)
-    else:
+    if found.is_settled_by_data or found.precision.information.cost > _MOST_REFITTED_COST:
         uncertainty = SDUncertainty.of(found)
+    else:
+        uncertainty = SDUncertainty.measured(found, search)
     del search
     covariance = Covariance.of(found.precision, rng, settings.draws and -(-settings.draws // 2))
     n_draws = settings.draws or (_DRAWS if covariance.is_exact else 2 * covariance.root.shape[1])
