@@ -73,7 +73,11 @@ def _check_gaussian(fit: Any) -> None:
     require(sum(sizes.values()) == len(posterior.centre) > len(covariance.solved), "estimates")
     require(all(sizes.get(t.variable, 0) == len(t.levels) for t in layout.terms), "estimates")
     require(posterior.sd_names == tuple(term.sd_variable for term in layout.random), "draws")
-    require(len(covariance.own) in (0, sizes["strength"]), "estimates")
+    require(len(covariance.own) in (0, sizes["strength"] + sizes.get("drift", 0)), "estimates")
+    if not covariance.is_exact:
+        require(0 < covariance.own.shape[1] <= covariance.root.shape[1], "estimates")
+        starts = None if layout.walk is None else layout.walk.starts
+        require(np.array_equal(covariance.starts, starts), "drift")  # type: ignore[arg-type]
 
 
 def _check_draws(fit: Any) -> None:

@@ -221,9 +221,11 @@ _OF_GAUSSIAN = {
         "inference.laplace.covariance:Covariance",
         {
             "root": Array(np.floating, "parameters", "columns of the root"),
-            "own": Array(np.float32, "own parts", "columns of the root"),
+            "own": Array(np.float32, "own parts", None),
             "own_variance": _numbers("own parts"),
             "solved": _numbers(None),
+            "starts": Added(Maybe(Array(np.int64, None)), earlier=None),
+            "own_covariance": Added(Maybe(_numbers("own parts")), earlier=None),
         },
     ),
     "accuracy": Kind(

@@ -60,7 +60,7 @@ class Design:
     @property
     def walk(self) -> Walk | None:
         """The term by which the strengths drift, if they do."""
-        return next((term for term in self.groups if isinstance(term, Walk)), None)
+        return self.layout.walk
 
     @property
     def listed_groups(self) -> tuple[RandomTerm, ...]:

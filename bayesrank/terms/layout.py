@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import sparray
 
 from bayesrank.terms.term import Covariates, RandomTerm, Term
+from bayesrank.terms.walk import Walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,10 @@ class Layout:
     @property
     def strengths(self) -> slice:
         return self.slices["strength"]
+
+    @property
+    def walk(self) -> Walk | None:
+        return next((term for term in self.random if isinstance(term, Walk)), None)
 
     @property
     def effects(self) -> slice:

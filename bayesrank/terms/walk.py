@@ -13,7 +13,6 @@ from bayesrank.data.formula.columns import Rows
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, Option
 from bayesrank.numerics.blocks import BlockProduct
-from bayesrank.numerics.chains import Chains
 from bayesrank.numerics.segments import starts_of
 from bayesrank.terms.clock import Clock
 from bayesrank.terms.context import Context
@@ -144,16 +143,8 @@ class Walk(RandomTerm):
 
         return walk_variable(self, sd)
 
-    def chains(self, precision: Any) -> Chains:
-        """Each item's own block of `laplace`'s `Precision`, which is tridiagonal in its nodes."""
-        layout, n_items = precision.prior.layout, len(self.starts) - 1
-        own, sds = layout.slices[self.variable], precision.sds
-        diagonal = precision.information.diagonal
-        variances = sds[0] ** 2, sds[layout.random.index(self)] ** 2 * self.gaps
-        return Chains.of(self.starts, own.start, diagonal[:n_items], diagonal[own], *variances)
-
     def preconditioner(self, precision: Any, usual: BlockProduct) -> BlockProduct:
-        chains = self.chains(precision)
+        chains = precision.chains
         return lambda right: chains.solve(right, usual(right))
 
     def changes_for_an_item(self, data: Rankings) -> bool:

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from bayesrank.backend.simd import WIDTH
+from bayesrank.inference.laplace.long_walks import WalkPrecision
 from bayesrank.inference.laplace.precision import DensePrecision, Precision
 
+_WANTED_ERROR = 0.025  # of a typical SD, relative
 _MOST_DENSE = 1100  # parameters
 _MOST_DENSE_WORK = 1e8  # numbers read, times columns
 _MOST_SOLVED = 400  # effects and the like, whose variances take a solve each
@@ -23,11 +26,16 @@ class Covariance:
     root: np.ndarray
     """Parameters by columns: square and exact, or float32 random columns over √columns."""
     own: np.ndarray
-    """For a random root, items by columns: each strength's right side over its diagonal of A."""
+    """For a random root, nodes by its first columns: the part that each item's own right side
+    explains. An item has one node, unless its strength drifts."""
     own_variance: np.ndarray
-    """Per item, the known variance of that part, which is 1 / the diagonal."""
+    """Per node, the known variance of that part."""
     solved: np.ndarray
     """For a random root, the exact variances of the last parameters."""
+    starts: np.ndarray | None = None
+    """Where strengths drift, each item's first node, and then the number of nodes."""
+    own_covariance: np.ndarray | None = None
+    """Likewise, per node, the covariance of its own part with the next node's."""
 
     @classmethod
     def of(cls, precision: Precision, rng: np.random.Generator, columns: int | None) -> Self:
@@ -40,20 +48,66 @@ class Covariance:
         affordable = min(_MOST_VALUES // size, max(_MOST_WORK // information.cost, _FAIR_COLUMNS))
         columns = columns or int(np.clip(affordable, _LEAST_COLUMNS, _MOST_COLUMNS))
         columns = -(-columns // WIDTH) * WIDTH
-        own_variance = 1 / precision.diagonal[prior.layout.strengths]
-        root, own = (np.empty((rows, columns), np.float32) for rows in (size, len(own_variance)))
-        tolerance = _tolerance(precision)
-        for first in range(0, columns, WIDTH):
-            right = precision.noise(rng) / np.sqrt(columns)
-            root[:, first : first + WIDTH] = precision.solve(right, None, tolerance)
-            own[:, first : first + WIDTH] = right[: len(own)] * own_variance[:, None]
+        root, own = _random_root(precision, rng, columns)
         fixed = np.arange(prior.n_random, size)
         solved = _variances(precision, fixed if len(fixed) <= _MOST_SOLVED else fixed[:0])
-        return cls(root, own, own_variance, solved)
+        chains = precision.chains
+        of_walk = () if prior.layout.walk is None else (chains.starts, chains.covariances)
+        return cls(root, own, chains.variances, solved, *of_walk)
 
     @property
     def is_exact(self) -> bool:
         return len(self.own) == 0
+
+    def on_nodes(self, strength: csr_array, drift: csr_array | None) -> csr_array:
+        """Weights on the strengths and on the walk's levels, as weights on the nodes."""
+        if self.starts is None:
+            return strength
+        firsts, shape = self.starts[:-1], (strength.shape[0], len(self.own))
+        weights = csr_array((strength.data, firsts[strength.indices], strength.indptr), shape)
+        if drift is None:
+            return weights
+        item = np.searchsorted(firsts - np.arange(len(firsts)), drift.indices, "right") - 1
+        later = csr_array((drift.data, drift.indices + item + 1, drift.indptr), shape)
+        return weights + later - csr_array((drift.data, firsts[item], drift.indptr), shape)
+
+    def of_own_parts(self, weights: csr_array) -> np.ndarray:
+        """The variances of rows that each weigh one node, or two neighbours."""
+        variances = weights.power(2) @ self.own_variance
+        if self.own_covariance is not None:
+            variances += 2 * (weights[:, :-1] * weights[:, 1:]) @ self.own_covariance[:-1]
+        return variances
+
+
+def _random_root(
+    precision: Precision, rng: np.random.Generator, columns: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The root, and the own parts of the columns that were solved for.
+
+    A long walk's solves are costly. Once they have shown what the own parts leave out, the other
+    columns are fresh own parts plus the same remainders.
+    """
+    chains, layout, tolerance = precision.chains, precision.prior.layout, _tolerance(precision)
+    if layout.walk is not None:  # the preconditioner is exact for all but these dimensions
+        informed = len(precision) - len(chains.steps) + chains.freedom(1.0)[1]
+        tolerance *= np.sqrt(informed / len(precision))
+    root, own, unexplained = np.empty((len(precision), columns), np.float32), [], []
+    for first in range(0, columns, WIDTH):
+        right = precision.noise(rng) / np.sqrt(columns)
+        root[:, first : first + WIDTH] = solved = precision.solve(right, None, tolerance)
+        explained = chains.solve(right, np.zeros(right.shape))
+        own.append(chains.at_nodes(explained).astype(np.float32))
+        if isinstance(precision, WalkPrecision) and len(layout.random) == 2:
+            solved -= explained
+            squares = columns * np.square(chains.at_nodes(solved)).mean(axis=1)
+            unexplained.append(np.mean(squares / (squares + chains.variances)))
+            if np.mean(unexplained) <= _WANTED_ERROR * np.sqrt(2 * (first + WIDTH)):
+                for later in range(first + WIDTH, columns, WIDTH):
+                    fresh = precision.chain_deviations(rng)
+                    fresh /= np.sqrt(columns)
+                    np.add(fresh, solved, out=root[:, later : later + WIDTH], casting="same_kind")
+                break
+    return root, np.hstack(own)
 
 
 def _tolerance(precision: Precision) -> float:

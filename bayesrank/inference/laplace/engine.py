@@ -92,7 +92,9 @@ def approximate(
 
     With `at_mode`, nothing is averaged: it is the quicker, plain Laplace approximation.
     """
-    return Search(objective, prior, at_mode).run(start, hold_sds, tolerance)
+    from bayesrank.inference.laplace.long_walks import search_for  # it extends this module
+
+    return search_for(objective, prior, at_mode).run(start, hold_sds, tolerance)
 
 
 def _columns(information: Information) -> int:
@@ -125,8 +127,7 @@ class Search:
         for steps in range(1, _MOST_STEPS + 1):
             was_averaged = self.at_mode or self.deviations is not None
             found = self.step(mean, sds, hold_sds)
-            root = np.sqrt(found.precision.diagonal)
-            moved = (found.mean - mean) * root
+            moved = found.precision.standardised(found.mean - mean)
             sd_moved = np.log(found.sds / sds) * np.minimum(
                 found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD
             )
@@ -150,11 +151,7 @@ class Search:
     def step(self, mean: np.ndarray, sds: np.ndarray, hold_sds: bool) -> Approximation:
         """One Newton step in the mean, and one in the SDs."""
         prior, size = self.prior, len(self.objective.unit)
-        if self.deviations is None:
-            gradient = self.objective.evaluate(mean[:size])[1]
-            information = self.objective.information(mean[:size])
-        else:
-            gradient, information = self.objective.averaged(mean[:size], self.deviations[:size])
+        gradient, information = self._slopes(mean)
         count = _columns(information)
         most = _MOST_DENSE_BY_PAIRS if information.matrix else min(_MOST_DENSE, WIDTH * count)
         is_small = len(prior) <= most
@@ -169,9 +166,7 @@ class Search:
         right = root.T @ by_term
         right[:size, 0] += gradient
         solved = precision.solve(right)
-        move, response = solved[:, 0], solved[:, 1:]
-        reach = _REACH * self.objective.unit + np.abs(mean[:size])
-        mean = mean + move / max(1.0, np.max(np.abs(move[:size]) / reach))
+        mean, response = self._moved(mean, solved[:, 0]), solved[:, 1:]
 
         deviations = None if self.at_mode else precision.deviations(count, 0, self.deviations)
         unknown = np.zeros((len(sds), len(sds)))
@@ -212,6 +207,17 @@ class Search:
             sd_precision=sd_precision,
             excess=self._excess,
         )
+
+    def _slopes(self, mean: np.ndarray) -> tuple[np.ndarray, Information]:
+        point = mean[: len(self.objective.unit)]
+        if self.deviations is None:
+            return self.objective.evaluate(point)[1], self.objective.information(point)
+        return self.objective.averaged(point, self.deviations[: len(point)])
+
+    def _moved(self, mean: np.ndarray, move: np.ndarray) -> np.ndarray:
+        size = len(self.objective.unit)
+        reach = _REACH * self.objective.unit + np.abs(mean[:size])
+        return mean + move / max(1.0, np.max(np.abs(move[:size]) / reach))
 
     def _takes_up_excess(self, found: Approximation) -> bool:
         """Measure it, once the search is near its end; say whether that moves the solution."""

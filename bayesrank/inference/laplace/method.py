@@ -66,7 +66,7 @@ def _posterior(
     settings: Settings,
     start: Start | None,
 ) -> GaussianPosterior:
-    search, rng = Search(objective, prior), np.random.default_rng(settings.seed or 0)
+    search, rng = search_for(objective, prior), np.random.default_rng(settings.seed or 0)
     found = search.run(start)
     if found.is_settled_by_data or found.precision.information.cost > _MOST_REFITTED_COST:
         uncertainty = SDUncertainty.of(found)

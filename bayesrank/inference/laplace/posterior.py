@@ -1,13 +1,13 @@
 """A posterior whose coefficients are Gaussian."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, diags_array, hstack
 from scipy.special import ndtr
 
 from bayesrank.inference.laplace.accuracy import Accuracy
@@ -85,7 +85,11 @@ class GaussianPosterior(Posterior):
 
     def joint_draws(self, contrasts: Contrasts) -> np.ndarray:
         count = min(self.n_draws, max(_RANKED_VALUES // len(contrasts), _LEAST_RANKED_DRAWS))
-        values = self._draws_of(self._matrix(contrasts), count)
+        has_few = self.covariance.own.shape[1] < self.covariance.root.shape[1]
+        if has_few and (own := self._own_parts(contrasts)) is not None:
+            values = self._with_fresh_own_parts(contrasts, own, _LEAST_RANKED_DRAWS)
+        else:
+            values = self._draws_of(self._matrix(contrasts), count)
         if contrasts.unseen:
             rng, sd = np.random.default_rng(self.seed + 1), self._unseen_variance(contrasts) ** 0.5
             for draw in values:
@@ -144,18 +148,40 @@ class GaussianPosterior(Posterior):
         is_single = baseline is None and (np.diff(rows.indptr) == 1).all()
         if is_single and (rows.indices >= first_solved).all():
             return rows.data**2 * solved[rows.indices - first_solved]
-        own = None if covariance.is_exact else _own_parts(contrasts, baseline)
-        variances = np.zeros(len(contrasts))
-        if own is not None:
-            variances += own.power(2) @ covariance.own_variance
-        step = max(_VALUES_AT_ONCE // len(root), 1)
-        for first in range(0, root.shape[1], step):
-            values = rows @ root[:, first : first + step]
+        own = self._own_parts(contrasts)
+        if own is None:
+            return sum(map(_squares, self._remainders(rows, baseline)), np.zeros(len(contrasts)))
+        squares = sum(map(_squares, self._remainders(rows, baseline, own)))
+        return covariance.of_own_parts(own) + squares * root.shape[1] / covariance.own.shape[1]
+
+    def _remainders(
+        self, rows: csr_array, baseline: Baseline | None, own: csr_array | None = None
+    ) -> Iterator[np.ndarray]:
+        """The rows' values in the root's columns, less their own parts, a few columns at a time."""
+        root, own_root = self.covariance.root, self.covariance.own
+        columns, step = (root if own is None else own_root).shape[1], _VALUES_AT_ONCE // len(root)
+        for first in range(0, columns, step := max(step, 1)):
+            part = slice(first, min(first + step, columns))
+            values = rows @ root[:, part]
             values = values if baseline is None else baseline.subtract(values)
-            if own is not None:
-                values -= own @ covariance.own[:, first : first + step]
-            variances += np.einsum("ij,ij->i", values, values)
-        return variances
+            yield values if own is None else values - own @ own_root[:, part]
+
+    def _own_parts(self, contrasts: Contrasts) -> csr_array | None:
+        """Rows by nodes: each row's weights on its own item, if each has one."""
+        strength, baseline = contrasts.weights.get("strength"), contrasts.baseline
+        if self.covariance.is_exact or strength is None or (np.diff(strength.indptr) != 1).any():
+            return None
+        own = self.covariance.on_nodes(strength, contrasts.weights.get("drift"))
+        return own if baseline is None else csr_array(diags_array(baseline.own_weight) @ own)
+
+    def _with_fresh_own_parts(self, contrasts: Contrasts, own: csr_array, count: int) -> np.ndarray:
+        """Draws by rows of different items, from few columns: only the remainders repeat."""
+        rows, rng = self._matrix(contrasts), np.random.default_rng(self.seed + 2)
+        remainders = np.hstack([*self._remainders(rows, None, own)]).T
+        values = rng.standard_normal((count, len(contrasts)))
+        values *= np.sqrt(self.covariance.of_own_parts(own))
+        values += np.resize(remainders, values.shape) * np.sqrt(self.covariance.root.shape[1])
+        return values + rows @ self.centre
 
     def _draws_of(self, rows: csr_array, count: int) -> np.ndarray:
         """The first `count` draws, by rows. They come in pairs, with opposite deviations."""
@@ -177,10 +203,5 @@ class GaussianPosterior(Posterior):
         return values
 
 
-def _own_parts(contrasts: Contrasts, baseline: Baseline | None) -> csr_array | None:
-    """Rows by items: each row's weight on its own item, if each has one."""
-    own = contrasts.weights.get("strength")
-    if own is None or (np.diff(own.indptr) != 1).any():
-        return None
-    weight = own.data * (1.0 if baseline is None else baseline.own_weight)
-    return csr_array((weight, own.indices, own.indptr), own.shape)
+def _squares(values: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", values, values)

@@ -16,6 +16,7 @@ from bayesrank.numerics.blocks import (
     normal_block,
     tridiagonal_solver,
 )
+from bayesrank.numerics.chains import Chains
 from bayesrank.numerics.information import Information
 
 TOLERANCE = 0.01
@@ -67,6 +68,16 @@ class Precision:
         rng = np.random.default_rng(seed)
         return self.solve(np.hstack([self.noise(rng) for _ in range(count // WIDTH)]), start)
 
+    def standardised(self, move: np.ndarray) -> np.ndarray:
+        """A change in the parameters, in units of about their posterior SDs."""
+        result = move * np.sqrt(self.diagonal)
+        if self.prior.layout.walk is not None:  # a node is held tightly by its neighbours
+            chains = self.chains
+            of_nodes = chains.at_nodes(move) / np.sqrt(chains.variances)
+            result[: len(chains.last_variance)] = of_nodes[chains.starts[:-1]]
+            result[chains.later] = of_nodes[self.prior.layout.walk.is_later]
+        return result
+
     @cached_property
     def preconditioner(self) -> BlockProduct:
         """Inverts the prior's tridiagonal part plus H's diagonal, unless a term has better."""
@@ -74,6 +85,17 @@ class Precision:
         for term in self.prior.layout.random:
             solver = term.preconditioner(self, solver)
         return solver
+
+    @cached_property
+    def chains(self) -> Chains:
+        """Each item's own block of A: its strength and, if that drifts, the nodes of its walk."""
+        layout, diagonal = self.prior.layout, self.information.diagonal
+        starts, later, steps = np.arange(layout.strengths.stop + 1), slice(0, 0), np.empty(0)
+        if (walk := layout.walk) is not None:
+            starts, later = walk.starts, layout.slices[walk.variable]
+            steps = self.sds[layout.random.index(walk)] ** 2 * walk.gaps
+        total = diagonal[layout.strengths]
+        return Chains.of(starts, later.start, total, diagonal[later], self.sds[0] ** 2, steps)
 
     def _padded(self, block: np.ndarray) -> np.ndarray:
         """With rows for the adjustment's slopes, which the likelihood does not involve."""
