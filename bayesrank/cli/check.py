@@ -15,15 +15,18 @@ def check(
     files: options.Files,
     formula: options.Formula = "",
     groups: options.Groups = None,
+    drift: options.Drift = None,
     format: options.Format = "table",
     reading: Reading,
 ) -> None:
     """Say how a file is read and what it holds, without fitting.
 
-    With --formula or --group, also check the columns that they use.
+    With --formula, --group or --drift, also check the columns that they use.
     """
     data = reading.read(files)
-    model = br.BradleyTerry(formula, groups or ()) if formula or groups else None
+    model = (
+        br.BradleyTerry(formula, groups or (), drift=drift) if formula or groups or drift else None
+    )
     data = data if model is None else model.usable(data)
     summary, terms = data.summary(), {}
     if model is not None:

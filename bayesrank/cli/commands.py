@@ -23,6 +23,7 @@ for _command in (
     referees.referees,
     compare.compare,
     leaderboard.strengths,
+    leaderboard.history,
     predict.predict,
     next.next,
     check.check,

@@ -45,6 +45,7 @@ def fit(
     files: options.Files,
     formula: options.Formula = "",
     groups: options.Groups = None,
+    drift: options.Drift = None,
     roles: options.Roles = None,
     model: Annotated[
         Literal["bradley-terry", "thurstone", "conditional"],
@@ -60,12 +61,13 @@ def fit(
         ),
     ] = None,
     table: Annotated[
-        Literal["effects", "strengths", "one-at-a-time"] | None,
+        Literal["effects", "strengths", "history", "one-at-a-time"] | None,
         option(
             None,
             "NAME",
-            "Print one whole table: effects, strengths, or the conditional model's one-at-a-time. "
-            "For csv and json the default is effects if there are any, else strengths.",
+            "Print one whole table: effects, strengths, the history of strengths that drift, or "
+            "the conditional model's one-at-a-time. For csv and json the default is effects if "
+            "there are any, else strengths.",
         ),
     ] = None,
     of: Annotated[str | None, option(None, "GROUP", "Rank a group's levels, not items.")] = None,
@@ -85,7 +87,7 @@ def fit(
     Example: bayesrank fit results.csv --formula 'booster + C(tyre)' --group car
     """
     chosen = {"formula": formula, "groups": groups or None, "roles": models.roles_of(roles)}
-    specification = models.specify(MODELS[model], chosen | vars(variant), priors)
+    specification = models.specify(MODELS[model], chosen | {"drift": drift} | vars(variant), priors)
     if table == "one-at-a-time":
         method = _method_one_at_a_time(model, method, keeping)
     models.check_method(specification, method or "nuts", sampling)
@@ -93,7 +95,10 @@ def fit(
     has_effects, picks_strengths = bool(formula.strip() or groups), bool(of or top or view)
     if table is None and format != "table":
         table = "effects" if has_effects and not picks_strengths else "strengths"
-    _check_table(table, model, has_effects, picks_strengths)
+    if table == "history":
+        _check_history(drift, of, view)
+    else:
+        _check_table(table, model, has_effects or bool(drift), picks_strengths)
     keeping.check(*files)
     data = reading.read_aloud(files)
     _check_of(of, groups or [], data)
@@ -138,6 +143,13 @@ def _check_table(table: str | None, model: str, has_effects: bool, picks_strengt
         )
 
 
+def _check_history(drift: str | None, of: str | None, view: dict[str, Any]) -> None:
+    if drift is None:
+        raise ModelError("--table history needs --drift, such as --drift date.")
+    if of is not None or set(view) - {"scale"}:
+        raise ModelError("Of a leaderboard's options, --table history takes --top and --scale.")
+
+
 def _check_of(of: str | None, groups: list[str], data: "Rankings") -> None:
     if of is not None and of != data.columns.item:
         check_choice("--of names the items or a --group. It", of, ["item", *groups])
@@ -148,6 +160,8 @@ def _table(
 ) -> "pd.DataFrame":
     if table == "strengths":
         return result.strengths(of, prob, **view).iloc[:top]
+    if table == "history":
+        return result.history(top and result.strengths().index[:top], prob, **view)
     return result.effects(prob)
 
 

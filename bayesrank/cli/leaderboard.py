@@ -1,4 +1,4 @@
-"""The options that choose a leaderboard, and `bayesrank strengths`."""
+"""The options that choose a leaderboard, `bayesrank strengths` and `bayesrank history`."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -23,7 +23,8 @@ class Leaderboard:
     """The options of `Fit.strengths`."""
 
     at: Annotated[
-        list[str] | None, _option("COLUMN=VALUE", "Rank in this context, such as surface=Clay.")
+        list[str] | None,
+        _option("COLUMN=VALUE", "Rank in this context, such as surface=Clay or date=2015-06."),
     ] = None
     reference: Annotated[
         str | None, _option("ITEM", "Give differences from this item, and the chance of each.")
@@ -75,3 +76,20 @@ def strengths(
         output.whole_table(table.iloc[:top], format)
     for problem in fit.diagnose().problems:
         messages.warning(problem)
+
+
+def history(
+    *,
+    saved: Annotated[Path, typer.Argument(metavar="FIT", help="A fit with --drift, from --save.")],
+    items: Annotated[
+        list[str] | None, option(None, "ITEM", "Give only this item. Repeatable.", "--only")
+    ] = None,
+    scale: Annotated[str | None, option(None, "elo", "Give Elo points.")] = None,
+    prob: options.Prob = 0.95,
+    format: options.Format = "table",
+) -> None:
+    """Give each item's strength at each time that it played, from a saved fit.
+
+    Example: bayesrank history football.nc --only Spain --only Brazil --format csv
+    """
+    output.whole_table(br.load(saved).history(items or None, prob, scale=scale), format)

@@ -48,7 +48,7 @@ def roles_of(roles: Sequence[str] | None) -> dict[str, str] | None:
 
 def check_method(model: "Specification", method: str, sampling: Sampling) -> None:
     """Refuse a method that the model lacks, and options that the method would ignore."""
-    check_choice("method", method, model.methods)
+    model.check_method(method)
     usual = vars(br.Priors())
     priors = [name for name, value in vars(model.priors).items() if value != usual[name]]
     chosen = model.methods[method]

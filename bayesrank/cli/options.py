@@ -43,6 +43,9 @@ Format = Annotated[
     option(None, None, "csv and json give one table, in full precision."),
 ]
 Formula = Annotated[str, option(None, "FORMULA", "Covariates, as in 'booster + C(tyre)'.")]
+Drift = Annotated[
+    str | None, option(None, "COLUMN", "Let strengths change along these dates or numbers.")
+]
 Groups = Annotated[
     list[str] | None,
     option(

@@ -90,7 +90,11 @@ def _print_table(frame: "pd.DataFrame", width: int | None) -> None:
 
 
 def _flat(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """A copy with a named index as its first columns, under a name that no column has."""
+    """A copy with a named index as its first columns, under a name that no column has.
+
+    Dates become text, without a time of day if none has one.
+    """
+    frame = frame.astype({name: "str" for name, kind in frame.dtypes.items() if kind.kind == "M"})
     if not any(frame.index.names):
         return frame.reset_index(drop=True)
     names = [f"{name}_" if name in frame.columns else name for name in frame.index.names]

@@ -27,7 +27,10 @@ def leaderboard(
     table: "pd.DataFrame", top: int | None, prob: float, title: str, flag: str = ""
 ) -> None:
     """Print the best rows, with the rank first and its interval in one cell."""
-    head = table.head(top or HEAD).drop(columns=_DETAILS, errors="ignore")
+    from bayesrank.results.ranks import only_active  # --help stays quick
+
+    ranked = only_active(table)
+    head = ranked.head(top or HEAD).drop(columns=_DETAILS, errors="ignore")
     if "rank_lower" in head:
         lower, upper = head.pop("rank_lower"), head.pop("rank_upper")
         head["rank_range"] = lower.astype(str) + "-" + upper.astype(str)

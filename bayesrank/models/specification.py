@@ -23,6 +23,7 @@ from bayesrank.terms.groups import build_groups
 from bayesrank.terms.personal import build_personal, personal_columns
 from bayesrank.terms.priors import Priors
 from bayesrank.terms.term import RandomTerm
+from bayesrank.terms.timeline import Timeline
 from bayesrank.terms.walk import Walk
 
 if TYPE_CHECKING:
@@ -199,13 +200,17 @@ class Specification:
         fit = chosen.fit
         if data is not given:
             fit = replace(fit, notes=(data.reading[-1], *fit.notes))
-        choices = (*reasons, *chosen.choices, *fit.choices)
+        choices = (*reasons, *chosen.choices, *fit.choices, *self.remarks(data))
         fit = replace(fit, choices=choices, seconds=time.perf_counter() - started)
         for note in fit.notes:
             warn(note)
         if problems := fit.diagnose().problems:
             warn(joined(" ", problems), ConvergenceWarning)
         return fit
+
+    def remarks(self, data: Rankings) -> tuple[str, ...]:
+        """What else the reader of a fit should know, a sentence each; none is a warning."""
+        return ()
 
     def pymc(self) -> ModuleType:
         return importlib.import_module(self.pymc_module)
@@ -244,6 +249,17 @@ class StrengthSpecification(Specification):
 
     def columns_used(self) -> list[str]:
         return super().columns_used() + ([] if self.drift is None else [self.drift])
+
+    def remarks(self, data: Rankings) -> tuple[str, ...]:
+        if self.drift is not None or (dated := Timeline(data).dated) is None:
+            return ()
+        first, last = (
+            np.datetime64(int(end(dated[1])), "us").astype("M8[D]") for end in (np.min, np.max)
+        )
+        return (
+            f"Strengths are averages over the period from {first} to {last}. To let them change "
+            "over it, pass " + Option(drift=dated[0]) + ".",
+        )
 
     def check_method(self, method: str) -> None:
         super().check_method(method)

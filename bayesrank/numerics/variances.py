@@ -126,7 +126,11 @@ class Baseline:
 
     def subtract(self, values: Any) -> Any:
         """Along the first axis."""
-        return values - (self.weights @ values)[self.pool]
+        return values - self.levels(self.weights @ values)[self.pool]
+
+    def levels(self, weighted: Any) -> Any:
+        """Each pool's baseline, from `weights @ rows`."""
+        return weighted
 
     @cached_property
     def own_weight(self) -> np.ndarray:

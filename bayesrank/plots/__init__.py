@@ -6,6 +6,7 @@ no setting. A notebook shows it; elsewhere, call its `savefig`.
 
 from bayesrank.plots.checks import calibration, upsets
 from bayesrank.plots.comparisons import estimators, predictive
+from bayesrank.plots.history import history
 from bayesrank.plots.items import leaderboard, noise, rank_probabilities
 from bayesrank.plots.jury import referees
 from bayesrank.plots.sampler import chains
@@ -16,6 +17,7 @@ __all__ = [
     "chains",
     "effects",
     "estimators",
+    "history",
     "leaderboard",
     "noise",
     "predictive",

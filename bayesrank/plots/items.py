@@ -16,7 +16,7 @@ from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, GREEN, INK, MUTED, ORANGE, ROW, RULE, SERIES, short
 from bayesrank.plots.scatter import name_points
 from bayesrank.results.fit import Fit
-from bayesrank.results.ranks import without_strays
+from bayesrank.results.ranks import only_active, without_strays
 
 _MOST_BANDS = 300
 _MOST_CROSSES = 60
@@ -49,7 +49,7 @@ def leaderboard(
     check_count("top", top)
     table = fit if isinstance(fit, pd.DataFrame) else fit.strengths(of, prob)
     canvas.check_columns(table, [*forest.INTERVAL, "rank"], "a fit, or its strengths()")
-    table = without_strays(table)
+    table = without_strays(only_active(table))
     has_leagues = "league" in table and table["league"].nunique() > 1
     if has_leagues:
         table = table.sort_values("league", kind="stable")
@@ -98,7 +98,8 @@ def rank_probabilities(fit: Fit, top: int = 20) -> Figure:
     """
     check_count("top", top)
     table = fit.rank_probabilities(top=_RANK_GROUPS[-1])
-    sizes = np.bincount(connectivity.leagues(fit.data))
+    league = connectivity.leagues(fit.data)[fit.data.items.get_indexer(table.index)]
+    sizes = np.unique(league, return_counts=True)[1]
     table = table.iloc[: sizes[0]]
     chances, ranks = _pooled(table.iloc[:top], len(table))
     figure, (axes,) = canvas.new_plot(0.1 + 0.27 * len(chances))

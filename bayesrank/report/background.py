@@ -70,6 +70,9 @@ def _settings(fit: Fit) -> dict[str, str]:
     options = {
         _OPTIONS.get(name, name.capitalize()): _shown(getattr(fit.model, name)) for name in named
     }
+    if walk := fit.design.walk:
+        sd = words.significant(float(fit.mean(walk.sd_variable)))
+        options["Drift"] = _shown(f"along {walk.name}, with an SD of {sd} per {walk.clock.unit}")
     return {"Model": model_name(fit), "Method": fit.fitted_by.label} | options
 
 

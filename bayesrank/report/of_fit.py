@@ -15,7 +15,7 @@ from bayesrank.report.page import Destination, Part, Section
 from bayesrank.results.fit import Fit
 from bayesrank.results.ranks import without_strays
 
-_LAST_ROWS = 100
+_LAST_ROWS, _MOST_PATHS = 100, 4
 _MOST_NAMED, _NAMED_OF_MANY = 36, 25
 _CLASSES = {"referee": "careful", "semi-referee": "at random", "reversed": "in reverse"}
 
@@ -97,6 +97,10 @@ def _strengths(digest: Digest) -> list[Part]:
         )
         draw = partial(plots.rank_probabilities, digest.fit, 12)
         parts.append(chart("How sure is the order?", caption, draw))
+    if digest.fit.design.walk is not None:
+        caption = "Today's leaders, in the bands of their 95% intervals."
+        draw = partial(plots.history, digest.fit, table.index[:_MOST_PATHS])
+        parts.append(chart("Strength over time", caption, draw))
     return [*parts, strength_table(table, last=_LAST_ROWS)]
 
 

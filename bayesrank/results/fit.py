@@ -133,7 +133,8 @@ class Fit(Predicting):
             The probability within each interval.
         at : dict, optional
             A context, such as ``{"surface": "Clay"}``, for terms and groups that cross the items
-            with those columns. By default, the average over contexts.
+            with those columns. By default, the average over contexts. With `drift`, its column
+            sets the time, by default the last; only the items active then hold ranks.
         reference : optional
             Give differences from this item, not from the average one, and `p_better`: the
             probability of being above it.
@@ -164,8 +165,9 @@ class Fit(Predicting):
         >>> bool(br.BradleyTerry().fit(data, "laplace").reliability()["estimate"] > 0.9)
         True
         """
-        draws, league = self.leaderboard_draws()
-        return reliability(self.item_estimates()[league == 0], draws[:, league == 0], prob)
+        draws, league, items = self.leaderboard_draws()
+        estimates = self.item_estimates()[self.data.items.get_indexer(items)]
+        return reliability(estimates[league == 0], draws[:, league == 0], prob)
 
     def contests_needed(self, target: float = 0.8) -> int:
         """About how many more contests like these would bring `reliability()` up to a target."""
@@ -186,8 +188,34 @@ class Fit(Predicting):
         >>> br.BradleyTerry().fit(data, "laplace").next_contests(10, top=3, seed=1).shape
         (20, 2)
         """
-        draws = self.leaderboard_draws()[0] * self.likelihood.log_odds_per_unit
-        return next_contests(self.data.items, draws, n, size, top, generator(seed))
+        draws, _, items = self.leaderboard_draws()
+        draws = draws * self.likelihood.log_odds_per_unit
+        return next_contests(items, draws, n, size, top, generator(seed))
+
+    def history(
+        self, items: Any = None, prob: float = 0.95, *, scale: str | None = None
+    ) -> pd.DataFrame:
+        """How strengths have drifted: a row per item and time at which it played.
+
+        Each `estimate`, from `lower` to `upper`, is measured from the average of the items that
+        were active then, as in ``strengths(at=)``. It uses later results too.
+
+        Parameters
+        ----------
+        items : optional
+            One item, or a list; by default, all.
+        prob, scale
+            As for `strengths`.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> data, truth = br.simulate.drifting(seed=1)
+        >>> list(br.BradleyTerry(drift="date").fit(data, "laplace").history("p1"))
+        ['item', 'time', 'estimate', 'lower', 'upper']
+        """
+        example = Option(drift="date")
+        self._lacks("history", "Its strengths do not change; fit a model with " + example + ".")
 
     def heterogeneity(self, prob: float = 0.95) -> Any:
         """Say whether the items differ in noise at all; `strengths()` says who is erratic."""

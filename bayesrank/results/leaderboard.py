@@ -85,7 +85,7 @@ class Standings:
         return replace(standings, contests=contests, active=active, last_seen=last_seen)
 
 
-def position_of(reference: Hashable, index: pd.Index) -> int:
+def position_of(reference: Hashable, index: pd.Index, option: str = "reference") -> int:
     """An exact match goes before one by spelling, such as "7" for 7."""
     (found,) = np.nonzero(index.astype(object) == reference)
     if not len(found):
@@ -93,7 +93,7 @@ def position_of(reference: Hashable, index: pd.Index) -> int:
     if not len(found):
         close = difflib.get_close_matches(label(reference), [*map(label, index)]) or index
         raise ModelError(
-            Option.named("reference") + f" is {reference!r}; name one such as {listing(close)}."
+            Option.named(option) + f" is {reference!r}; name one such as {listing(close)}."
         )
     return int(found[0])
 
@@ -135,15 +135,22 @@ def leaderboard(
     if rows.league.any():
         warn(notes_on_leagues(fit.data, rows.league)[0])
         others["league"] = rows.league + 1
-    factor = 1.0 if scale is None else points_per_unit(fit, fit.item_estimates())
     table = table[shown].assign(**ranked, **{name: each[shown] for name, each in others.items()})
-    if scale is not None:
-        table[table.columns.intersection([*_SCORES, *_DIFFERENCES])] *= factor
-        table[_SCORES] += ELO_MEAN if reference is None and rows.are_items else 0
+    table = on_scale(table, fit, scale, reference is None and rows.are_items)
     if rows.active is None:
         return best_first(table)
     inactive = table[~table["active"]].sort_values("estimate", ascending=False, kind="stable")
     return pd.concat([best_first(table[table["active"]]), inactive])
+
+
+def on_scale(
+    table: pd.DataFrame, fit: "StrengthFit", scale: str | None, from_average: bool
+) -> pd.DataFrame:
+    if scale is not None:
+        columns = table.columns.intersection([*_SCORES, *_DIFFERENCES])
+        table[columns] *= points_per_unit(fit, fit.item_estimates())
+        table[_SCORES] += ELO_MEAN if from_average else 0
+    return table
 
 
 def _with_blanks(ranks: np.ndarray, is_ranked: np.ndarray) -> Any:

@@ -7,7 +7,7 @@ from bayesrank.terms.groups import Group
 
 
 def what_strength_holds(design: Design, listed: Callable[[Iterable[str]], str]) -> Iterator[str]:
-    """Up to three sentences; `listed` quotes some names."""
+    """Up to four sentences; `listed` quotes some names."""
     roles = design.roles
     equal = [group.name for group in design.groups if isinstance(group, Group)]
     own, averaged = [], []
@@ -18,6 +18,12 @@ def what_strength_holds(design: Design, listed: Callable[[Iterable[str]], str]) 
             own.append(block.name)
         else:
             averaged.append(block.name)
+    if walk := design.walk:
+        yield (
+            f"Strength is as of {walk.clock.spelt(walk.moments[-1])}, measured from the average of "
+            f"the {walk.are_active(walk.moments[-1]).sum():,} active items; those away for over "
+            f"{walk.clock.duration(walk.longest_break)} hold no rank."
+        )
     if equal:
         yield f"Strength holds {listed(equal)} equal for all."
     if own:

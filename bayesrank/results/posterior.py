@@ -56,7 +56,9 @@ class Posterior(ABC):
         """The mean, SD and equal-tailed interval of each contrast."""
         baseline, rows = contrasts.baseline, np.arange(len(contrasts))
         parts = np.split(rows, rows[_ROWS_AT_ONCE::_ROWS_AT_ONCE])
-        levels = None if baseline is None else self._levels(contrasts, baseline.weights)
+        levels = (
+            None if baseline is None else baseline.levels(self._levels(contrasts, baseline.weights))
+        )
         summaries = []
         for part in parts:
             values = self.contrast_draws(contrasts.take(part), part)

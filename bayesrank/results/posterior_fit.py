@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from bayesrank.results import ranks
 from bayesrank.results.contrasts import Contrasts
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.fit import Fit
+from bayesrank.results.history import history
 from bayesrank.results.leaderboard import Standings
 from bayesrank.results.loo import MOST_VALUES, loo_result
 from bayesrank.results.notes import is_composite, notes_on_leagues
@@ -95,6 +96,13 @@ class StrengthPosterior(PosteriorFit, StrengthFit):
         (ranked,) = np.nonzero(rows.is_ranked)
         draws = self.posterior.joint_draws(rows.contrasts.take(ranked))
         return draws, rows.league[ranked], rows.index[ranked]
+
+    def history(
+        self, items: Any = None, prob: float = 0.95, *, scale: str | None = None
+    ) -> pd.DataFrame:
+        if self.design.walk is None:
+            return super().history()
+        return history(self, self.design.walk, items, prob, scale)
 
     def predictive_draws(self) -> PredictiveDraws:
         zeros = np.zeros(self.n_draws)

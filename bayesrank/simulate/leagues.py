@@ -107,7 +107,7 @@ def racing(
     """
     rng = generator(seed)
     skill = _strengths(rng, players, strength_sd, strengths)
-    spread = _noise(rng, skill.index, noise, log_noise_sd)
+    spread = noise_of(rng, skill.index, noise, log_noise_sd)
     check_count("team_size", team_size, 1)
     rules = Rules(
         strengths=skill.to_numpy()[None],
@@ -119,7 +119,7 @@ def racing(
         ties=ties,
         top=top,
     )
-    lineup = _lineup(rng, len(skill), games, contests, size, team_size, matchmaking)
+    lineup = lineup_of(rng, len(skill), games, contests, size, team_size, matchmaking)
     data = rules.rankings(rules.play(rng, lineup), (lineup >= 0).sum(axis=1), skill.index)
     return Simulated(data, LeagueTruth(rules.effects, skill, spread, rules.draw))
 
@@ -135,7 +135,7 @@ def _strengths(
     return skill.sort_index().rename("strength").rename_axis("item")
 
 
-def _noise(rng: np.random.Generator, items: pd.Index, kind: str, sd: float) -> pd.Series | None:
+def noise_of(rng: np.random.Generator, items: pd.Index, kind: str, sd: float) -> pd.Series | None:
     check_choice("noise", kind, ["gumbel", "normal"])
     check_number("log_noise_sd", sd, 0)
     if kind == "gumbel":
@@ -148,7 +148,7 @@ def _noise(rng: np.random.Generator, items: pd.Index, kind: str, sd: float) -> p
     return pd.Series(np.sqrt(0.5) * np.exp(logs - logs.mean()), items, name="noise")
 
 
-def _lineup(
+def lineup_of(
     rng: np.random.Generator,
     players: int,
     games: int,

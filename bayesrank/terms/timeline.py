@@ -25,7 +25,11 @@ class Timeline:
 
     @cached_property
     def dates(self) -> np.ndarray | None:
-        """From a column that gives each contest one date, by choice one that is named so."""
+        return self.dated and self.dated[1]
+
+    @cached_property
+    def dated(self) -> tuple[str, np.ndarray] | None:
+        """A column that gives each contest one date, by choice one named so; and those dates."""
         data = self.data
         first = data.covariates.iloc[0] if data.covariates.shape[1] else pd.Series()
         names = sorted(
@@ -36,8 +40,9 @@ class Timeline:
             if not is_mixed(data, pd.factorize(data.covariates[name])[0]).any():
                 dates = _as_dates(data.covariates[name].take(data.starts[:-1]))
                 if dates is not None:
-                    return dates
-        return _as_dates(pd.Series(data.contests)) if _may_be_date(data.contests[0]) else None
+                    return name, dates
+        dates = _as_dates(pd.Series(data.contests)) if _may_be_date(data.contests[0]) else None
+        return None if dates is None else (data.columns.contest, dates)
 
     @cached_property
     def rows(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from bayesrank.inference.laplace.long_walks import WalkPrecision
 from bayesrank.inference.laplace.precision import DensePrecision, Precision
 
 _WANTED_ERROR = 0.025  # of a typical SD, relative
+_LONG, _LONG_TOLERANCE = 400_000, 0.005  # the costlier a walk's solves, the looser they are
 _MOST_DENSE = 1100  # parameters
 _MOST_DENSE_WORK = 1e8  # numbers read, times columns
 _MOST_SOLVED = 400  # effects and the like, whose variances take a solve each
@@ -88,9 +89,8 @@ def _random_root(
     columns are fresh own parts plus the same remainders.
     """
     chains, layout, tolerance = precision.chains, precision.prior.layout, _tolerance(precision)
-    if layout.walk is not None:  # the preconditioner is exact for all but these dimensions
-        informed = len(precision) - len(chains.steps) + chains.freedom(1.0)[1]
-        tolerance *= np.sqrt(informed / len(precision))
+    if isinstance(precision, WalkPrecision):
+        tolerance = max(tolerance, _LONG_TOLERANCE * min(len(precision) / _LONG, 1.0))
     root, own, unexplained = np.empty((len(precision), columns), np.float32), [], []
     for first in range(0, columns, WIDTH):
         right = precision.noise(rng) / np.sqrt(columns)

@@ -105,6 +105,9 @@ def _columns(information: Information) -> int:
 class Search:
     """A fixed-point iteration. It keeps its last solutions, from which the next solves start."""
 
+    can_refit = True
+    """Whether it is worth running again with each SD moved."""
+
     def __init__(
         self, objective: LogLikelihood, prior: GaussianPrior, at_mode: bool = False
     ) -> None:

@@ -21,8 +21,9 @@ from bayesrank.numerics.blocks import normal_block
 LEAST_NODES = 20_000
 _MOST_STEPS, _MOST_ITERATIONS = 100, 200
 _ROUGH = 0.2  # the tolerance of each solve; the next Newton step mends what it leaves
-_NEAR = 0.25  # in posterior SDs: from here on, the costlier parts are worth having
-_STALE = 0.05  # a change in log SD after which those are measured again
+_NEAR = 0.5  # in posterior SDs: from here on, the costlier parts are worth having
+_STALE_DEVIATIONS, _STALE_PROBES = 0.05, 0.15  # changes in log SD after which they are renewed
+_SLACK = 2.5  # a step is taken in full, and the next would be at least this many times shorter
 _SD_TOLERANCE = 15.0  # times that of the mean
 _FEW_LEVELS = 2000  # a term with fewer needs several probes
 
@@ -87,8 +88,9 @@ class WalkPrecision(Precision):
 
 
 class LongWalkSearch(Search):
-    """It first goes towards the mode, with T for A, and takes up the rest once it is near."""
+    """Its first steps take T for A in the traces too."""
 
+    can_refit = False
     _is_near = False
     _deviated_at: np.ndarray | float = 1.0
     _measured: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
@@ -100,7 +102,7 @@ class LongWalkSearch(Search):
         mean, sds, _ = start or self._cold_start()
         anderson, self._is_near = Anderson(), start is not None
         for steps in range(1, _MOST_STEPS + 1):
-            if self._is_near and not self.at_mode and self.deviations is None:
+            if (self._is_near or steps > 2) and not self.at_mode and self.deviations is None:
                 information = self.objective.information(mean[: len(self.objective.unit)])
                 self._deviate(WalkPrecision(information, self.prior, sds))
             found = self.step(mean, sds, hold_sds)
@@ -108,14 +110,14 @@ class LongWalkSearch(Search):
             moved = self._in_posterior_sds(found.mean - mean, found.precision)
             sd_moved = change * np.sqrt(found.sd_precision.diagonal()) / _SD_TOLERANCE
             size = max(np.linalg.norm(moved), *np.abs(sd_moved))
-            if self._is_near and size < tolerance:
+            if self._is_near and size < _SLACK * tolerance:
                 return replace(found, deviations=self.deviations, steps=steps, converged=True)
             state = [found.mean, np.log(found.sds)]
             if self._is_near:
                 state = anderson.mix(state, np.append(moved, sd_moved))
             self._is_near |= bool(np.linalg.norm(moved) < _NEAR)
             mean, sds = state[0], sds if hold_sds else np.exp(state[1])
-            if np.abs(np.log(sds / self._deviated_at)).max() > _STALE:
+            if np.abs(np.log(sds / self._deviated_at)).max() > _STALE_DEVIATIONS:
                 self.deviations = None
         return replace(found, steps=steps)
 
@@ -132,7 +134,9 @@ class LongWalkSearch(Search):
             row[:] = precision.by_chains(row)
         mean = self._moved(mean, precision.roughly(right))
         unknown = np.zeros((len(sds), len(sds)))
-        found = Approximation(mean, sds, precision, None, (), unknown, response.T, 0 * sds, 1, False)
+        found = Approximation(
+            mean, sds, precision, None, (), unknown, response.T, 0 * sds, 1, False
+        )
         return found if hold_sds else self.with_new_sds(found)
 
     def _deviate(self, precision: WalkPrecision) -> None:
@@ -149,7 +153,7 @@ class LongWalkSearch(Search):
     def _shrinkage(self, precision: Precision) -> tuple[np.ndarray, np.ndarray]:
         assert isinstance(precision, WalkPrecision)
         own, measured = precision.chain_freedom(), self._measured
-        if measured is None or np.abs(np.log(precision.sds / measured[0])).max() > _STALE:
+        if measured is None or np.abs(np.log(precision.sds / measured[0])).max() > _STALE_PROBES:
             owed, squared = self._probe(precision)
             ratio = np.clip(1 + owed / own, 0.02, 2.0)
             measured = precision.sds, ratio, squared

@@ -10,7 +10,8 @@ from bayesrank.errors import LimitError, Option
 from bayesrank.inference.joint_mode import pooled_objective
 from bayesrank.inference.laplace.accuracy import Accuracy
 from bayesrank.inference.laplace.covariance import Covariance
-from bayesrank.inference.laplace.engine import Search, Start
+from bayesrank.inference.laplace.engine import Start
+from bayesrank.inference.laplace.long_walks import search_for
 from bayesrank.inference.laplace.posterior import GaussianPosterior
 from bayesrank.inference.laplace.prior import GaussianPrior
 from bayesrank.inference.laplace.sd_uncertainty import SDUncertainty

@@ -77,7 +77,7 @@ class GaussianPosterior(Posterior):
         unseen = self._unseen_variance(contrasts)
         if baseline is not None:
             estimate, response = baseline.subtract(estimate), baseline.subtract(response)
-            unseen = baseline.variances(unseen)
+            unseen = baseline.variances(unseen) if contrasts.unseen else unseen
         of_sds = (response @ (self.shifts.T @ self.shifts / self.n_draws) * response).sum(axis=1)
         sd = np.sqrt(self._variances(contrasts, rows) + of_sds + unseen)
         p_positive = ndtr(estimate / np.maximum(sd, 1e-300))

@@ -39,6 +39,8 @@ class SDUncertainty:
         Wider strengths make results more predictable, and so less informative. That can double
         an SD's uncertainty.
         """
+        if not search.can_refit:
+            return cls.of(found)
         posteriors, count = found.sd_posteriors, len(found.sds)
         response, excess = np.empty(found.response.shape), np.empty((count, count))
         slopes, sensitivity = found.sd_precision.diagonal().copy(), np.empty(count)

@@ -1,0 +1,78 @@
+"""One fit of strengths that drift, beside `whr` and kickscore, on the first 70% of the ATP matches.
+
+Ours learns both SDs and gives today's leaderboard with intervals; the peers are given the speed of
+drift. Times are CPU seconds, from a frame of matches.
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+import bayesrank as br
+from tests.benchmarks.harness import Result, peak_memory, public
+from tests.benchmarks.point_fits import peer
+
+SWEEPS, KICKSCORE_SWEEPS, KICKSCORE_SHARE = 20, 10, 0.1
+ELO_PER_UNIT = 400 / np.log(10)
+
+
+def cpu_timed(work, repeats=1):
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        answer = work()
+        times.append(time.process_time() - started)
+    return min(times), answer
+
+
+def ours(frame):
+    fit = br.BradleyTerry(drift="date").fit(br.Rankings.from_pairs(frame))
+    return fit.strengths(), fit.effects()["estimate"].iloc[0]
+
+
+def days(frame):
+    return (frame["date"] - frame["date"].min()).dt.days
+
+
+def by_whr(frame, drift_sd):
+    base = peer("whr").Base(w2=(ELO_PER_UNIT * drift_sd) ** 2 / 365.25)
+    names = (frame[side].astype(str) for side in ("winner", "loser"))
+    base.create_games([[a, b, "B", day, 0] for a, b, day in zip(*names, days(frame), strict=True)])
+    base.iterate(SWEEPS)
+    return base
+
+
+def by_kickscore(frame, drift_sd):
+    kickscore = peer("kickscore")
+    model = kickscore.BinaryModel(obs_type="logit")
+    kernel = kickscore.kernel.Constant(1.0) + kickscore.kernel.Wiener(drift_sd**2, t0=-1e-3)
+    for player in np.union1d(frame["winner"], frame["loser"]):
+        model.add_item(str(player), kernel=kernel)
+    for winner, loser, day in zip(frame["winner"], frame["loser"], days(frame), strict=True):
+        model.observe([str(winner)], [str(loser)], t=day / 365.25)
+    model.fit(max_iter=KICKSCORE_SWEEPS, tol=0.0)
+
+
+def tennis():
+    frame = pd.read_parquet(public("atp_matches.parquet"), columns=["date", "winner", "loser"])
+    frame["date"] = pd.to_datetime(frame["date"])
+    frame = frame[frame["date"] < "2011-09-12"].sort_values("date", kind="stable")
+    seconds, (table, drift_sd) = cpu_timed(lambda: ours(frame), repeats=2)  # the first compiles
+    work = f"Drift and today's table, {len(frame):,} matches"
+    yield Result(work, "the limit", peak_memory(), 2, "GB", target=1)
+
+    theirs, base = cpu_timed(lambda: by_whr(frame, drift_sd))
+    active = table.loc[table["active"], "estimate"]
+    latest = [base.ratings_for_player(str(player))[-1][1] for player in active.index]
+    assert np.corrcoef(active, latest)[0, 1] > 0.95
+    yield Result(work, f"whr, {SWEEPS} sweeps", seconds, theirs, target=2)
+
+    by_kickscore(frame.iloc[:100], drift_sd)  # compiles
+    part = frame.iloc[: int(KICKSCORE_SHARE * len(frame))]
+    theirs = cpu_timed(lambda: by_kickscore(part, drift_sd))[0] / KICKSCORE_SHARE
+    scaled = f"kickscore, {KICKSCORE_SWEEPS} sweeps, scaled up from {KICKSCORE_SHARE:.0%} of them"
+    yield Result(work, scaled, seconds, theirs, target=30)
+
+
+CASES = [tennis]
