@@ -67,7 +67,9 @@ def maximise(
         except np.linalg.LinAlgError:  # the last step led to where the curvature underflows
             return Optimum(point, value, converged=False, escape=step)
         gain = float(gradient @ step)
-        if size <= _SMALL_STEP and size**2 <= _SMALL_ERROR * last_size:
+        if _is_held_back(step, point, information.diagonal, unit):
+            moved = np.inf
+        elif size <= _SMALL_STEP and size**2 <= _SMALL_ERROR * last_size:
             return Optimum(point + step, value + gain / 2, converged=True)
         stalls = may_escape and size > 1e-4 and last_gain / 10 < gain < negligible
         if stalls and not (information.is_long and _levels_off(objective, point, step, gain)):
@@ -104,6 +106,19 @@ def _step(
         if (size := _size(step, unit, point)) > _SMALL_STEP:
             break
     return step, size
+
+
+def _is_held_back(
+    step: np.ndarray, point: np.ndarray, diagonal: np.ndarray, unit: np.ndarray
+) -> bool:
+    """Whether a parameter of vast curvature is still growing, in steps that only look small.
+
+    One outlying covariate does that, until its own contest is explained and its curvature fades.
+    """
+    is_stiff = diagonal * unit**2 > 1e6
+    return bool(
+        (is_stiff & (np.abs(step) > np.abs(point) / 100) & (diagonal * step**2 > 1e-12)).any()
+    )
 
 
 def _size(step: np.ndarray, unit: np.ndarray, point: np.ndarray) -> float:
