@@ -50,7 +50,7 @@ def test_a_past_leaderboard_is_of_those_who_played_then(fit, frame):
 
 @pytest.mark.parametrize("date", ["2020-01-01", "2021-06-01", "2022-03-01", "2023-12-01"])
 def test_the_history_is_the_leaderboard_of_each_date(fit, date):
-    then = fit.history().query("time == @date").set_index("item")[INTERVAL]
+    then = fit.history().set_index(["time", "item"]).loc[pd.Timestamp(date)]
     table = fit.strengths(at={"date": date})
     np.testing.assert_allclose(then["estimate"], table.loc[then.index, "estimate"], atol=1e-9)
     # The leaderboard also counts how far the absent may have moved the average.
@@ -113,7 +113,7 @@ def test_age_is_taken_at_the_time_of_the_leaderboard(frame):
     assert fit.predict(pair.assign(contest=1))["p_win"].iloc[0] == pytest.approx(
         expected, abs=0.005
     )
-    then = fit.history().query("time == '2021-03-01'").set_index("item")["estimate"]
+    then = fit.history().set_index(["time", "item"]).loc[pd.Timestamp("2021-03-01"), "estimate"]
     assert then[first] - then[second] == pytest.approx(lead["estimate"])
 
 
