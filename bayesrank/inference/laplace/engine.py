@@ -105,9 +105,6 @@ def _columns(information: Information) -> int:
 class Search:
     """A fixed-point iteration. It keeps its last solutions, from which the next solves start."""
 
-    can_refit = True
-    """Whether it is worth running again with each SD moved."""
-
     def __init__(
         self, objective: LogLikelihood, prior: GaussianPrior, at_mode: bool = False
     ) -> None:
@@ -117,6 +114,11 @@ class Search:
         self._follows_excess: bool | None = None  # until it is first measured
         self._signs: dict[int, np.ndarray] = {}
         self._probed: dict[int, np.ndarray] = {}
+
+    @property
+    def can_refit(self) -> bool:
+        """Whether it is cheap enough to run again with each SD moved."""
+        return True
 
     def run(
         self, start: Start | None = None, hold_sds: bool = False, tolerance: float = _TOLERANCE

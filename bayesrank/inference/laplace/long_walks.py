@@ -17,14 +17,16 @@ from bayesrank.inference.laplace.prior import GaussianPrior
 from bayesrank.likelihoods.objective import LogLikelihood
 from bayesrank.numerics.anderson import Anderson
 from bayesrank.numerics.blocks import normal_block
+from bayesrank.numerics.information import Information
 
 LEAST_NODES = 20_000
 _MOST_STEPS, _MOST_ITERATIONS = 100, 200
 _ROUGH = 0.2  # the tolerance of each solve; the next Newton step mends what it leaves
 _NEAR = 0.5  # in posterior SDs: from here on, the costlier parts are worth having
-_STALE_DEVIATIONS, _STALE_PROBES = 0.05, 0.15  # changes in log SD after which they are renewed
+_STALE_DEVIATIONS, _STALE_PROBES = 0.03, 0.15  # changes in log SD after which they are renewed
 _SLACK = 2.5  # a step is taken in full, and the next would be at least this many times shorter
 _SD_TOLERANCE = 15.0  # times that of the mean
+_WORK = 400_000  # parameters, times probes
 _FEW_LEVELS = 2000  # a term with fewer needs several probes
 
 
@@ -90,11 +92,20 @@ class WalkPrecision(Precision):
 class LongWalkSearch(Search):
     """Its first steps take T for A in the traces too."""
 
-    can_refit = False
     _is_near = False
+    _information: Information | None = None
     _deviated_at: np.ndarray | float = 1.0
     _measured: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
     """The SDs at which A was last probed; its freedom over T's; and its squares over that."""
+
+    @property
+    def can_refit(self) -> bool:
+        return self._effort > 1
+
+    @property
+    def _effort(self) -> int:
+        """The number of probes; the search is finer in other ways too where that is cheap."""
+        return int(np.clip(_WORK // len(self.prior), 1, WIDTH))
 
     def run(
         self, start: Start | None = None, hold_sds: bool = False, tolerance: float = 0.02
@@ -102,29 +113,26 @@ class LongWalkSearch(Search):
         mean, sds, _ = start or self._cold_start()
         anderson, self._is_near = Anderson(), start is not None
         for steps in range(1, _MOST_STEPS + 1):
-            if (self._is_near or steps > 2) and not self.at_mode and self.deviations is None:
-                information = self.objective.information(mean[: len(self.objective.unit)])
-                self._deviate(WalkPrecision(information, self.prior, sds))
+            if (self._is_near or steps > 2) and not self.at_mode:
+                self._deviate(mean, sds)
             found = self.step(mean, sds, hold_sds)
             change = np.log(found.sds / sds)
             moved = self._in_posterior_sds(found.mean - mean, found.precision)
             sd_moved = change * np.sqrt(found.sd_precision.diagonal()) / _SD_TOLERANCE
             size = max(np.linalg.norm(moved), *np.abs(sd_moved))
-            if self._is_near and size < _SLACK * tolerance:
+            if self._is_near and size < _SLACK * tolerance / self._effort:
                 return replace(found, deviations=self.deviations, steps=steps, converged=True)
             state = [found.mean, np.log(found.sds)]
             if self._is_near:
                 state = anderson.mix(state, np.append(moved, sd_moved))
             self._is_near |= bool(np.linalg.norm(moved) < _NEAR)
             mean, sds = state[0], sds if hold_sds else np.exp(state[1])
-            if np.abs(np.log(sds / self._deviated_at)).max() > _STALE_DEVIATIONS:
-                self.deviations = None
         return replace(found, steps=steps)
 
     def step(self, mean: np.ndarray, sds: np.ndarray, hold_sds: bool) -> Approximation:
         prior, size = self.prior, len(self.objective.unit)
-        self._gradient, information = self._slopes(mean)
-        self._point, precision = mean[:size], WalkPrecision(information, prior, sds)
+        self._gradient, self._information = self._slopes(mean)
+        self._point, precision = mean[:size], WalkPrecision(self._information, prior, sds)
         pull = precision.root.T @ (precision.root @ mean)
         right = -pull
         right[:size] += self._gradient
@@ -139,9 +147,12 @@ class LongWalkSearch(Search):
         )
         return found if hold_sds else self.with_new_sds(found)
 
-    def _deviate(self, precision: WalkPrecision) -> None:
-        self.deviations = precision.chain_deviations(np.random.default_rng(0))
-        self._deviated_at = precision.sds
+    def _deviate(self, mean: np.ndarray, sds: np.ndarray) -> None:
+        moved = np.abs(np.log(sds / self._deviated_at)).max()
+        if self.deviations is None or moved > _STALE_DEVIATIONS / self._effort**2:
+            information = self._information or self._slopes(mean)[1]
+            precision, rng = WalkPrecision(information, self.prior, sds), np.random.default_rng(0)
+            self.deviations, self._deviated_at = precision.chain_deviations(rng), sds
 
     def _in_posterior_sds(self, move: np.ndarray, precision: Precision) -> np.ndarray:
         """A vector whose length is the typical move of a node, or the largest of an effect."""
@@ -171,7 +182,7 @@ class LongWalkSearch(Search):
         owed, squared = np.zeros(len(terms)), np.zeros((len(terms), len(terms)))
         for position, term in enumerate(terms):
             rng, size, trace = np.random.default_rng(position + 1), term.stop - term.start, 0.0
-            count = WIDTH if size < _FEW_LEVELS and self._is_near else 1
+            count = (WIDTH if size < _FEW_LEVELS else self._effort) if self._is_near else 1
             for _ in range(count):
                 signs = np.zeros(len(self.prior))
                 signs[term] = 2 * rng.integers(2, size=size, dtype=np.int8) - 1

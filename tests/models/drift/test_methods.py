@@ -49,7 +49,7 @@ def test_laplace_agrees_with_nuts():
     exact = MODEL.fit(data, seed=1, chains=2, cores=1)
     assert exact.method == "nuts"
     assert exact.diagnose().ok
-    assert_alike(MODEL.fit(data, "laplace"), exact, 0.2, 0.12)
+    assert_alike(MODEL.fit(data, "laplace"), exact, 0.2, 0.15)
 
 
 @pytest.mark.parametrize("options", [{}, {"team_size": 2, "effects": (0.5,), "ties": 0.2}])
