@@ -14,6 +14,8 @@ from .data.reading import read_frame as read_frame
 from .errors import BayesRankError as BayesRankError
 from .errors import BayesRankWarning as BayesRankWarning
 from .errors import DataError as DataError
+from .forecasting.backtest import backtest as backtest
+from .forecasting.result import Backtest as Backtest
 from .models.bradley_terry.model import BradleyTerry as BradleyTerry
 from .models.conditional.model import ConditionalPairwise as ConditionalPairwise
 from .models.mixture.model import PlackettLuceMixture as PlackettLuceMixture

@@ -6,7 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-from bayesrank.cli import check, compare, fit, leaderboard, next, plan, predict, referees, simulate
+from bayesrank.cli import (
+    backtest,
+    check,
+    compare,
+    fit,
+    leaderboard,
+    next,
+    plan,
+    predict,
+    referees,
+    simulate,
+)
 from bayesrank.cli.declaring import add_command
 
 _PLAIN: dict[str, Any] = {
@@ -25,6 +36,7 @@ for _command in (
     leaderboard.strengths,
     leaderboard.history,
     predict.predict,
+    backtest.backtest,
     next.next,
     check.check,
     plan.plan,

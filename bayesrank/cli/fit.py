@@ -3,13 +3,15 @@
 import shlex
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from bayesrank.cli import models, options, output, overview
+import bayesrank as br
+from bayesrank.cli import messages, models, options, output, overview
 from bayesrank.cli.leaderboard import Leaderboard
 from bayesrank.cli.options import Keeping, Reading, Sampling, option
 from bayesrank.cli.wording import MODELS
-from bayesrank.errors import ModelError, check_choice, listing
+from bayesrank.errors import ModelError, Option, check_choice, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,6 +78,10 @@ def fit(
     format: options.Format = "table",
     priors: options.Priors = None,
     seed: options.Seed = None,
+    update: Annotated[
+        Path | None,
+        option(None, "FIT", "Add the file's contests to this saved fit, whose model is kept."),
+    ] = None,
     leaderboard: Leaderboard,
     keeping: Keeping,
     variant: Variant,
@@ -87,7 +93,16 @@ def fit(
     Example: bayesrank fit results.csv --formula 'booster + C(tyre)' --group car
     """
     chosen = {"formula": formula, "groups": groups or None, "roles": models.roles_of(roles)}
-    specification = models.specify(MODELS[model], chosen | {"drift": drift} | vars(variant), priors)
+    chosen |= {"drift": drift} | vars(variant)
+    specification, earlier = models.specify(MODELS[model], chosen, priors), None
+    if update is not None:
+        chosen |= {"model": model != "bradley-terry" or None, "method": method, "priors": priors}
+        _check_update(chosen | {"formula": formula or None}, table)
+        earlier = br.load(update)
+        specification, method = earlier.model, earlier.method
+        formula, groups = specification.formula, list(getattr(specification, "groups", ()))
+        drift = getattr(specification, "drift", None)
+        model = "conditional" if isinstance(specification, br.ConditionalPairwise) else model
     if table == "one-at-a-time":
         method = _method_one_at_a_time(model, method, keeping)
     models.check_method(specification, method or "nuts", sampling)
@@ -107,7 +122,10 @@ def fit(
     if table == "one-at-a-time":
         output.whole_table(specification.one_at_a_time(data, prob), format)
         return
-    result = models.fitted(specification, data, method, seed, sampling)
+    if earlier is None:
+        result = models.fitted(specification, data, method, seed, sampling)
+    else:
+        result = earlier.update(data, seed=seed, progress=messages.progress(), **vars(sampling))
     try:
         keeping.write(result)
     finally:  # a full disk must not cost the results of a long fit
@@ -116,6 +134,17 @@ def fit(
         else:
             output.whole_table(_table(result, table, of or "item", top, prob, view), format)
     models.diagnose(result)
+
+
+def _check_update(chosen: dict[str, Any], table: str | None) -> None:
+    if names := [name for name, value in chosen.items() if value is not None]:
+        raise ModelError(
+            "--update keeps the saved fit's model and method. Leave out "
+            + Option.named(names[0])
+            + ", or fit all the contests afresh."
+        )
+    if table == "one-at-a-time":
+        raise ModelError("--table one-at-a-time does not apply to --update. Leave it out.")
 
 
 def _method_one_at_a_time(model: str, method: str | None, keeping: Keeping) -> str:

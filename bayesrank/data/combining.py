@@ -12,7 +12,9 @@ from bayesrank.data.formula.columns import label
 from bayesrank.data.labels import Labels, encode, pooled, warn_of_lookalikes
 from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import as_in_file
-from bayesrank.errors import DataError, Option
+from bayesrank.errors import DataError, Option, warn
+
+_FEW = 10  # contests, which may well go the same way twice
 
 
 def combined(parts: Mapping[str, Rankings], column: str | None = None) -> Rankings:
@@ -21,6 +23,31 @@ def combined(parts: Mapping[str, Rankings], column: str | None = None) -> Rankin
     Where contests of different parts share a label, every label gets its part's name in front.
     A covariate that a part lacks is empty there. `column` names a new one, of the parts' names.
     """
+    rows = _appended([pd.Index(data.row).astype("str") for data in parts.values()])
+    sizes = [data.n_entries for data in parts.values()]
+    sources = pd.Index(list(map(repr, parts)), dtype="str").repeat(sizes)
+    return _joined(parts, column, rows + " of " + sources)
+
+
+def appended(old: Rankings, new: Rankings) -> Rankings:
+    """Add contests to some that are fitted already. Numbered ones go on from the old numbers."""
+    if new.n_contests >= old.n_contests > _FEW:
+        opening = new.subset(np.arange(old.n_contests))
+        if opening.fingerprint == old.fingerprint and opening.contests.equals(old.contests):
+            warn(
+                f"The new data open with the same {old.n_contests:,} results as the fit has, which "
+                "now count twice. Give only the contests that are new."
+            )
+    are_numbered = old.contests.dtype.kind == new.contests.dtype.kind == "i"
+    if are_numbered and new.contests.isin(old.contests).any():
+        shift = int(old.contests.max()) + 1 - int(new.contests.min())
+        new = replace(new, contests=new.contests.astype(np.int64) + shift)
+    rows = _appended(_alike([pd.Index(old.row), pd.Index(new.row)]))
+    whole = _joined({"earlier data": old, "new data": new}, None, rows)
+    return replace(whole, missing="drop") if new.missing == "drop" else whole
+
+
+def _joined(parts: Mapping[str, Rankings], column: str | None, rows: pd.Index) -> Rankings:
     names, each = list(parts), list(parts.values())
     first = each[0]
     _check_referees(parts)
@@ -29,15 +56,12 @@ def combined(parts: Mapping[str, Rankings], column: str | None = None) -> Rankin
     referee, referees = np.arange(len(contests), dtype=np.int32), contests
     if first.has_referees:
         referee, referees = _pooled([Labels(data.referee, data.referees) for data in each])
-    sizes = [data.n_entries for data in each]
-    part = pd.Index(names, dtype="str").repeat(sizes)
     covariates = _covariates([data.covariates for data in each])
     if column is not None:
         while column in covariates or any(column in data.column_names for data in each):
             column += "_"
-        covariates[column] = part.array
+        covariates[column] = pd.array(names, "str").repeat([data.n_entries for data in each])
     starts = np.cumsum(np.concatenate([[0], *(np.diff(data.starts) for data in each)]))
-    rows = _appended([pd.Index(data.row).astype("str") for data in each])
     whole = replace(
         first,
         items=items,
@@ -52,7 +76,7 @@ def combined(parts: Mapping[str, Rankings], column: str | None = None) -> Rankin
         as_listed=_as_listed(each),
         shown=_shown(each),
         covariates=covariates,
-        row=rows + " of " + pd.Index(list(map(repr, names)), dtype="str").repeat(sizes),
+        row=rows,
         left_out=dict(sum((Counter(data.left_out) for data in each), Counter())),
         reading=_reading(parts),
         **_sides(each),

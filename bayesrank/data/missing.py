@@ -58,7 +58,7 @@ def complete_contests(data: "Rankings", columns: Iterable[str]) -> "Rankings":
     known = list(data.covariates.columns)
     names = [name for given in columns if (name := as_in_file(known, given)) in known]
     gaps = {
-        name: np.logical_or.reduceat(_is_empty(data.covariates[name]), data.starts[:-1])
+        name: np.logical_or.reduceat(is_empty(data.covariates[name]), data.starts[:-1])
         for name in dict.fromkeys(names)
     }
     gaps = {name: gap for name, gap in gaps.items() if gap.any()}
@@ -94,7 +94,7 @@ def complete_contests(data: "Rankings", columns: Iterable[str]) -> "Rankings":
     )
 
 
-def _is_empty(column: pd.Series) -> np.ndarray:
+def is_empty(column: pd.Series) -> np.ndarray:
     if column.dtype.kind != "O":
         return column.isna().to_numpy()
     codes, distinct = pd.factorize(column.astype("str"))

@@ -12,8 +12,10 @@ from bayesrank.inference.method import Method, Settings
 from bayesrank.inference.mle import effect_sd
 from bayesrank.inference.point_notes import collapse_problems, point_problems
 from bayesrank.likelihoods.objective import LogLikelihood
+from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.information import Information
 from bayesrank.numerics.newton import Objective, Optimum, maximise
+from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.results.notes import league_notes
 from bayesrank.results.point import PointFit
@@ -63,9 +65,14 @@ class JointMode(Method):
 
 def pooled_objective(model: Any, data: Rankings, design: Design) -> LogLikelihood:
     """The likelihood for random strengths, with their mean as a parameter if it matters."""
-    pairwise = model.likelihood == "pairwise"
-    objective = model.family.objective(*lay_out(data, design), design, pairwise)
+    objective = objective_of(model, *lay_out(data, design), design)
     return objective.with_level() if has_unequal_sides(data) else objective
+
+
+def objective_of(
+    model: Any, contests: Contests, predictor: Predictor, design: Design
+) -> LogLikelihood:
+    return model.family.objective(contests, predictor, design, model.likelihood == "pairwise")
 
 
 def pooled_uncertainty(fit: PointFit) -> Uncertainty:

@@ -1,7 +1,7 @@
 """What a method of fitting must tell the rest of the package."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from bayesrank.data.rankings import Rankings
@@ -21,6 +21,8 @@ class Settings:
     chains: int | None = None
     cores: int | None = None
     progress: bool | None = None
+    earlier: Fit | None = field(default=None, repr=False)
+    """A fit to a part of the data, from which the method may start."""
 
     def __post_init__(self) -> None:
         for name, least in {"seed": 0, "draws": 4, "tune": 10, "chains": 1, "cores": 1}.items():

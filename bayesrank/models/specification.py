@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from bayesrank.backend.threads import pytensor_in_use, warnings_left_as_found
+from bayesrank.data.combining import appended
 from bayesrank.data.missing import columns_of, complete_contests
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ConvergenceWarning, ModelError, Option, check_choice, joined, warn
@@ -191,8 +192,24 @@ class Specification:
         progress
             Show a progress bar; by default, in a terminal or a notebook.
         """
+        return self.fitted(data, method, Settings(seed, draws, tune, chains, cores, progress))
+
+    def updated(self, fit: Fit, new_data: Rankings, settings: dict[str, Any]) -> Fit:
+        """`Fit.update`, for a fit of this model."""
+        if fit.data is None:
+            raise ModelError("This fit holds no data to add to. Fit the model to all the contests.")
+        model = replace(self, **{name: "auto" for name in fit.automatic if name != "method"})
+        method = None if "method" in fit.automatic else fit.method
+        data = appended(fit.data, checked_rankings(new_data))
+        with warnings_left_as_found():
+            return model.fitted(data, method, Settings(**settings, earlier=fit))
+
+    def fitted(self, data: Rankings, method: str | None, settings: Settings) -> Fit:
+        """`fit`, with its options gathered."""
         started = time.perf_counter()
-        settings = Settings(seed, draws, tune, chains, cores, progress)
+        automatic = [each.option for each in self.widenings if getattr(self, each.option) == "auto"]
+        if method is None and not (settings.tune or settings.chains):
+            automatic.append("method")
         given, data = data, self.usable(data)
         method, reasons = self.method_for(data, method, settings)
         self.check_method(method)
@@ -201,7 +218,8 @@ class Specification:
         if data is not given:
             fit = replace(fit, notes=(data.reading[-1], *fit.notes))
         choices = (*reasons, *chosen.choices, *fit.choices, *self.remarks(data))
-        fit = replace(fit, choices=choices, seconds=time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+        fit = replace(fit, choices=choices, automatic=tuple(automatic), seconds=seconds)
         for note in fit.notes:
             warn(note)
         if problems := fit.diagnose().problems:

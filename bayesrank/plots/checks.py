@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from bayesrank.comparison.checks import pair_calibration, upset_rates
+from bayesrank.forecasting.result import Backtest
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, INK, ORANGE
 from bayesrank.results.fit import Fit
@@ -38,13 +39,14 @@ def upsets(fit: Fit | pd.DataFrame) -> Figure:
     return figure
 
 
-def calibration(fit: Fit | pd.DataFrame) -> Figure:
+def calibration(fit: Fit | pd.DataFrame | Backtest) -> Figure:
     """How often favourites came ahead, by their predicted chance, against the model's replays.
 
     Parameters
     ----------
     fit
-        A posterior with strengths, or the table of `pair_calibration` for other bins.
+        A posterior with strengths, or the table of `pair_calibration` for other bins. Or a
+        backtest, for how often what it forecast happened.
 
     Examples
     --------
@@ -52,11 +54,22 @@ def calibration(fit: Fit | pd.DataFrame) -> Figure:
     >>> data, truth = br.simulate.racing(seed=1)
     >>> figure = br.plots.calibration(br.BradleyTerry("x1").fit(data, seed=1))
     """
+    if isinstance(fit, Backtest):
+        return _of_forecasts(fit.calibration)
     table = fit if isinstance(fit, pd.DataFrame) else pair_calibration(fit)
     figure, axes = _against_replays(table, "predicted", "pair_calibration")
     axes.set(xlabel="Favourite's predicted chance", ylabel="Share won by the favourite")
     axes.set_xlim(0.49, 1.01)
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.015))
+    canvas.in_percent(axes.xaxis)
+    return figure
+
+
+def _of_forecasts(table: pd.DataFrame) -> Figure:
+    table = table.assign(expected=table["predicted"])
+    figure, axes = _against_replays(table, "predicted", "backtest")
+    axes.set(xlabel="Chance that was forecast", ylabel="Share that happened")
+    axes.set(xlim=(-0.01, 1.01), ylim=(-0.03, 1.03))
     canvas.in_percent(axes.xaxis)
     return figure
 

@@ -39,6 +39,8 @@ class Fit(Predicting):
     """Limits on what the fit can say; each is given as a warning, and is in `diagnose()`."""
     choices: tuple[str, ...] = ()
     """What the fit chose for itself, such as a wider model, and why; a sentence each."""
+    automatic: tuple[str, ...] = ()
+    """The options that were left for the fit to decide, "method" among them."""
     seconds: float = 0.0
     """The time that the whole call to `fit` took."""
 
@@ -256,6 +258,33 @@ class Fit(Predicting):
     def log_likelihood(self) -> float:
         """The maximised log-likelihood."""
         self._lacks("maximised log-likelihood", "Fit with " + Option(method="mle") + ".")
+
+    def update(
+        self,
+        new_data: Rankings,
+        *,
+        seed: int | None = None,
+        draws: int | None = None,
+        tune: int | None = None,
+        chains: int | None = None,
+        cores: int | None = None,
+        progress: bool | None = None,
+    ) -> "Fit":
+        """Give a new fit of this one's contests and some more, equal to a fresh fit of them all.
+
+        "laplace" starts from this fit; other methods start afresh. What was left to the fit, such
+        as an "auto" option, is decided again. The other arguments are those of `fit`.
+
+        Examples
+        --------
+        >>> import bayesrank as br
+        >>> old = br.Rankings.from_orderings([["a", "b", "c"], ["a", "c", "b"]])
+        >>> new = br.Rankings.from_orderings([["d", "a"], ["b", "d"]])
+        >>> br.BradleyTerry().fit(old, "laplace").update(new).data
+        <Rankings: 4 contests, 4 items, 10 entries>
+        """
+        settings = {"seed": seed, "draws": draws, "tune": tune, "chains": chains, "cores": cores}
+        return self.model.updated(self, new_data, settings | {"progress": progress})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit, with its data, to one netCDF file for `bayesrank.load` or ArviZ.

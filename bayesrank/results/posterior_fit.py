@@ -104,16 +104,20 @@ class StrengthPosterior(PosteriorFit, StrengthFit):
             return super().history()
         return history(self, self.design.walk, items, prob, scale)
 
-    def predictive_draws(self) -> PredictiveDraws:
-        zeros = np.zeros(self.n_draws)
-        mean = self.draws("strength_mean") if self.has("strength_mean") else zeros
+    def newcomers(self) -> tuple[np.ndarray, np.ndarray]:
+        """Per draw, the mean and SD of an unseen item's strength."""
+        mean = self.draws("strength_mean") if self.has("strength_mean") else np.zeros(self.n_draws)
         variance = self.draws("strength_sd") ** 2
         if self.has("adjustment"):
             # An unseen item's own covariate means are unknown, so they vary as the others' do.
             lift, spread = adjustment_spread(self.data, self.design, self.draws("adjustment"))
             mean, variance = mean + lift, variance + spread
+        return mean, np.sqrt(variance)
+
+    def predictive_draws(self) -> PredictiveDraws:
+        zeros = np.zeros(self.n_draws)
         return PredictiveDraws(
-            Population(self.draws("strength"), mean, np.sqrt(variance)),
+            Population(self.draws("strength"), *self.newcomers()),
             tuple(
                 Population(self.draws(group.variable), zeros, self.draws(group.sd_variable))
                 for group in self.design.groups

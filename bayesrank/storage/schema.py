@@ -250,6 +250,7 @@ _FIT: dict[str, Field] = {
     "method": TEXT,
     "notes": _SENTENCES,
     "choices": Added(_SENTENCES, earlier=()),
+    "automatic": Added(_SENTENCES, earlier=()),
     "seconds": NUMBER,
 }
 _POSTERIOR_FIT = _FIT | {"posterior": Part(*_POSTERIORS)}

@@ -15,6 +15,7 @@ from bayesrank.inference.laplace.long_walks import search_for
 from bayesrank.inference.laplace.posterior import GaussianPosterior
 from bayesrank.inference.laplace.prior import GaussianPrior
 from bayesrank.inference.laplace.sd_uncertainty import SDUncertainty
+from bayesrank.inference.laplace.warm_start import carried_over
 from bayesrank.inference.memory import memory
 from bayesrank.inference.method import Method, Settings
 from bayesrank.likelihoods.objective import LogLikelihood
@@ -41,6 +42,9 @@ class Laplace(Method):
         start: Start | None = None,
     ) -> StrengthPosterior:
         objective, prior = problem(model, data, design)
+        if start is None and settings.earlier and settings.earlier.method == self.name:
+            variables = _variables(design, objective.own_parameters(objective.start()), prior)
+            start = carried_over(settings.earlier, design, prior, *variables)
         if settings.draws and 8 * int(settings.draws) * (len(prior) + 100) > memory():
             given = Option(draws=int(settings.draws))
             raise LimitError(given + " needs more memory than this machine has. Ask for fewer.")

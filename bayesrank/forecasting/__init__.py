@@ -1,0 +1,1 @@
+"""Backtests: each contest is forecast from those before it."""
