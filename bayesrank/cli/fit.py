@@ -34,6 +34,9 @@ class Variant:
     personal: Annotated[
         bool | None, _model(None, "Each referee has tastes of their own (if the data show it).")
     ] = None
+    fading: Annotated[
+        bool | None, _model(None, "bradley-terry: later places are noisier (if the data show it).")
+    ] = None
     heterogeneous: Annotated[
         bool | None, _model(None, "thurstone: a noise scale per item (on).")
     ] = None
@@ -204,6 +207,8 @@ def _print_overview(
         output.section(f"Effects, with {overview.intervals(prob)}", effects)
     for term, level in result.design.references.items():
         output.paragraph(f"The levels of {term} are measured from {level!r}.")
+    if len(fading := result.fading(prob)) > 1:
+        output.section(f"Factor on the scores by place, with {overview.intervals(prob)}", fading)
     if view is not None:
         overview.leaderboard(result.strengths(of or "item", prob, **view), top, prob, "Strengths")
         if of in (None, "item", result.data.columns.item) and "at" not in view:

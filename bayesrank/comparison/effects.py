@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from bayesrank.errors import listing
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.models.mixture.model import PlackettLuceMixture
+from bayesrank.numerics.contests import Contests
 from bayesrank.results.fit import Fit
 
 LEVEL = 0.05
@@ -20,8 +21,19 @@ _SCALED = ["estimate", "sd", "lower", "upper"]
 
 
 def to_log_odds(fit: Fit) -> float:
-    """The factor that turns a fit's scores into log-odds of beating a rival."""
-    return fit.model.family.log_odds_per_unit
+    """The factor that turns a fit's scores into log-odds of beating a rival.
+
+    Under fading, it is for the average pair that the data's contests settle.
+    """
+    if fit.likelihood.n_steps == 1:
+        return fit.model.family.log_odds_per_unit
+    contests = Contests.of(fit.data)
+    sizes, last = contests.sizes, contests.place[contests.starts[1:] - 1]
+    picks = np.add.reduceat(
+        contests.place < np.repeat(last, sizes), contests.starts[:-1], dtype=int
+    )
+    pairs = contests.weight * picks * (2 * sizes - picks - 1)
+    return float(np.average(fit.likelihood.pair_factors(sizes, picks), weights=pairs))
 
 
 def following_results(fit: Fit) -> list[str]:

@@ -104,10 +104,11 @@ def _gain(fit: Fit, held_out: np.ndarray, fold: int, how: Refitting) -> float:
     training = subset(fit.data, fit.design, np.flatnonzero(~held_out))
     try:
         with ignoring(BayesRankWarning):
-            table = how.refit(fit, *training, fold).effects()
+            refit = how.refit(fit, *training, fold)
+            table = refit.effects()
     except BayesRankError:
         return math.nan
-    effects = table["estimate"].reindex(fit.design.effect_names).to_numpy() * to_log_odds(fit)
+    effects = table["estimate"].reindex(fit.design.effect_names).to_numpy() * to_log_odds(refit)
     if not np.isfinite(effects).all():
         return math.nan
     data, design = subset(fit.data, fit.design, np.flatnonzero(held_out))

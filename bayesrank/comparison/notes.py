@@ -12,10 +12,17 @@ from bayesrank.data.table import counted
 
 def notes(evidence: Evidence) -> Iterator[str]:
     effects = evidence.effects
-    if (effects.table["scale"] != 1).any():
+    scales = effects.table["scale"].groupby(level="fit", sort=False).first()
+    faded = [name for name in scales.index if evidence.fits[name].likelihood.n_steps > 1]
+    if (others := scales.drop(faded)).ne(1).any():
         yield (
             "Effects are in log-odds of beating a rival; Thurstone's are multiplied by "
-            f"{effects.table['scale'].max():g} to put them on that scale."
+            f"{others.max():g} to put them on that scale."
+        )
+    for name in faded:
+        yield (
+            f"The effects of {name!r} are on the scale of winning; here they are multiplied by "
+            f"{scales[name]:.2f}, to give log-odds for the average pair within a contest."
         )
     for name, reason in effects.untested.items():
         yield f"{name!r} is not tested against the conditional fit: {reason}."

@@ -1,9 +1,11 @@
 """What a likelihood must tell the rest of the package."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from bayesrank.likelihoods.draws import Cases, Counts, Scores
 from bayesrank.likelihoods.objective import LogLikelihood
@@ -49,6 +51,11 @@ class Likelihood(ABC):
         """Whether a contest of two may end in a draw."""
         return False
 
+    @property
+    def n_steps(self) -> int:
+        """How many times luck is drawn in a contest. If once, its pairs are as contests of two."""
+        return 1
+
     @abstractmethod
     def logp(self, contests: Contests, predictor: Predictor, scores: np.ndarray) -> np.ndarray:
         """Draws by contests: the log-probability of one copy, from draws by rows of scores."""
@@ -83,6 +90,24 @@ class Likelihood(ABC):
     def sd(self, items: Counts, cases: Cases) -> np.ndarray:
         """Sides by cases: the scale of the noise."""
         return np.broadcast_to(1.0, (items.matrix.shape[0], len(cases.draw)))
+
+    def for_places(self, scores: Scores, depth: int, places: Callable[..., np.ndarray]) -> Scores:
+        """Scores to which one draw of noise can be added to give the first `depth` places.
+
+        `places(scores, step)` plays an earlier step, and gives places in the shape of the scores.
+        """
+        return scores
+
+    def pair_factors(self, sizes: np.ndarray, picks: np.ndarray) -> np.ndarray:
+        """Per contest, a pair's log-odds within it over those in a contest of two, for small leads.
+
+        `picks` is how many places are known.
+        """
+        return np.ones(len(sizes))
+
+    def fading(self) -> pd.DataFrame:
+        """Draws by ranges of places: the factor on the scores."""
+        return pd.DataFrame({"1+": [1.0, 1.0]})  # two draws, to have an SD
 
     def typical(self, members: float) -> tuple[Self, float]:
         """The likelihood at its mean parameters, and the noise of a typical side of that size."""

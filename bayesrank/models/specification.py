@@ -64,8 +64,8 @@ class Specification:
 
     def __repr__(self) -> str:
         options = [f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if not f.kw_only]
-        for name in ("roles", "drift"):
-            if value := getattr(self, name, None):
+        for name in ("roles", "drift", "fading"):
+            if (value := getattr(self, name, None)) and (name, value) != ("fading", "auto"):
                 options.append(f"{name}={value!r}")
         priors = (f"  {self.prior.describe(name)}" for name in self.priors_used())
         return "\n".join([f"{type(self).__name__}({', '.join(options)})", "Priors", *priors])
@@ -279,13 +279,17 @@ class StrengthSpecification(Specification):
             "over it, pass " + Option(drift=dated[0]) + ".",
         )
 
+    def needs_posterior_for(self) -> str:
+        """What the model learns that a point estimate cannot; empty if nothing."""
+        return "" if self.drift is None else "how fast strengths drift"
+
     def check_method(self, method: str) -> None:
         super().check_method(method)
-        if self.drift is not None and not self.methods[method].gives_posterior:
+        if (learnt := self.needs_posterior_for()) and not self.methods[method].gives_posterior:
             others = [Option(method=n) for n, each in self.methods.items() if each.gives_posterior]
             raise ModelError(
                 Option(method=method)
-                + " cannot learn how fast strengths drift, which needs a posterior. Use "
+                + f" cannot learn {learnt}, which needs a posterior. Use "
                 + joined(" or ", others)
                 + "."
             )

@@ -28,6 +28,7 @@ def findings(digest: Digest, with_effects: bool = True) -> list[Statement]:
         *_on_leaders(digest),
         *_on_groups(digest),
         *_on_noise(digest),
+        *_on_fading(digest),
     ]
 
 
@@ -151,6 +152,18 @@ def _highest_estimate(table: pd.DataFrame, is_overconfident: bool) -> Statement:
 def _on_groups(digest: Digest) -> list[Statement]:
     found = {g: _highest_estimate(t, digest.is_overconfident) for g, t in digest.groups.items()}
     return [Statement(f"By {name(group)}: {line}", why) for group, (line, why) in found.items()]
+
+
+def _on_fading(digest: Digest) -> list[Statement]:
+    fit = digest.fit
+    if fit.likelihood.n_steps == 1:
+        return []
+    later, headline = fit.fading()[1:], "No clear difference between first and later places"
+    if (later["upper"] < 1).any():
+        headline = "Later places are noisier than the first"
+    elif (later["lower"] > 1).any():
+        headline = "Later places are more predictable than the first"
+    return [Statement(headline, fit.likelihood.finding(fit))]
 
 
 def _on_noise(digest: Digest) -> list[Statement]:

@@ -18,6 +18,7 @@ from bayesrank.results.next_contests import next_contests
 from bayesrank.results.prediction.methods import Predicting
 from bayesrank.results.prediction.replays import generator
 from bayesrank.results.reliability import contests_needed, reliability
+from bayesrank.results.tables import draws_table
 from bayesrank.terms.design import Design
 from bayesrank.text import label, prose
 
@@ -88,6 +89,14 @@ class Fit(Predicting):
     def effects(self, prob: float = 0.95) -> pd.DataFrame:
         """What each term does to an entry's score, with its role; and the SD of each group."""
         raise NotImplementedError
+
+    def fading(self, prob: float = 0.95) -> pd.DataFrame:
+        """By range of places, the factor on the scores in filling them. Below 1, they are noisier.
+
+        A fit without fading has one row, with a factor of 1.
+        """
+        draws = self.likelihood.fading()
+        return draws_table(draws.columns.rename("places"), draws.to_numpy(), prob)
 
     def win_chances(self, prob: float = 0.95) -> pd.DataFrame:
         """Each effect as the chance of beating a rival who is equal but for one step in its term.
@@ -322,7 +331,8 @@ class Fit(Predicting):
     def _with_roles(self, effects: pd.DataFrame) -> pd.DataFrame:
         """Label a table of the formula's terms, and then of the groups' SDs."""
         roles = [*self.design.roles.names, *(term.role for term in self.design.groups)]
-        return effects.assign(role=pd.array(roles, dtype=str)).rename_axis("term")
+        effects = effects.assign(role=pd.array(roles, dtype=str)).rename_axis("term")
+        return effects.assign(scale="winning") if self.likelihood.n_steps > 1 else effects
 
     def _lacks(self, what: str, remedy: str) -> NoReturn:
         name = type(self.model).__name__

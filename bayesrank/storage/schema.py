@@ -97,7 +97,10 @@ _STRENGTH_MODEL = _MODEL | {
     "personal": Added(ANY, earlier=False),
 }
 _MODELS = {
-    "bradley-terry": Kind("models.bradley_terry.model:BradleyTerry", _STRENGTH_MODEL),
+    "bradley-terry": Kind(
+        "models.bradley_terry.model:BradleyTerry",
+        _STRENGTH_MODEL | {"fading": Added(ANY, earlier=False)},
+    ),
     "thurstone": Kind("models.thurstone.model:Thurstone", _STRENGTH_MODEL | {"heterogeneous": ANY}),
     "mixture": Kind(
         "models.mixture.model:PlackettLuceMixture",
@@ -130,6 +133,7 @@ _PRIORS = Kind(
         "variance_shape": NUMBER,
         "variance_scale": NUMBER,
         "drift_sd": Added(NUMBER, earlier=1.0),
+        "fading": Added(NUMBER, earlier=0.5),
     },
 )
 

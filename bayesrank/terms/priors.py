@@ -17,6 +17,7 @@ _WORDING = {
     "group_sd": "SD of a group's effects ~ HalfNormal({})",
     "drift_sd": "SD of a strength's change over the whole period of the data ~ HalfNormal({})",
     "personal_sd": "SD of a referee's own deviations from the strengths ~ HalfNormal({})",
+    "fading": "log of a step's fading factor over the previous step's ~ Normal(0, {})",
     "draw": "log draw parameter ~ Normal(0, {})",
     "variance_shape": "for map, each variance ~ InverseGamma with shape {}",
     "variance_scale": "for map, each variance ~ InverseGamma with scale {}",
@@ -55,6 +56,7 @@ class Priors:
     variance_shape: float = 1.0
     variance_scale: float = 1.0
     drift_sd: float = 1.0
+    fading: float = 0.5
     personal_sd: float = 1.0
 
     def __post_init__(self) -> None:

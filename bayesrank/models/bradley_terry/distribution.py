@@ -35,9 +35,12 @@ class PlackettLuceContests(ContestsRV):
         )
 
 
+def log_draw_of(model: Any, contests: Contests) -> Tensor:
+    return pm.Normal("log_draw", 0, model.prior.draw) if contests.has_draws else 0.0
+
+
 def observe(model: Any, contests: Contests, scores: Tensor) -> None:
-    log_draw = pm.Normal("log_draw", 0, model.prior.draw) if contests.has_draws else 0.0
-    PlackettLuceContests.observe(contests, scores, log_draw)
+    PlackettLuceContests.observe(contests, scores, log_draw_of(model, contests))
 
 
 class _PlackettLuceRV(RandomVariable):

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesrank.likelihoods.draws import QUANTILE_LEVELS, Scores
 from bayesrank.likelihoods.likelihood import Likelihood
+from bayesrank.likelihoods.objective import LogLikelihood
 from bayesrank.models.bradley_terry.kernels.outcomes import plackett_luce_places
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.bradley_terry.objective import PlackettLuceObjective
@@ -38,7 +39,7 @@ class GumbelLikelihood(Likelihood):
     @classmethod
     def objective(
         cls, contests: Contests, predictor: Predictor, design: Design, pairwise: bool = False
-    ) -> PlackettLuceObjective:
+    ) -> LogLikelihood:
         return PlackettLuceObjective.of(contests, predictor, design, pairwise)
 
     @classmethod

@@ -1,8 +1,11 @@
 """The random-effect Bradley-Terry model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from bayesrank.data.rankings import Rankings
+from bayesrank.errors import ModelError, Option
 from bayesrank.inference.default_method import too_large_for_nuts
 from bayesrank.inference.joint_mode import JointMode
 from bayesrank.inference.laplace.method import Laplace
@@ -10,6 +13,8 @@ from bayesrank.inference.mcem import MonteCarloEM
 from bayesrank.inference.method import by_name
 from bayesrank.inference.mle import MaximumLikelihood
 from bayesrank.inference.nuts import Nuts
+from bayesrank.models.bradley_terry.fading.likelihood import FadingLikelihood
+from bayesrank.models.bradley_terry.fading.widening import Fading
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.personal import PersonalDeviations
 from bayesrank.models.specification import StrengthSpecification
@@ -47,6 +52,10 @@ class BradleyTerry(StrengthSpecification):
     personal
         Whether each referee deviates from the strengths in a way of their own: True, False, or the
         columns, such as a prompt's, that tie contests together. "auto" tests the data.
+    fading
+        Whether later places may be noisier than the first, by factors that are learnt; see
+        `Fit.fading`. Strengths and effects are then on the scale of winning. "auto" tests the data,
+        for a posterior.
     roles
         Sets terms' roles, as in ``{"age": "trait"}``; by default the data decide. A "condition" is
         adjusted for, and held equal in the leaderboard. A "trait" is part of the item.
@@ -62,10 +71,42 @@ class BradleyTerry(StrengthSpecification):
     ['x1', 'x2']
     """
 
-    family = GumbelLikelihood
+    fading: bool | str = field(default="auto", kw_only=True)
+
     methods = by_name(Nuts(), Laplace(), MaximumLikelihood(), JointMode(), MonteCarloEM())
-    widenings = (PersonalDeviations(),)
+    widenings = (PersonalDeviations(), Fading())
     title = "Bradley–Terry"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.fading, bool | np.bool_):
+            object.__setattr__(self, "fading", bool(self.fading))
+        elif not (isinstance(self.fading, str) and self.fading == "auto"):
+            raise ModelError(
+                Option.named("fading") + f' is {self.fading!r}; give "auto", True or False.'
+            )
+        if self.fading is True and self.likelihood == "pairwise":
+            raise ModelError(
+                Option(fading=True)
+                + " needs the places, which "
+                + Option(likelihood="pairwise")
+                + " breaks into pairs. Leave out one of them."
+            )
+
+    @property
+    def family(self) -> type[GumbelLikelihood]:  # type: ignore[override]
+        return FadingLikelihood if self.fading is True else GumbelLikelihood
+
+    def posterior_priors(self) -> list[str]:
+        return super().posterior_priors() + (["fading"] if self.fading is True else [])
+
+    def n_additions(self) -> int:
+        return int(self.fading is True)
+
+    def needs_posterior_for(self) -> str:
+        return (
+            "how much later places fade" if self.fading is True else super().needs_posterior_for()
+        )
 
     def default_method(self, data: Rankings) -> tuple[str, tuple[str, ...]]:
         reason = too_large_for_nuts(data, self.random_terms(data), bool(self.formula.strip()))

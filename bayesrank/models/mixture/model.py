@@ -106,4 +106,6 @@ class PlackettLuceMixture(Specification):
 
     def trusting_everyone(self) -> BradleyTerry:
         """The same model with every referee careful and alike."""
-        return BradleyTerry(self.formula, adjust=False, priors=self.priors, roles=self.roles)
+        return BradleyTerry(
+            self.formula, adjust=False, fading=False, priors=self.priors, roles=self.roles
+        )

@@ -5,6 +5,7 @@ case numbers. So a fit always gives the same answer, whatever else is asked alon
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -26,6 +27,7 @@ MOST_PAIRED = 50
 _MOST_PLACES_KEPT = 32  # for more, sorting is quicker than keeping the best so far
 _VALUES_AT_ONCE = 2**19
 _LEAST_CASES_AT_ONCE = 16
+_STEP_STREAMS = 2**16  # clear of the terms' streams
 
 
 class Scorer:
@@ -96,9 +98,10 @@ def outcomes(
     """Per side, the chance of a win, that of a draw, and the expected rank."""
     noise, sizes = predictive.likelihood, lineups.sizes
     win, draw, rank = np.zeros((3, lineups.n_sides))
+    most_paired = MOST_PAIRED if noise.n_steps == 1 else 2
     for block in blocks(predictive, lineups):
         sides, size = block.sides, block.sides.shape[1]
-        if size <= MOST_PAIRED:
+        if size <= most_paired:
             beats = noise.beats(block, can_draw=size == 2)
             lead = beats.sum(axis=2) - beats.sum(axis=1)
             rank[sides] += block.share * (size + 1 - lead) / 2
@@ -107,11 +110,9 @@ def outcomes(
             draw[sides] += block.share * (1 - beats.sum(axis=(1, 2)))[:, None]
         else:
             win[sides] += block.share * noise.wins(block)
-    for block in blocks(predictive, lineups, sizes > MOST_PAIRED, LEAST_CASES):
-        order = _orders(noise, lineups, block)
-        place = np.empty_like(order)
-        np.put_along_axis(place, order, np.arange(order.shape[2]), axis=2)
-        rank[block.sides] += block.share * (1 + place.mean(axis=1))
+    for block in blocks(predictive, lineups, sizes > most_paired, LEAST_CASES):
+        place = _places(noise, lineups, _for_places(noise, lineups, block))
+        rank[block.sides] += block.share * (1 + place.mean(axis=2))
     can_draw = np.repeat((sizes == 2) & noise.has_draws, sizes)
     draw = np.where(can_draw, np.maximum(draw, LEAST_CHANCE), 0.0)
     win *= (1 - draw) / np.maximum(_totals(win, lineups), LEAST_CHANCE)
@@ -129,7 +130,8 @@ def top_chances(
     if top == 1:
         return win
     chance = np.zeros(lineups.n_sides)
-    for block in blocks(predictive, lineups, lineups.sizes > top, LEAST_CASES):
+    for scores in blocks(predictive, lineups, lineups.sizes > top, LEAST_CASES):
+        block = _for_places(predictive.likelihood, lineups, scores, top)
         bar = _bars(_performances(predictive.likelihood, lineups, block), top)
         bar -= block.mean
         bar /= block.sd
@@ -150,7 +152,8 @@ def place_chances(predictive: PredictiveDraws, lineups: Lineups, width: int) -> 
         first = (1 + beats.sum(axis=2) - beats.sum(axis=1)) / 2
         chances[block.sides, :2] += block.share * np.dstack([first, 1 - first])[..., :width]
     for block in blocks(predictive, lineups, lineups.sizes != 2, CASES_FOR_PLACES):
-        order = _orders(predictive.likelihood, lineups, block)[..., :width]
+        scores = _for_places(predictive.likelihood, lineups, block)
+        order = _orders(predictive.likelihood, lineups, scores)[..., :width]
         cells = (block.sides[:, :1, None] + order) * width + np.arange(order.shape[2])
         np.add.at(chances.ravel(), cells.ravel(), 1 / block.n_cases)
     return np.minimum(chances, 1.0, out=chances)
@@ -165,9 +168,17 @@ def pair_chances(predictive: PredictiveDraws, lineups: Lineups) -> np.ndarray:
     return np.clip(beats, LEAST_CHANCE, 1.0, out=beats)
 
 
-def _performances(noise: Likelihood, lineups: Lineups, block: Scores) -> np.ndarray:
+def _for_places(
+    noise: Likelihood, lineups: Lineups, block: Scores, depth: int | None = None
+) -> Scores:
+    return noise.for_places(block, depth or block.sides.shape[1], partial(_places, noise, lineups))
+
+
+def _performances(noise: Likelihood, lineups: Lineups, block: Scores, step: int = 0) -> np.ndarray:
     keys = lineups.keys[block.sides.ravel()]
-    values = keyed_values(keys, PERFORMANCE, block.cases.number, noise.quantiles())
+    values = keyed_values(
+        keys, PERFORMANCE + _STEP_STREAMS * step, block.cases.number, noise.quantiles()
+    )
     values = values.reshape(block.mean.shape)
     values *= block.sd
     values += block.mean
@@ -184,9 +195,18 @@ def _bars(performance: np.ndarray, top: int) -> np.ndarray:
     return np.where(performance >= last_in, first_out, last_in)
 
 
-def _orders(noise: Likelihood, lineups: Lineups, block: Scores) -> np.ndarray:
+def _orders(noise: Likelihood, lineups: Lineups, block: Scores, step: int = 0) -> np.ndarray:
     """Contests by cases by places: who takes each place, as a position in the contest."""
-    return np.negative(_performances(noise, lineups, block).transpose(0, 2, 1), order="C").argsort()
+    performance = _performances(noise, lineups, block, step)
+    return np.negative(performance.transpose(0, 2, 1), order="C").argsort()
+
+
+def _places(noise: Likelihood, lineups: Lineups, block: Scores, step: int = 0) -> np.ndarray:
+    """Contests by sides by cases: the place, from 0."""
+    order = _orders(noise, lineups, block, step)
+    place = np.empty_like(order)
+    np.put_along_axis(place, order, np.arange(order.shape[2]), axis=2)
+    return place.transpose(0, 2, 1)
 
 
 def _totals(values: np.ndarray, lineups: Lineups) -> np.ndarray:

@@ -58,13 +58,14 @@ def replay(
         spread_draws(predictive.n_draws, n, rng),
         np.repeat(lineups.sizes == 2, lineups.sizes),
     )
+    factor = np.repeat(likelihood.pair_factors(lineups.sizes, lineups.sizes - 1), lineups.sizes)
     at_once = max(_VALUES_AT_ONCE // lineups.n_sides, 1)
     for first in range(0, n, at_once):
         chosen = draws[first : first + at_once]
         means, sds = scorer(Cases(chosen, rng.integers(2**62, size=len(chosen))))
         for draw, mean, sd in zip(chosen, means.T, sds.T, strict=True):
             place = likelihood.places(rng, draw, mean, sd, lineups.starts)
-            yield Replay(place, partial(_pairs, likelihood, draw, mean, sd, is_pair))
+            yield Replay(place, partial(_pairs, likelihood, draw, factor * mean, sd, is_pair))
 
 
 def _pairs(
