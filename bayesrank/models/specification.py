@@ -22,7 +22,7 @@ from bayesrank.results.prediction.replays import unweighted
 from bayesrank.terms.design import Design, build_design
 from bayesrank.terms.groups import build_groups
 from bayesrank.terms.personal import build_personal, personal_columns
-from bayesrank.terms.priors import Priors
+from bayesrank.terms.priors import WIDE_SD, Priors
 from bayesrank.terms.term import RandomTerm
 from bayesrank.terms.timeline import Timeline
 from bayesrank.terms.walk import Walk
@@ -73,7 +73,8 @@ class Specification:
     @property
     def prior(self) -> Priors:
         """The priors, with the defaults filled in."""
-        return Priors.of(self.priors)
+        priors = Priors.of(self.priors)
+        return replace(priors, strength_sd=priors.strength_sd or WIDE_SD)
 
     @property
     def description(self) -> str:

@@ -120,7 +120,7 @@ _PRIORS = Kind(
     {
         "effect": NUMBER,
         "indicator": NUMBER,
-        "strength_sd": NUMBER,
+        "strength_sd": Maybe(NUMBER),
         "group_sd": NUMBER,
         "draw": NUMBER,
         "noise_sd": NUMBER,

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, Option, check_choice
 from bayesrank.terms.design import Design
 
+WIDE_SD = 2.5
+"""Stands in for `strength_sd` where that is not given and a scale is needed."""
+_USUAL_STRENGTH_SD = "SD of strengths ~ Exponential, with mean 1 / √(members of a side)"
 _WORDING = {
     "effect": "effect of a number ~ Normal(0, {} / its SD within contests)",
     "indicator": "effect of a level or a 0/1 column ~ Normal(0, {})",
@@ -30,6 +34,14 @@ _WORDING = {
 }
 
 
+class SDPrior(NamedTuple):
+    """The density of an SD is in proportion to exp(-(SD / scale)^power / power)."""
+
+    scale: float
+    power: int = 2
+    """2 is half-normal, and 1 exponential."""
+
+
 @dataclass(frozen=True)
 class Priors:
     """The scales of the priors. Print a model to see those that it uses.
@@ -44,7 +56,9 @@ class Priors:
 
     effect: float = 2.5
     indicator: float = 1.0
-    strength_sd: float = 2.5
+    strength_sd: float | None = None
+    """The scale of a half-normal. If not given, `BradleyTerry` has an exponential prior under which
+    the SD of a side's total strength has mean 1, and the other models take 2.5."""
     group_sd: float = 1.0
     draw: float = 2.0
     noise_sd: float = 0.5
@@ -61,6 +75,8 @@ class Priors:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
+            if value is None and name == "strength_sd":
+                continue
             if not (isinstance(value, int | float | np.number) and 0 < value < math.inf):
                 raise ModelError(f"The prior {name!r} is {value!r}; give a positive number.")
             object.__setattr__(self, name, float(value))
@@ -79,7 +95,22 @@ class Priors:
         return cls(**(given or {}))
 
     def describe(self, name: str) -> str:
+        if getattr(self, name) is None:
+            return f"{name}: {_USUAL_STRENGTH_SD}"
         return f"{name}: {_WORDING[name].format(f'{getattr(self, name):g}')}"
+
+    @property
+    def level_sd(self) -> float:
+        """The prior SD of the strengths' mean, which matters where sides differ in size."""
+        return self.strength_sd or WIDE_SD
+
+    def of_sds(self, data: Rankings, design: Design) -> list[SDPrior]:
+        """Per random term, the prior on its SD."""
+        groups = [SDPrior(term.sd_scale(self)) for term in design.groups]
+        if self.strength_sd is not None:
+            return [SDPrior(self.strength_sd), *groups]
+        members = 1.0 if data.side is None else data.n_entries / (int(data.side[-1]) + 1)
+        return [SDPrior(members**-0.5, power=1), *groups]
 
     def effect_sd(self, design: Design) -> np.ndarray:
         """Per term, the prior SD of its effect in the data's own units."""

@@ -72,8 +72,14 @@ def random_effects(name, mean, sd, size, centred):
     return pm.Deterministic(name, mean + sd * pm.Normal(f"{name}_z", shape=size))
 
 
-def plain_model(data, spec, centred=True):
-    """The model of `spec`, a `br.BradleyTerry`, with its priors."""
+def sd_of_strengths(priors):
+    if priors.strength_sd is None:
+        return pm.Exponential("strength_sd", 1.0)
+    return pm.HalfNormal("strength_sd", priors.strength_sd)
+
+
+def plain_model(data, spec, centred=True, log_likelihood=log_likelihood):
+    """The model of `spec`, a `br.BradleyTerry`, with its priors and without fading."""
     design, priors = spec.design(data), spec.prior
     x, roles, effect_sd = design.matrix, design.roles, priors.effect_sd(design)
     is_dense = isinstance(x, np.ndarray)
@@ -85,7 +91,7 @@ def plain_model(data, spec, centred=True):
         if spec.adjust and len(roles.adjusted):  # the shrunk item means of the conditions
             means = roles.item_means if is_dense else roles.item_means.toarray()
             mean = (means - roles.centre) @ pm.Normal("adjustment", 0, effect_sd[roles.adjusted])
-        sd = pm.HalfNormal("strength_sd", priors.strength_sd)
+        sd = sd_of_strengths(priors)
         scores += random_effects("strength", mean, sd, data.n_items, centred)[data.item]
         for group in design.groups:
             sd = pm.HalfNormal(f"{group.name}_group_sd", priors.group_sd)

@@ -10,7 +10,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 import bayesrank as br
-from models.bradley_terry.plain import log_likelihood
+from models.bradley_terry.plain import log_likelihood, sd_of_strengths
 
 
 def plain_model(data, priors=None):
@@ -22,7 +22,7 @@ def plain_model(data, priors=None):
     has_started = np.arange(len(dates))[:, None] > first
     root_gap = np.sqrt(np.diff(years, prepend=0))[:, None] * has_started
     with pm.Model(coords={"date": dates, "item": data.items}) as model:
-        strength_sd = pm.HalfNormal("strength_sd", priors.strength_sd)
+        strength_sd = sd_of_strengths(priors)
         drift_sd = pm.HalfNormal("drift_sd", priors.drift_sd / np.sqrt(years[-1]))
         strength = pm.Normal("strength", 0, strength_sd, dims="item")
         steps = drift_sd * root_gap * pm.Normal("step", dims=("date", "item"))

@@ -13,7 +13,7 @@ FORMULA = "x1 + x2 + x3 + x4 + x5"
 
 
 def public(name, formula="", groups=()):
-    return lambda: (br.read(DATA / name), br.BradleyTerry(formula, groups))
+    return lambda: (br.read(DATA / name), br.BradleyTerry(formula, groups, fading=False))
 
 
 def simulated(formula="", **settings):

@@ -81,7 +81,7 @@ def of_shape(shape):
 
 
 def f1():
-    spec = br.BradleyTerry("grid", groups=["constructor"])
+    spec = br.BradleyTerry("grid", groups=["constructor"], fading=False)
     return side_by_side("F1", br.read(public("f1_2014_2025.csv")), spec, runs=6)
 
 

@@ -194,6 +194,7 @@ class Search:
                 freedom,
                 np.clip(squared.diagonal() / freedom, 1e-9, 1 - 1e-9),
                 prior.sd_scales,
+                prior.sd_powers,
                 strict=True,
             )
         )
@@ -286,4 +287,4 @@ class Search:
     def _cold_start(self) -> Start:
         point, mean = self.objective.start(), np.zeros(len(self.prior))
         mean[: len(point)] = point
-        return Start(mean, np.minimum(self.prior.sd_scales / 2, 1.0))
+        return Start(mean, np.minimum(self.prior.sd_scales / self.prior.sd_powers, 1.0))

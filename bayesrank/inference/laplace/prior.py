@@ -26,7 +26,9 @@ class GaussianPrior:
     layout: Layout
     root: csr_array
     sd_scales: np.ndarray
-    """Per random term, the scale of the half-normal prior on its SD."""
+    """Per random term, the scale of the prior on its SD."""
+    sd_powers: np.ndarray
+    """See `SDPrior`."""
     centre: np.ndarray
     """`centre @ γ` is still to be taken off every strength."""
 
@@ -49,8 +51,8 @@ class GaussianPrior:
             )
             regression.resize(root.shape)
             root = root - regression
-        scales = np.array([term.sd_scale(priors) for term in layout.random])
-        return cls(layout, root, scales, centre)
+        scales, powers = np.array(priors.of_sds(data, design)).T
+        return cls(layout, root, scales, powers, centre)
 
     def __len__(self) -> int:
         return self.root.shape[0]

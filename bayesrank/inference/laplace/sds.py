@@ -27,7 +27,8 @@ class SDPosterior:
     reliability: float
     """ρ: the data's part in the precision of a typical contrast."""
     scale: float
-    """Of the half-normal prior."""
+    power: float = 2.0
+    """With `scale`, the `SDPrior`."""
 
     def shift(self, log_ratio: np.ndarray) -> np.ndarray:
         """(t - 1) / 2D: the change in ρ, in units of log SD. The means are linear in it."""
@@ -52,16 +53,19 @@ class SDPosterior:
         ratio = np.exp(2 * log_ratio)
         spread = 1 + self.reliability * (ratio - 1)
         fit = self.squares / spread**2 - self.freedom / spread
-        return float(1 + ratio * (fit - (self.sd / self.scale) ** 2))
+        return float(1 + ratio * fit - self._in_scales(log_ratio) ** self.power)
 
     def quantiles(self, levels: np.ndarray) -> np.ndarray:
         """Of log(SD / sd)."""
         log_ratio, weight = self._grid
         return np.interp(levels, np.cumsum(weight) - weight / 2, log_ratio)
 
+    def _in_scales(self, log_ratio: np.ndarray | float) -> np.ndarray:
+        return self.sd / self.scale * np.exp(log_ratio)
+
     def _log_density(self, log_ratio: np.ndarray) -> np.ndarray:
         spread = np.log1p(self.reliability * np.expm1(2 * log_ratio))
-        prior = log_ratio - (self.sd / self.scale) ** 2 * np.exp(2 * log_ratio) / 2
+        prior = log_ratio - self._in_scales(log_ratio) ** self.power / self.power
         fit = self.squares * self.shift(log_ratio) - self.freedom / self.reliability * spread / 2
         return fit + prior
 

@@ -18,6 +18,7 @@ from bayesrank.models.bradley_terry.fading.widening import Fading
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.personal import PersonalDeviations
 from bayesrank.models.specification import StrengthSpecification
+from bayesrank.terms.priors import Priors
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,6 +97,10 @@ class BradleyTerry(StrengthSpecification):
     @property
     def family(self) -> type[GumbelLikelihood]:  # type: ignore[override]
         return FadingLikelihood if self.fading is True else GumbelLikelihood
+
+    @property
+    def prior(self) -> Priors:
+        return Priors.of(self.priors)  # an open `strength_sd` stays so; see `Priors.of_sds`
 
     def posterior_priors(self) -> list[str]:
         return super().posterior_priors() + (["fading"] if self.fading is True else [])

@@ -61,7 +61,7 @@ class PlackettLuceObjective(LogLikelihood):
         return dict(zip(own, point[len(point) - len(own) :].tolist(), strict=True))
 
     def own_prior_sd(self, priors: Any) -> list[float]:
-        sd = {"strength_mean": priors.strength_sd, "log_draw": priors.draw}
+        sd = {"strength_mean": priors.level_sd, "log_draw": priors.draw}
         return [sd[name] for name in self._own_names]
 
     @property

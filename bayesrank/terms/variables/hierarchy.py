@@ -17,7 +17,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design
-from bayesrank.terms.priors import Priors
+from bayesrank.terms.priors import Priors, SDPrior
 from bayesrank.terms.variables.effects import EffectVariables
 from bayesrank.terms.variables.linear_ops import matrix_product
 from bayesrank.terms.variables.nesting import Nest, RoughFit, nests
@@ -47,7 +47,7 @@ def coefficients(
     effects = EffectVariables.add(
         data, design, contests, predictor, priors.effect_sd(design), adjust
     )
-    blocks = _term_priors(design, priors, effects.regression, free_level)
+    blocks = _term_priors(data, design, priors, effects.regression, free_level)
     within = nests(data, design, league, rough_fit)
     gains = _gains(within, known, [block.sd for block in blocks], gain)
 
@@ -78,19 +78,25 @@ class _TermPrior(NamedTuple):
 
 
 def _term_priors(
-    design: Design, priors: Priors, regression: Tensor, free_level: bool
+    data: Rankings, design: Design, priors: Priors, regression: Tensor, free_level: bool
 ) -> list[_TermPrior]:
-    mean = regression + (0.0 if free_level else pm.Normal("strength_mean", 0, priors.strength_sd))
+    mean = regression + (0.0 if free_level else pm.Normal("strength_mean", 0, priors.level_sd))
     return [
         _TermPrior(
             term.variable,
             term.dim,
             term.levels,
             mean if term is design.strengths else 0.0,
-            pm.HalfNormal(term.sd_variable, term.sd_scale(priors)),
+            _sd(term.sd_variable, prior),
         )
-        for term in design.layout.random
+        for term, prior in zip(design.layout.random, priors.of_sds(data, design), strict=True)
     ]
+
+
+def _sd(name: str, prior: SDPrior) -> Tensor:
+    if prior.power == 2:
+        return pm.HalfNormal(name, prior.scale)
+    return pm.Exponential(name, scale=shared(prior.scale, f"{name}_scale"))
 
 
 def _taken_over(

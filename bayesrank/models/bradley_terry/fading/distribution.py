@@ -17,6 +17,7 @@ from bayesrank.models.bradley_terry.fading.steps import Steps
 from bayesrank.models.bradley_terry.op import PlackettLuceLogp
 from bayesrank.numerics.contests import Contests
 
+_DIM = "fading_step_dim_0"
 _STEP_ARRAYS = (*ContestArrays._fields[:-1], "source")
 
 
@@ -72,7 +73,8 @@ def observe(model: Any, contests: Contests, scores: Tensor) -> None:
     if steps.count == 1:
         plain.observe(model, contests, scores)
         return
-    log_ratios = pm.Normal("fading_step", 0, model.prior.fading, shape=steps.count - 1)
+    pm.modelcontext(None).add_coord(_DIM, range(steps.count - 1))
+    log_ratios = pm.Normal("fading_step", 0, model.prior.fading, dims=_DIM)
     factors = pt.exp(pt.concatenate([[0.0], log_ratios.cumsum()]))
     arrays = zip((*steps.contests.arrays, steps.contests.source), _STEP_ARRAYS, strict=True)
     held = [shared(array, f"steps_{name}") for array, name in arrays]
