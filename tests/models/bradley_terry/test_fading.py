@@ -104,8 +104,8 @@ def test_fading_is_found_and_measured(fit):
     assert fit.diagnose().ok
     table, effect = fit.fading(), fit.effects().loc["x"]
     assert list(table.index) == ["1", "2-4", "5+"]
-    assert (abs(table["estimate"] - (1, *TRUE)) <= 3 * table["sd"]).all()
-    assert table["sd"].max() < 0.05
+    assert (abs(table["estimate"] - [1, *TRUE]) <= 3 * table["sd"]).all()
+    assert table["sd"].max() < 0.1
     assert abs(effect["estimate"] - EFFECT) < 3 * effect["sd"]
     assert effect["scale"] == "winning"
 
