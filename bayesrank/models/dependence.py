@@ -37,9 +37,11 @@ def cells_of(cluster: np.ndarray, item: np.ndarray) -> np.ndarray:
 
 
 def has_repeats(data: Rankings, cluster: np.ndarray) -> bool:
-    """Whether any cluster, given per contest, holds an item more than once."""
-    cell = cells_of(cluster[data.contest], data.item)
-    return bool(np.bincount(cell, data.weight[data.contest]).max() >= 2)
+    """Whether any cluster, given per contest, holds an item in two different contests.
+
+    The copies that a weight stands for agree by construction, which is no sign of a taste.
+    """
+    return bool(np.bincount(cells_of(cluster[data.contest], data.item)).max() >= 2)
 
 
 def residuals(data: Rankings, design: Design) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,16 +30,16 @@ class Personal(Group):
             rows.column(self.crossed[1])
         except DataError:
             items = rows.levels(self.crossed[0])
-            unknown = np.full(len(items.labels), -1)
-            coded = Coded.of_labels(items.labels, items.codes, unknown, len(self.levels))
-            return coded._replace(unseen=False)
+            return self._of_anyone(items.labels, items.codes)
         return super().code(rows)
 
     def of_named(self, items: Coded) -> Coded:
         """Shares of preference are averages over people, not the choices of an average one."""
-        labels, unknown = items.codes.astype(str), np.full(len(items.codes), -1)
-        coded = Coded.of_labels(labels, np.arange(len(labels)), unknown, len(self.levels))
-        return coded._replace(unseen=False)
+        return self._of_anyone(items.codes.astype(str), np.arange(len(items.codes)))
+
+    def _of_anyone(self, labels: Any, codes: np.ndarray) -> Coded:
+        coded = Coded.of_labels(labels, codes, np.full(len(labels), -1), len(self.levels))
+        return coded._replace(unseen=False, is_averaged=True)
 
 
 def personal_columns(data: Rankings, personal: bool | str | Sequence[str]) -> tuple[str, ...]:

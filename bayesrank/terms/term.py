@@ -29,6 +29,8 @@ class Coded(NamedTuple):
     """uint64 per new level: a hash of its label, which sets its random values."""
     unseen: np.ndarray | bool = False
     """Per row, whether to tell the user that it holds something unseen."""
+    is_averaged: bool = False
+    """Whether the new levels are those of anyone at all, so that a chance is their average."""
 
     @classmethod
     def of_labels(cls, labels: Any, codes: np.ndarray, positions: np.ndarray, n_known: int) -> Self:

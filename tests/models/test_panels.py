@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
+from scipy.stats import norm
 
 import bayesrank as br
 from bayesrank.errors import ModelError
@@ -54,6 +56,43 @@ def test_a_new_person_is_less_predictable_than_the_average_one(people):
         chances = people.predict(coming)
         assert chances["p_win"][0] == pytest.approx((lead + noise > 0).mean(), abs=0.02)
         assert not chances["new"].any()
+
+
+def test_the_interval_of_a_share_is_that_of_the_average_over_people(people):
+    pair = people.strengths().index[[1, 5]].tolist()
+    lead = people.draws("strength") @ (np.eye(8)[pair[0]] - np.eye(8)[pair[1]])
+    sd = people.draws(people.design.groups[0].sd_variable)
+    gaps = np.sqrt(2) * sd[:, None] * norm.ppf((np.arange(400) + 0.5) / 400)
+    ends = np.quantile(expit(lead[:, None] + gaps).mean(axis=1), [0.025, 0.975])
+    for coming in pair, pd.DataFrame({"item": pair}):
+        found = people.predict(coming, prob=0.95).loc[0, ["p_win_lower", "p_win_upper"]]
+        np.testing.assert_allclose(found.astype(float), ends, atol=0.02)
+    found = people.head_to_head(people.strengths().index, prob=0.95).loc[tuple(pair)]
+    np.testing.assert_allclose(found[["lower", "upper"]], ends, atol=0.02)
+
+
+def test_elo_points_give_the_expected_score_over_people(people):
+    points = people.strengths(scale="elo")["estimate"]
+    expected = 1 / (1 + 10 ** (-(points.to_numpy()[:, None] - points.to_numpy()) / 400))
+    chances = people.head_to_head(points.index).to_numpy()
+    assert np.nanmax(abs(chances - expected)) < 0.025
+
+
+def test_coming_entries_may_say_item_and_referee_for_the_fitted_columns(people):
+    names = {"item": "brand", "referee": "judge"}
+    frame = people.data.to_frame().rename(columns=names)
+    fit = study.fitted(br.Rankings.from_long(frame, **names))
+    coming = pd.DataFrame({"item": [0, 1, 2], "referee": 3})
+    own = fit.predict(coming.rename(columns=names))["p_win"]
+    assert fit.predict(coming)["p_win"].equals(own)
+    assert not np.allclose(fit.predict(coming[["item"]])["p_win"], own, atol=0.01)
+
+
+def test_a_weight_on_each_persons_only_ranking_is_no_sign_of_taste():
+    data, _ = study.survey(np.random.default_rng(1), people=60, tasks=1, items=8, personal_sd=0)
+    weighted = br.Rankings.from_long(data.to_frame().assign(weight=3), weight="weight")
+    assert weighted.has_referees
+    assert study.fitted(weighted).model.personal is False
 
 
 def test_votes_that_share_a_prompt_are_widened_too(people, tmp_path):

@@ -62,7 +62,7 @@ def read_coming(entries: Any, data: Rankings, design: Design) -> NewEntries:
     if is_list:
         groups, matrix = _with_own_traits(items, data, design)
     else:
-        source = _source(table, matches.lacking if matches else None)
+        source = _source(table, matches.lacking if matches else None, _aliases(table, data))
         matrix, unknown = design.encoder.apply(source)
         groups = tuple(group.code_entries(source, items) for group in design.groups)
         if unknown.any():
@@ -112,7 +112,9 @@ def _roles(table: Table, data: Rankings) -> tuple[Table, dict[str, str]]:
     names: dict[str, str] = {}
     for role in ("contest", "item", "side"):
         trained = getattr(data.columns, role)
-        wanted = [trained] * (trained is not None) + [role] * (role not in data.covariates)
+        wanted = [] if trained is None else [trained]
+        if role not in data.covariates:
+            wanted.append(role)
         found = [name for w in wanted if (name := as_in_file(table.names, w)) in table.names]
         parts = [as_in_file(table.names, part) for part in (trained or "").split(":")]
         given = [part for part in parts if part in table.names]
@@ -134,14 +136,28 @@ def _roles(table: Table, data: Rankings) -> tuple[Table, dict[str, str]]:
     return table, names
 
 
-def _source(table: Table, lacking: dict[str, str] | None = None) -> Rows:
+def _aliases(table: Table, data: Rankings) -> dict[str, str]:
+    """The columns of item and referee may go by the fitted data's names or by these words."""
+    aliases = {}
+    for role in ("item", "referee"):
+        if (trained := getattr(data.columns, role)) and role not in data.covariates:
+            for wanted, other in (trained, role), (role, trained):
+                found = as_in_file(table.names, other)
+                if found in table.names and as_in_file(table.names, wanted) not in table.names:
+                    aliases[wanted] = found
+    return aliases
+
+
+def _source(
+    table: Table, lacking: dict[str, str] | None = None, aliases: dict[str, str] | None = None
+) -> Rows:
     """`lacking` says, of covariates that coming matches do not give, how to give them."""
     exact, remedies = Rows.of_frame(table.frame).column, lacking or {}
 
     def column(name: str) -> pd.Series:
         if remedy := remedies.get(as_in_file(list(remedies), name)):
             raise DataError(f"The model uses {name!r}, which the coming matches lack. " + remedy)
-        return exact(as_in_file(table.names, name))
+        return exact((aliases or {}).get(name) or as_in_file(table.names, name))
 
     return Rows(column, table.row)
 

@@ -63,7 +63,9 @@ def head_to_head(coming: NewEntries, predictive: PredictiveDraws) -> pd.DataFram
 def with_win_intervals(
     table: pd.DataFrame, coming: NewEntries, predictive: PredictiveDraws, prob: float
 ) -> pd.DataFrame:
-    lower, upper = win_intervals(predictive, coming.lineups, prob)[:, coming.lineups.side]
+    lineups, win = coming.lineups, np.empty(coming.lineups.n_sides)
+    win[lineups.side] = table["p_win"]
+    lower, upper = win_intervals(predictive, lineups, win, prob)[:, lineups.side]
     after = table.columns.get_loc("p_win") + 1
     table.insert(after, "p_win_upper", upper)
     table.insert(after, "p_win_lower", lower)
@@ -74,7 +76,7 @@ def with_pair_intervals(
     table: pd.DataFrame, coming: NewEntries, predictive: PredictiveDraws, prob: float
 ) -> pd.DataFrame:
     """The table of `head_to_head`, a row per cell."""
-    lower, upper = pair_intervals(predictive, coming.lineups, prob)
+    lower, upper = pair_intervals(predictive, coming.lineups, table.to_numpy(), prob)
     cells = ~np.eye(len(table), dtype=bool)
     columns = {"estimate": table.to_numpy()[cells], "lower": lower[cells], "upper": upper[cells]}
     index = pd.MultiIndex.from_product([table.index, table.columns])[cells.ravel()]
