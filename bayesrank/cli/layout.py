@@ -14,17 +14,17 @@ _NARROWEST_TEXT = 20
 
 
 @dataclass(frozen=True)
-class Column:
+class TextColumn:
     heading: tuple[str, ...]
     cells: Sequence[str]
     is_text: bool
     width: int
 
     @classmethod
-    def of(cls, name: str, cells: Sequence[str], is_text: bool) -> "Column":
+    def of(cls, name: str, cells: Sequence[str], is_text: bool) -> "TextColumn":
         return cls((name,), cells, is_text, max(map(cell_len, [name, *cells])))
 
-    def stacked(self) -> "Column":
+    def stacked(self) -> "TextColumn":
         """The column with its heading on two lines, if that is narrower."""
         name = self.heading[0]
         split = max(name.rfind("_"), name.rfind(" ")) + 1
@@ -47,7 +47,7 @@ class Column:
         yield cell
 
 
-def lay_out(columns: Sequence[Column], keys: int, width: int | None) -> Iterator[str]:
+def lay_out(columns: Sequence[TextColumn], keys: int, width: int | None) -> Iterator[str]:
     """Yield the table's lines. Too wide, it goes on below, with its first `keys` columns again."""
     columns = list(columns)
     if width is None:
@@ -60,11 +60,11 @@ def lay_out(columns: Sequence[Column], keys: int, width: int | None) -> Iterator
         yield from _lines(_narrowed(block, width))
 
 
-def _width(columns: Sequence[Column]) -> int:
+def _width(columns: Sequence[TextColumn]) -> int:
     return sum(column.width for column in columns) + len(_GAP) * (len(columns) - 1)
 
 
-def _narrowed(columns: Sequence[Column], width: int) -> list[Column]:
+def _narrowed(columns: Sequence[TextColumn], width: int) -> list[TextColumn]:
     """Take what is too much from the widest text."""
     for most in range(width, _NARROWEST_TEXT - 1, -1):
         narrow = [replace(c, width=min(c.width, most)) if c.is_text else c for c in columns]
@@ -73,7 +73,7 @@ def _narrowed(columns: Sequence[Column], width: int) -> list[Column]:
     return narrow
 
 
-def _blocks(columns: list[Column], keys: int, width: int) -> Iterator[list[Column]]:
+def _blocks(columns: list[TextColumn], keys: int, width: int) -> Iterator[list[TextColumn]]:
     block = columns[:keys]
     for column in columns[keys:]:
         if len(block) > keys and _width(_narrowed([*block, column], width)) > width:
@@ -83,7 +83,7 @@ def _blocks(columns: list[Column], keys: int, width: int) -> Iterator[list[Colum
     yield block
 
 
-def _lines(columns: Sequence[Column]) -> Iterator[str]:
+def _lines(columns: Sequence[TextColumn]) -> Iterator[str]:
     height = max(len(column.heading) for column in columns)
     headings = (("",) * (height - len(column.heading)) + column.heading for column in columns)
     rule = ["─" * column.width for column in columns]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import typer
 
 from bayesrank.cli import messages, text
-from bayesrank.cli.layout import Column, lay_out
+from bayesrank.cli.layout import TextColumn, lay_out
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,7 +82,7 @@ def _print_table(frame: "pd.DataFrame", width: int | None) -> None:
     flat = _flat(frame)
     decimals = [_decimals(sd) for sd in flat["sd"]] if "sd" in flat else [_DECIMALS] * len(flat)
     columns = [
-        Column.of(text.label(name), _cells(str(name), column, decimals), not _is_number(column))
+        TextColumn.of(text.label(name), _cells(str(name), column, decimals), not _is_number(column))
         for name, column in flat.items()
     ]
     keys = max(len(flat.columns) - len(frame.columns), 1)

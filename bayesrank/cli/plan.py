@@ -14,7 +14,7 @@ _jury = partial(option, "The jury")
 
 
 @dataclass(frozen=True)
-class Jury:
+class PlannedJury:
     items: Annotated[Count, _jury("N", "By default 8.")] = None
     referees: Annotated[Count, _jury("N", "By default 100.")] = None
     items_per_referee: Annotated[Text, _jury("N,N,...", "Lengths of ranking to compare (5).")] = (
@@ -33,7 +33,7 @@ def plan(
     replicates: Annotated[Count, option(None, "N", "Juries to simulate per length (20).")] = None,
     format: options.Format = "table",
     seed: options.Seed = None,
-    jury: Jury,
+    jury: PlannedJury,
 ) -> None:
     """Say how many careless referees a jury of this size would expose.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.contests import Contests
+from bayesrank.data.contests import ContestAttributes
 from bayesrank.data.failed_formulas import refuse_failed_formulas
 from bayesrank.data.labels import Labels, is_new, warn_of_lookalikes
 from bayesrank.data.limits import check_contest_size
@@ -78,7 +78,7 @@ def name_of(column: Hashable | None) -> str | None:
 def assemble(
     table: Table,
     entries: Entries,
-    contests: Contests,
+    contests: ContestAttributes,
     columns: Columns,
     used: Collection[Hashable | None],
     unranked: str = "behind",
@@ -128,7 +128,11 @@ def covariates_of(
 
 
 def labelled(
-    table: Table, item: Labels, contests: Contests, kept: np.ndarray | slice, columns: Columns
+    table: Table,
+    item: Labels,
+    contests: ContestAttributes,
+    kept: np.ndarray | slice,
+    columns: Columns,
 ) -> Fields:
     """The fields that hold labels, per-contest values and the record of reading."""
     names = contests.names[kept]
@@ -246,7 +250,7 @@ def _in_order(entries: Entries) -> Entries:
 
 
 def _informative(
-    table: Table, entries: Entries, contests: Contests, unranked: str
+    table: Table, entries: Entries, contests: ContestAttributes, unranked: str
 ) -> tuple[Table, Entries, np.ndarray]:
     """Leave out, and count, what compares nothing. Also say which contests are kept."""
     n_contests = len(contests.names)

@@ -12,7 +12,7 @@ from bayesrank.errors import DataError, Option
 
 
 @dataclass(frozen=True, eq=False)
-class Contests:
+class ContestAttributes:
     """One value per contest, before any is left out."""
 
     names: pd.Index
@@ -52,13 +52,13 @@ def read_contests(table: Table, parts: Sequence[Hashable]) -> Labels:
 
 def contests_by_row(
     table: Table, referee: Hashable | None, weight: Hashable | None, names: pd.Index | None = None
-) -> Contests:
+) -> ContestAttributes:
     """Contests for a layout with a row each; without names, they go by row number."""
     names = table.index if names is None else names
     if names is None:
         names = pd.Index(table.row)
         names = names if names.is_unique else pd.RangeIndex(len(table))
-    return Contests(
+    return ContestAttributes(
         names,
         None if referee is None else read_labels(table, referee, "referee"),
         None if weight is None else _read_weights(table, weight),
@@ -67,7 +67,7 @@ def contests_by_row(
 
 def contests_by_label(
     table: Table, contest: Labels, name: str, referee: Hashable | None, weight: Hashable | None
-) -> Contests:
+) -> ContestAttributes:
     """Contests for the long layout, in which all of a contest's rows must agree."""
     judges = weights = None
     if referee is not None:
@@ -82,7 +82,7 @@ def contests_by_label(
         unweighted = "; for a covariate, leave out " + Option("weight") + "."
         remedy = "A weight counts identical contests" + unweighted
         weights = _one_each(table, contest, _read_weights(table, weight), weight, remedy)
-    return Contests(contest.names, judges, weights)
+    return ContestAttributes(contest.names, judges, weights)
 
 
 def _one_each(

@@ -13,7 +13,7 @@ Options = dict[str, Any]
 _MOST_SHOWN = 6
 
 
-class Candidate(NamedTuple):
+class CandidateReading(NamedTuple):
     """A reading that fits, as the options that ask for it."""
 
     options: Options
@@ -25,14 +25,14 @@ class AmbiguityError(DataError):
     """More than one reading fits; `remedies` holds the options for each."""
 
 
-def decide(doubt: str, candidates: Sequence[Candidate]) -> Options:
+def decide(doubt: str, candidates: Sequence[CandidateReading]) -> Options:
     """The options of the only candidate, or none if there is no candidate."""
     if len(candidates) > 1:
         raise ambiguity(doubt, *candidates)
     return candidates[0].options if candidates else {}
 
 
-def ambiguity(doubt: str, *candidates: Candidate) -> AmbiguityError:
+def ambiguity(doubt: str, *candidates: CandidateReading) -> AmbiguityError:
     """The error that states a doubt, and how to ask for each reading."""
     remedies = [
         joined(" and ", [Option(**{name: value}) for name, value in options.items()])

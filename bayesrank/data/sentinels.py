@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesrank.data.assembly import Entries
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 from bayesrank.data.labels import others
 from bayesrank.data.marks import UNRANKED, Marks, numbers_kept
 from bayesrank.data.table import Table
@@ -96,9 +96,11 @@ def _ambiguous(table: Table, entries: Entries, suspect: np.ndarray) -> DataError
     return ambiguity(
         f"Row {table.row[entries.source[first]]} gives {entries.item.name_at(first)} a rank of "
         f"{code}{others(suspect.sum())}. That would beat 1, but may be a code for no rank.",
-        Candidate({"marks": {code: "unranked"}}, "it took part and is behind all who are ranked"),
-        Candidate({"marks": {code: "absent"}}, "it was not shown or did not take part"),
-        Candidate({"marks": {code: "rank"}}, "it does beat 1"),
+        CandidateReading(
+            {"marks": {code: "unranked"}}, "it took part and is behind all who are ranked"
+        ),
+        CandidateReading({"marks": {code: "absent"}}, "it was not shown or did not take part"),
+        CandidateReading({"marks": {code: "rank"}}, "it does beat 1"),
     )
 
 

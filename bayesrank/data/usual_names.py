@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 
-from bayesrank.data.decision import Candidate, Options, decide
+from bayesrank.data.decision import CandidateReading, Options, decide
 from bayesrank.data.labels import encode
 from bayesrank.data.table import Table, name_key
 from bayesrank.errors import listing
@@ -49,7 +49,7 @@ COUNT_NAMES = ("weight", "weights", "count", "counts", "freq", "frequency")
 _ID_ENDING = re.compile(r"(?<=.)(?:id|name|no|num|number|#)$")
 
 
-class Kind(Enum):
+class ColumnKind(Enum):
     """What a numeric column beside ranks may be, other than ranks."""
 
     ID = auto()
@@ -65,23 +65,23 @@ _PERSON = (
     "[psur]?id"
 )
 _KINDS = {
-    Kind.ID: f"{_PERSON}|(record|row|serial|ballot|contest|race|game)(id|no|nr|num|number|#)?|"
+    ColumnKind.ID: f"{_PERSON}|(record|row|serial|ballot|contest|race|game)(id|no|nr|num|number|#)?|"
     "(s|sl|sr|car|start)?(no|nr|number)|#|sn|index|unnamed0|timestamp|"
     "q[0-9]+do[0-9]*(\\[.*)?|.*displayorder.*",
-    Kind.STANDING: "(total|final|overall|nett?)?(pos|position|place|rank|ranking|standing)|"
+    ColumnKind.STANDING: "(total|final|overall|nett?)?(pos|position|place|rank|ranking|standing)|"
     "overall|seed|bib|lane",
-    Kind.TRAIT: "age|gender|sex|region|year|season|date|group|education|income|wave",
-    Kind.SUMMARY: "(total|final|overall|average|avg|mean|median|nett?|best)?"
+    ColumnKind.TRAIT: "age|gender|sex|region|year|season|date|group|education|income|wave",
+    ColumnKind.SUMMARY: "(total|final|overall|average|avg|mean|median|nett?|best)?"
     "(points|pts|score|pos|position|place|rank|ranking)|total|sum|average|avg|mean|median|nett?|"
     f"best|worst|wins|podiums|starts|{'|'.join(COUNT_NAMES)}",
-    Kind.REMARK: ".*(comment|remark|feedback).*|notes?|name|email(address)?|.*\\?",
+    ColumnKind.REMARK: ".*(comment|remark|feedback).*|notes?|name|email(address)?|.*\\?",
 }
 
 
-def kind_of(name: Hashable) -> Kind | None:
+def kind_of(name: Hashable) -> ColumnKind | None:
     """What a column's name says that it holds, if not the ranks of an item or a contest."""
     if re.search(r"[\s_.-](?i:id)$|[a-z]I[dD]$", str(name)):
-        return Kind.ID
+        return ColumnKind.ID
     key = name_key(name)
     return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, key)), None)
 
@@ -157,4 +157,4 @@ def one_column(table: Table, found: Sequence[Hashable], option: str) -> Options:
         if all((codes == first).all() for codes in rest):
             found = [min(found, key=lambda n: name_key(n).endswith(("id", "no", "number")))]
     doubt = f"Columns {listing(found)} could each be the {option}."
-    return decide(doubt, [Candidate({option: name}) for name in found])
+    return decide(doubt, [CandidateReading({option: name}) for name in found])

@@ -21,7 +21,7 @@ class Simulated[Truth](NamedTuple):
     truth: Truth
 
 
-class Entries(NamedTuple):
+class PlayedEntries(NamedTuple):
     """Entries in finishing order, contest by contest."""
 
     item: np.ndarray
@@ -66,10 +66,10 @@ class Rules:
         lineup: np.ndarray,
         taste: np.ndarray | int = 0,
         sharpness: np.ndarray | float = 1.0,
-    ) -> Entries:
+    ) -> PlayedEntries:
         """Play each row of a line-up, by one row of `strengths` and with scores multiplied."""
         total, low = np.count_nonzero(lineup >= 0), 0
-        whole = Entries(
+        whole = PlayedEntries(
             np.empty(total, np.int32),
             np.empty(total, np.int32),
             np.empty(total, bool),
@@ -86,7 +86,7 @@ class Rules:
 
     def _play(
         self, rng: np.random.Generator, lineup: np.ndarray, taste: np.ndarray, sharpness: np.ndarray
-    ) -> Entries:
+    ) -> PlayedEntries:
         strength = self.strengths[taste, lineup]
         covariates = self._covariates(rng, strength.ravel())
         helped = (self.effects.to_numpy() @ covariates).reshape(lineup.shape)
@@ -97,7 +97,7 @@ class Rules:
         place, unranked = self._places(self._tied(rng, mean, score, present))
         sides = (order + order.shape[1] * np.arange(len(order))[:, None])[present]
         entries = (sides[:, None] * self.team_size + np.arange(self.team_size)).ravel()
-        return Entries(
+        return PlayedEntries(
             lineup.ravel()[entries],
             place[present].repeat(self.team_size),
             unranked[present].repeat(self.team_size),
@@ -147,7 +147,11 @@ class Rules:
         return np.minimum(place, last + 1), place > last
 
     def rankings(
-        self, entries: Entries, sizes: np.ndarray, items: pd.Index, referees: pd.Index | None = None
+        self,
+        entries: PlayedEntries,
+        sizes: np.ndarray,
+        items: pd.Index,
+        referees: pd.Index | None = None,
     ) -> Rankings:
         """Label played entries; any referees gave equal runs of the contests."""
         contests = pd.RangeIndex(1, len(sizes) + 1)

@@ -23,7 +23,7 @@ _SUSPECT_Z, _CLEAR_Z, _LEAST_CORRELATION = 2.5, 4.0, 0.06
 _LEAST_ASSOCIATION = 0.5  # item means that repeat the results correlate at least so much with them
 
 
-class Kind(Enum):
+class FactorKind(Enum):
     SHARED = auto()
     """The same for all in each contest, as the surface or the referee's age."""
     GIVEN = auto()
@@ -38,7 +38,7 @@ class Kind(Enum):
 class Behaviour:
     """What the data show."""
 
-    kinds: dict[str, Kind]
+    kinds: dict[str, FactorKind]
     """By the name of each factor, and of each column that a factor uses."""
     timeline: Timeline
     order: np.ndarray | None = None
@@ -53,9 +53,9 @@ class Behaviour:
         for name, (factor, is_categorical) in factors.items():
             column = values.levels(factor).codes if is_categorical else values.numbers(factor)
             if is_constant_for_items(data, column):
-                kinds[name] = Kind.STEADY
+                kinds[name] = FactorKind.STEADY
             elif not _differs_among_rivals(data, column):
-                kinds[name] = Kind.SHARED
+                kinds[name] = FactorKind.SHARED
             else:
                 changing[name] = column
         found = cls(kinds, Timeline(data))
@@ -65,16 +65,20 @@ class Behaviour:
                 found = found._with_feedback(suspects, matrix)
         for name, (factor, _) in factors.items():
             inputs = {found.kinds[column] for column in factor.inputs}
-            if Kind.EARNED in inputs or inputs == {Kind.STEADY}:
-                is_earned = Kind.EARNED in {*inputs, found.kinds[name]}
-                found.kinds[name] = Kind.EARNED if is_earned else Kind.STEADY
+            if FactorKind.EARNED in inputs or inputs == {FactorKind.STEADY}:
+                is_earned = FactorKind.EARNED in {*inputs, found.kinds[name]}
+                found.kinds[name] = FactorKind.EARNED if is_earned else FactorKind.STEADY
         return found
 
     @property
     def is_shuffled(self) -> bool:
         """Whether something follows results, and yet nothing tells which contest came last."""
         has_order = self.order is not None or bool(self.clocks)
-        return Kind.EARNED in self.kinds.values() and not has_order and self.timeline.dates is None
+        return (
+            FactorKind.EARNED in self.kinds.values()
+            and not has_order
+            and self.timeline.dates is None
+        )
 
     def last_entries(self) -> np.ndarray:
         """Per item, its latest entry; its last in the source, if nothing says otherwise."""
@@ -96,7 +100,7 @@ class Behaviour:
             sums = squares[:, owner == name].sum(axis=1)
             total, in_items, in_contests, in_both = zip(sums, freedom, strict=True)
             is_steady = is_small_share(*in_items, *total) or is_small_share(*in_both, *in_contests)
-            kinds[name] = Kind.STEADY if is_steady else Kind.GIVEN
+            kinds[name] = FactorKind.STEADY if is_steady else FactorKind.GIVEN
             if is_steady and column.dtype.kind == "f" and is_small_share(*in_both, *in_items):
                 clocks[name] = column
         return replace(self, kinds=kinds, clocks=clocks)
@@ -126,7 +130,7 @@ class Behaviour:
             # Good results move it the way that good items differ, if time runs forwards.
             best, at = np.unravel_index(abs(z).argmax(), z.shape)
             order = orders[best] * (1.0 if z[best, at] * association[at] >= 0 else -1.0)
-        kinds = self.kinds | dict.fromkeys(owner[is_earned], Kind.EARNED)
+        kinds = self.kinds | dict.fromkeys(owner[is_earned], FactorKind.EARNED)
         return replace(self, kinds=kinds, order=order)
 
 

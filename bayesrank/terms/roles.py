@@ -15,10 +15,10 @@ from bayesrank.data.formula.values import Interpreter
 from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import as_in_file
 from bayesrank.errors import ModelError, Option, listing
-from bayesrank.terms.behaviour import Behaviour, Kind
+from bayesrank.terms.behaviour import Behaviour, FactorKind
 from bayesrank.terms.item_means import item_means, shrunk_item_means
 
-_TRAITS = (Kind.STEADY, Kind.EARNED)
+_TRAITS = (FactorKind.STEADY, FactorKind.EARNED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +100,18 @@ class _Term:
     trait_columns: frozenset[str]
 
     @classmethod
-    def of(cls, block: TermColumns, found: Mapping[str, Kind], named: Mapping[str, str]) -> Self:
+    def of(
+        cls, block: TermColumns, found: Mapping[str, FactorKind], named: Mapping[str, str]
+    ) -> Self:
         kinds = [found[factor.name] for factor in block.factors]
-        follows = Kind.EARNED in kinds
+        follows = FactorKind.EARNED in kinds
         for position, factor in enumerate(block.factors):
             names = [factor.name] if factor.name in named else factor.inputs & named.keys()
             if roles := {named[name] for name in names}:
                 kinds[position] = _as_told(kinds[position], "trait" in roles)
         own = tuple(kind in _TRAITS for kind in kinds)
         # A trait crossed with a context is still the item's: how it does on clay.
-        is_trait = Kind.EARNED in kinds or (any(own) and Kind.GIVEN not in kinds)
+        is_trait = FactorKind.EARNED in kinds or (any(own) and FactorKind.GIVEN not in kinds)
         if len(kinds) > 1 and block.name in named:
             is_trait = named[block.name] == "trait"
             if is_trait != any(own) and (is_trait or all(own)):
@@ -118,10 +120,10 @@ class _Term:
         return cls(is_trait, follows, own, frozenset().union(*columns))
 
 
-def _as_told(found: Kind, is_trait: bool) -> Kind:
+def _as_told(found: FactorKind, is_trait: bool) -> FactorKind:
     if is_trait:
-        return found if found in _TRAITS else Kind.STEADY
-    return Kind.GIVEN if found in _TRAITS else found
+        return found if found in _TRAITS else FactorKind.STEADY
+    return FactorKind.GIVEN if found in _TRAITS else found
 
 
 def _by_known_name(encoder: Encoder, given: Mapping[str, str]) -> dict[str, str]:

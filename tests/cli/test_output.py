@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from bayesrank.cli import output
-from bayesrank.cli.layout import Column, lay_out
+from bayesrank.cli.layout import TextColumn, lay_out
 
 NAMES = ["NA", "None", "007", "7", "Räikkönen", "=1+1", "<b>", "[red]x[/]", "-3", "@a", ":cat:"]
 CONTROLLED = ["a\x1b[2Jb", "c\x9b1md", "e\u202ef", "g\nh"]
@@ -81,7 +81,7 @@ def test_any_table_is_valid_json_and_safe_csv(rows):
 )
 def test_a_layout_fits_and_loses_nothing(labels, n_columns, width):
     numbers = [[f"-{7**k}.{row}25" for row in range(len(labels))] for k in range(n_columns)]
-    columns = [Column.of("x", labels, True), *(Column.of("p_q", c, False) for c in numbers)]
+    columns = [TextColumn.of("x", labels, True), *(TextColumn.of("p_q", c, False) for c in numbers)]
     lines = list(lay_out(columns, 1, width))
     assert max(map(cell_len, lines)) <= width
     words = " ".join(lines).split()

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from bayesrank.data.contests import contest_parts
-from bayesrank.data.decision import Candidate, Options, decide
+from bayesrank.data.decision import CandidateReading, Options, decide
 from bayesrank.data.files import grouping
 from bayesrank.data.layouts.best_worst import CODES, TICKS, plain, position_codes
 from bayesrank.data.layouts.joined_orders import as_text, separator_in
@@ -24,7 +24,7 @@ _MEMBER = re.compile(r"(.*?)([0-9]+|[a-z])")
 _MOST_ROWS = 0.8
 
 
-def best_and_worst(sample: Sample, options: Options) -> list[Candidate]:
+def best_and_worst(sample: Sample, options: Options) -> list[CandidateReading]:
     """Each way in which the table holds such answers, with the options that read it."""
     if {"rank", "side", "unranked", "a", "b", "winner", "loser", "outcome"} & options.keys():
         return []
@@ -52,7 +52,7 @@ def best_and_worst(sample: Sample, options: Options) -> list[Candidate]:
         for column, value in _score_columns(sample, options).items():
             score = {"score": sample.names[column]}
             found += [score | f for f in _by_entry(sample, options, value, [column])]
-    return [Candidate({"layout": "best-worst"} | f) for f in found]
+    return [CandidateReading({"layout": "best-worst"} | f) for f in found]
 
 
 def _words(name: Hashable) -> set[str]:
@@ -101,7 +101,7 @@ def _shown_columns(sample: Sample, best: int, worst: int) -> list[int]:
         if share >= _MOST_ROWS:
             fitting[tuple(family)] = not sample.holds_results[family].all(), by_name >= _MOST_ROWS
     fitting = {family: fit for family, fit in fitting.items() if fit == max(fitting.values())}
-    picks = [Candidate({"items": pick_of(sample.table, family)}) for family in fitting]
+    picks = [CandidateReading({"items": pick_of(sample.table, family)}) for family in fitting]
     if decide("Several sets of columns could hold the items shown.", picks):
         return list(next(iter(fitting)))
     return _shown_by_cells(sample, free, sample.text[:, [best, worst]])

@@ -5,14 +5,14 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from bayesrank.data.decision import Candidate, Options
+from bayesrank.data.decision import CandidateReading, Options
 from bayesrank.data.layouts.joined_orders import as_text, separator_in, split_orders
 from bayesrank.data.layouts.likeness import n_tied
 from bayesrank.data.layouts.picking import pick_of
 from bayesrank.data.marks import ORDINALS
 from bayesrank.data.sample import Sample
 from bayesrank.data.table import name_key
-from bayesrank.data.usual_names import Kind, kind_of
+from bayesrank.data.usual_names import ColumnKind, kind_of
 from bayesrank.errors import DataError, Option
 
 _WORDS = {word.lower(): k for k, word in enumerate(ORDINALS, 1)}
@@ -24,12 +24,12 @@ _ORDINAL = re.compile(rf"({_NTH}){_CHOICE}|(?:^|\[)({_NTH})\]?$|^({'|'.join(_MED
 _ORDERS = re.compile("rank|order|prefer|priorit|ballot|vote|finish|result")
 
 
-def orderings(sample: Sample) -> list[Candidate]:
+def orderings(sample: Sample) -> list[CandidateReading]:
     """Each set of columns that holds an order of items in every row."""
     found = [at for at in _choice_columns(sample) if lists_items(sample, at)]
     found += [[k] for k in range(len(sample.names)) if _holds_orders(sample, k)]
     return [
-        Candidate(
+        CandidateReading(
             {"layout": "orderings", "items": pick_of(sample.table, at)},
             "those cells name items, best first",
         )
@@ -74,7 +74,7 @@ def lists_items(sample: Sample, columns: list[int]) -> bool:
 def _holds_orders(sample: Sample, column: int) -> bool:
     """Whether each cell lists items that recur. Ticked boxes do so too, but always in one order."""
     name = sample.names[column]
-    if sample.cells.is_result[:, column].any() or kind_of(name) is Kind.ID:
+    if sample.cells.is_result[:, column].any() or kind_of(name) is ColumnKind.ID:
         return False
     if not any(re.search("[;|\n→>,]|' '", cell) for cell in sample.text[:50, column]):
         return False

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from bayesrank.data.contests import contest_parts
-from bayesrank.data.decision import Candidate, Options, ambiguity, decide
+from bayesrank.data.decision import CandidateReading, Options, ambiguity, decide
 from bayesrank.data.files import grouping
 from bayesrank.data.layouts.likeness import by_group, n_places
 from bayesrank.data.sample import Sample
@@ -27,7 +27,7 @@ def named_parts(names: Sequence[Hashable], options: Options) -> tuple[bool, bool
     return "contest" in options or has("contest") or has("referee"), has("item"), has(*_RESULTS)
 
 
-def entries(sample: Sample, options: Options) -> list[Candidate]:
+def entries(sample: Sample, options: Options) -> list[CandidateReading]:
     """The long layout, if the header names two of its three parts and the cells bear it out."""
     names = sample.names
     _, has_item, has_result = named_parts(names, options)
@@ -42,7 +42,7 @@ def entries(sample: Sample, options: Options) -> list[Candidate]:
         fits = bool(results and _text_items(sample, at, list(results)))
     else:
         fits = bool(results) and bool(_unnamed_contests(sample, options))
-    return [Candidate({"layout": "long"}, "each row is one item's result")] if fits else []
+    return [CandidateReading({"layout": "long"}, "each row is one item's result")] if fits else []
 
 
 def long_options(sample: Sample, options: Options) -> tuple[Table, Options]:
@@ -57,7 +57,9 @@ def long_options(sample: Sample, options: Options) -> tuple[Table, Options]:
     options = with_usual_columns(table, options, "referee", "contest", borne_out=groups_rows)
     if "contest" not in options:
         unnamed = [] if "referee" in options else _unnamed_contests(sample, options)
-        choices = [Candidate({"contest": grouping.joined_name(sample, at)}) for at in unnamed]
+        choices = [
+            CandidateReading({"contest": grouping.joined_name(sample, at)}) for at in unnamed
+        ]
         options |= decide("Several columns could tell the contests apart.", choices)
     if "contest" not in options and "referee" not in options:
         options = with_usual_columns(table, options, "contest")
@@ -170,11 +172,11 @@ def _result(sample: Sample, groups: np.ndarray, options: Options) -> Options:
     ranks = [k for k in kinds if kinds[k] == "rank"]
     if any((numbers[:, k] <= 1).any() and _has_winners(lines[k]) for k in ranks):
         kinds = dict.fromkeys(ranks, "rank")
-    candidates: dict[int, Candidate] = {}
+    candidates: dict[int, CandidateReading] = {}
     signed = {k: -lines[k] if kind == "score" else lines[k] for k, kind in kinds.items()}
     for k in sorted(kinds, key=lambda k: (kinds[k] != "rank", k)):
         if not any(_agree(signed[k], signed[j], kinds[k] != kinds[j]) for j in candidates):
-            candidates[k] = Candidate({"score" if kinds[k] == "score" else "rank": names[k]})
+            candidates[k] = CandidateReading({"score" if kinds[k] == "score" else "rank": names[k]})
     doubt = f"Columns {listing(names[k] for k in candidates)} could each set the order, and differ."
     chosen = decide(doubt, list(candidates.values()))
     if name_key(chosen.get("rank")) == "result":
@@ -208,8 +210,8 @@ def _refuse_measurements(sample: Sample, column: int) -> None:
     if values.min() != 1 or values.max() > len(sample.table) or (2 * values % 1).any():
         raise ambiguity(
             f"Column {str(name)!r} does not hold places from 1.",
-            Candidate({"rank": name}, "lower is better"),
-            Candidate({"score": name}, "higher is"),
+            CandidateReading({"rank": name}, "lower is better"),
+            CandidateReading({"score": name}, "higher is"),
         )
 
 
@@ -239,7 +241,7 @@ def _side(sample: Sample, contest: list[int], used: list[int]) -> Options:
     if found:
         raise ambiguity(
             f"Entries that share a label in column {str(found[0][0])!r} always share their result.",
-            Candidate({"side": found[0][0]}, "they are a team, whose strengths add"),
-            Candidate({"side": False}, "they only tied"),
+            CandidateReading({"side": found[0][0]}, "they are a team, whose strengths add"),
+            CandidateReading({"side": False}, "they only tied"),
         )
     return {}

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 from bayesrank.data.labels import is_new
 from bayesrank.data.layouts.likeness import are_places, by_group, n_filled, n_tied, positive
 from bayesrank.data.sample import Sample
@@ -112,8 +112,8 @@ def refuse_reused_labels(sample: Sample, contest: list[int], item: int, rank: in
     ranks = np.full(len(sample), np.nan) if rank is None else sample.cells.numbers[:, rank]
     shared_wins = n_tied(by_group(groups, np.where(ranks == 1, ranks, np.nan))) > 0
     recur = sample.table.repeats != "best" and not are_distinct(sample, groups, item)
-    as_one = Candidate({"contest": name}, "they are one")
-    splits: dict[bytes, Candidate] = {}
+    as_one = CandidateReading({"contest": name}, "they are one")
+    splits: dict[bytes, CandidateReading] = {}
     for k in sorted(range(len(sample.names)), key=lambda k: not _is_occasion(sample, k)):
         if k in (*contest, item, rank) or (sample.labels[:, k] < 0).any():
             continue
@@ -128,7 +128,9 @@ def refuse_reused_labels(sample: Sample, contest: list[int], item: int, rank: in
             fits = bool(shared_wins.mean() >= 0.5) and hold_places(split, ranks)
         if fits:
             parts = {"contest": joined_name(sample, [k, *contest])}
-            splits.setdefault(split.tobytes(), Candidate(parts, "those are different contests"))
+            splits.setdefault(
+                split.tobytes(), CandidateReading(parts, "those are different contests")
+            )
     doubt = f"Labels in column {str(name)!r} seem to be used again for other contests."
     if splits:
         raise ambiguity(doubt, *splits.values(), *([] if recur else [as_one]))

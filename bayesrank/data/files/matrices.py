@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesrank.data.decision import Candidate, Options
+from bayesrank.data.decision import CandidateReading, Options
 from bayesrank.data.files.grouping import repeats
 from bayesrank.data.layouts.contest_columns import contest_columns
-from bayesrank.data.layouts.extra_columns import Selection, result_columns
+from bayesrank.data.layouts.extra_columns import RankColumns, result_columns
 from bayesrank.data.layouts.item_columns import item_columns
 from bayesrank.data.layouts.likeness import (
     are_best_and_worst,
@@ -23,7 +23,13 @@ from bayesrank.data.layouts.picking import pick_columns, pick_of
 from bayesrank.data.questions import questions
 from bayesrank.data.sample import Sample
 from bayesrank.data.table import name_key
-from bayesrank.data.usual_names import Kind, kind_of, names_a_contest, names_a_person, usual_columns
+from bayesrank.data.usual_names import (
+    ColumnKind,
+    kind_of,
+    names_a_contest,
+    names_a_person,
+    usual_columns,
+)
 from bayesrank.errors import DataError, Option
 
 _CONDITIONS = {
@@ -32,11 +38,11 @@ _CONDITIONS = {
 }
 
 
-class Matrix(NamedTuple):
+class MatrixReading(NamedTuple):
     """One way to read the numbers of a table."""
 
     layout: str
-    selection: Selection
+    selection: RankColumns
     lines: np.ndarray
     """A line of cells for each contest."""
     options: Options
@@ -62,17 +68,17 @@ class Matrix(NamedTuple):
         return bool(strict.sum() > 2 and strict.mean() > 0.8)
 
 
-def as_ranks(sample: Sample, options: Options) -> Matrix:
+def as_ranks(sample: Sample, options: Options) -> MatrixReading:
     """The reading in which each row is a contest."""
     taken = [options.get(option) for option in ("contest", "referee", "weight")]
     columns = result_columns(sample, taken)
     columns = [k for k in columns if k or not _is_exported_index(sample)]
     better = _better(sample, columns, options, "ranks")
     selection = item_columns(sample, columns, not better)
-    return Matrix("ranks", selection, sample.cells.numbers[:, selection.positions], better)
+    return MatrixReading("ranks", selection, sample.cells.numbers[:, selection.positions], better)
 
 
-def as_sheet(sample: Sample, options: Options) -> Matrix:
+def as_sheet(sample: Sample, options: Options) -> MatrixReading:
     """The reading in which each column is a contest."""
     item = _item_column(sample, options)
     columns = [k for k in result_columns(sample, ()) if k != item]
@@ -80,7 +86,7 @@ def as_sheet(sample: Sample, options: Options) -> Matrix:
     better = _better(sample, columns, options, "sheet")
     selection = contest_columns(sample, columns, item, not better)
     lines = sample.cells.numbers[:, selection.positions].T
-    return Matrix("sheet", selection, lines, better | {"item": sample.names[item]})
+    return MatrixReading("sheet", selection, lines, better | {"item": sample.names[item]})
 
 
 def _is_exported_index(sample: Sample) -> bool:
@@ -115,18 +121,18 @@ def _item_column(sample: Sample, options: Options) -> int:
     return names.index(named[0]) if named else [*(k for k in texts if k in distinct), *texts, 0][0]
 
 
-def matrices(sample: Sample, options: Options) -> list[Matrix]:
+def matrices(sample: Sample, options: Options) -> list[MatrixReading]:
     """The readings as a matrix, unless the only one takes the labels of entries for ranks."""
     found = _fitting(sample, options)
     if len(found) == 1 and found[0].layout == "ranks" and not found[0].is_unmistakable():
         picked = [sample.names[k] for k in found[0].selection.positions]
         named = any(usual_columns(picked, o, tiers=1) for o in ("rank", "contest", "task"))
-        if (named or Kind.ID in map(kind_of, picked)) and n_tied(found[0].lines).any():
+        if (named or ColumnKind.ID in map(kind_of, picked)) and n_tied(found[0].lines).any():
             return []
     return found
 
 
-def _fitting(sample: Sample, options: Options) -> list[Matrix]:
+def _fitting(sample: Sample, options: Options) -> list[MatrixReading]:
     """The readings that the cells bear out; of two, the names may pick one."""
     ranks = as_ranks(sample, options)
     found = [ranks] if len(ranks.selection.positions) > 1 and "item" not in options else []
@@ -157,7 +163,7 @@ def _fitting(sample: Sample, options: Options) -> list[Matrix]:
     return found if proposed and fitting else fitting
 
 
-def _proposed(sample: Sample, item: int, ranks: Matrix, options: Options) -> str | None:
+def _proposed(sample: Sample, item: int, ranks: MatrixReading, options: Options) -> str | None:
     """The layout that the names propose."""
     names = sample.names
     labels = [n for k, n in enumerate(names) if k not in ranks.selection.positions]
@@ -176,8 +182,8 @@ def _proposed(sample: Sample, item: int, ranks: Matrix, options: Options) -> str
     return "ranks" if is_survey or usual_columns(labels[:1], "contest") else None
 
 
-def candidate(matrix: Matrix) -> Candidate:
-    return Candidate({"layout": matrix.layout}, _CONDITIONS[matrix.layout])
+def candidate(matrix: MatrixReading) -> CandidateReading:
+    return CandidateReading({"layout": matrix.layout}, _CONDITIONS[matrix.layout])
 
 
 def matrix_options(sample: Sample, layout: str, options: Options) -> Options:
@@ -225,7 +231,7 @@ def row_label(sample: Sample, options: Options, others: list[int], people: bool)
                 return {"referee": name}
     found = usual_columns(names, "contest")
     first = sample.names[0]
-    is_covariate = kind_of(first) in (Kind.TRAIT, Kind.SUMMARY) or re.search(
+    is_covariate = kind_of(first) in (ColumnKind.TRAIT, ColumnKind.SUMMARY) or re.search(
         "date|time", name_key(first)
     )
     if "referee" not in options and names[:1] == [first] and not is_covariate:

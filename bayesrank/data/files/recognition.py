@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesrank.data.decision import Candidate, Options, ambiguity, decide
+from bayesrank.data.decision import CandidateReading, Options, ambiguity, decide
 from bayesrank.data.files import choices, entries, matches, matrices
 from bayesrank.data.files.best_and_worst import best_and_worst
 from bayesrank.data.layouts.likeness import are_places, n_tied
@@ -83,10 +83,10 @@ def _decide(sample: Sample, layout: str | None, options: Options, header: int | 
     # A score that is given for named contests is a score, whatever its values.
     if not {"score", "contest"} <= options.keys() and (found := best_and_worst(sample, options)):
         if usual_columns([rank := found[0].options.get("score")], "rank", tiers=1):
-            found.append(Candidate({"rank": rank}, "-1 is the best"))
+            found.append(CandidateReading({"rank": rank}, "-1 is the best"))
         return _one(found)
     if layout := matches.match_layout(sample.table, options):
-        named = [Candidate({"layout": layout}, "each row is one match")]
+        named = [CandidateReading({"layout": layout}, "each row is one match")]
         has_rival = layout == "pairs" and not options and (~sample.holds_results).sum() < 2
         return _one(named + (_unmistakable_ranks(sample, options) if has_rival else []))
     if {"rank", "score", "side"} & options.keys():
@@ -98,11 +98,11 @@ def _decide(sample: Sample, layout: str | None, options: Options, header: int | 
     return _one(_candidates(sample, options, header)) or _last_resort(sample, options)
 
 
-def _one(candidates: list[Candidate]) -> Options:
+def _one(candidates: list[CandidateReading]) -> Options:
     return dict(decide("The table can be read in more than one way.", candidates))
 
 
-def _candidates(sample: Sample, options: Options, header: int | None) -> list[Candidate]:
+def _candidates(sample: Sample, options: Options, header: int | None) -> list[CandidateReading]:
     """The readings as entries, as orderings and as a matrix that the cells bear out."""
     named = entries.entries(sample, options)
     if named:
@@ -122,11 +122,13 @@ def _candidates(sample: Sample, options: Options, header: int | None) -> list[Ca
     for grid in grids:
         if grid.layout == "ranks" and _could_be_orderings(sample, grid.selection.positions):
             _refuse_data_as_header(sample, grid.selection.positions, "ranks", header)
-            lists = lists or [Candidate({"layout": "orderings"}, "each row lists items by number")]
+            lists = lists or [
+                CandidateReading({"layout": "orderings"}, "each row lists items by number")
+            ]
     return [*map(matrices.candidate, grids), *lists]
 
 
-def _unmistakable_ranks(sample: Sample, options: Options) -> list[Candidate]:
+def _unmistakable_ranks(sample: Sample, options: Options) -> list[CandidateReading]:
     """Only rankings that are no coincidence vie with a header that names another layout."""
     n_numeric = (sample.holds_results & sample.cells.is_filled.any(axis=0)).sum()
     if n_numeric < 3 or "item" in options:
@@ -135,10 +137,10 @@ def _unmistakable_ranks(sample: Sample, options: Options) -> list[Candidate]:
     return [matrices.candidate(ranks)] if ranks.is_unmistakable() else []
 
 
-def _picked(sample: Sample, columns: list[int]) -> list[Candidate]:
+def _picked(sample: Sample, columns: list[int]) -> list[CandidateReading]:
     """The readings of the columns that the user picked."""
-    ranks = Candidate({"layout": "ranks"}, "each cell is its column's rank")
-    lists = Candidate({"layout": "orderings"}, "each row lists items by number, best first")
+    ranks = CandidateReading({"layout": "ranks"}, "each cell is its column's rank")
+    lists = CandidateReading({"layout": "orderings"}, "each row lists items by number, best first")
     if len(columns) == 1 or choices.are_ordinals(sample, columns):
         return [ranks if len(columns) == 1 and sample.holds_results[columns[0]] else lists]
     picks = [found.options["items"] for found in choices.orderings(sample)]
@@ -245,8 +247,8 @@ def _refuse_data_as_header(
         row = int(sample.table.row[0]) - 1
         raise ambiguity(
             f"The header holds {listing(names)}, which look like results and not names.",
-            Candidate({"header": False}, "the file has no header"),
-            Candidate({"header": row}, "they are names"),
+            CandidateReading({"header": False}, "the file has no header"),
+            CandidateReading({"header": row}, "they are names"),
         )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bayesrank.data.assembly import Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import contests_by_row, referee_column
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 from bayesrank.data.labels import Labels, encode, others
 from bayesrank.data.layouts.long import assemble_long, contest_and_referee, long_entries
 from bayesrank.data.layouts.orderings import listed_items
@@ -181,7 +181,7 @@ def _chosen(
     if len(fitting) > 1 and (fitting[0] != fitting[1]).any():
         raise ambiguity(
             "The best and the worst could be the items' names, or the positions of their columns.",
-            *(Candidate({"outcome_is": how}) for how in readings),
+            *(CandidateReading({"outcome_is": how}) for how in readings),
         )
     if fitting:
         return fitting[0] & given[:, shown.contest]

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from bayesrank.data.layouts.extra_columns import (
-    Selection,
+    RankColumns,
     Verdict,
     are_measured,
     by_range,
@@ -16,7 +16,7 @@ from bayesrank.data.layouts.extra_columns import (
 from bayesrank.data.layouts.likeness import are_places, n_filled, n_places, positive
 from bayesrank.data.sample import Sample
 from bayesrank.data.table import name_key
-from bayesrank.data.usual_names import Kind, kind_of, names_a_contest
+from bayesrank.data.usual_names import ColumnKind, kind_of, names_a_contest
 
 _SUMMARIES = (
     *(("best", np.nanmin), ("worst", np.nanmax), ("median", np.nanmedian)),
@@ -24,7 +24,7 @@ _SUMMARIES = (
 )
 
 
-def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bool) -> Selection:
+def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bool) -> RankColumns:
     """Of these columns, those that are contests, where each row is an item named in `item`."""
     numbers = sample.cells.numbers.T
     lines = positive(numbers)
@@ -38,7 +38,7 @@ def contest_columns(sample: Sample, columns: list[int], item: int, are_ranks: bo
             valid[k] = np.nanmax(lines[k]) <= len(sample) and not are_measured(lines[k])
     filled = [k for k in columns if sizes[k] or not only_codes(numbers[k])]
     plain = [k for k in filled if valid[k] or not kinds[k]]
-    plain = [k for k in plain if kinds[k] in (None, Kind.SUMMARY)]
+    plain = [k for k in plain if kinds[k] in (None, ColumnKind.SUMMARY)]
     has_zeros = (numbers[[k for k in plain if valid[k]]] <= 0).any()
     first, *_, last = [k for k in plain if valid[k]] * 2 or [0, 0]
     are_numbered = all(names_a_contest(sample.names[k]) for k in plain if valid[k])

@@ -5,18 +5,21 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayesrank.data.decision import AmbiguityError, Candidate, ambiguity
+from bayesrank.data.decision import AmbiguityError, CandidateReading, ambiguity
 from bayesrank.data.layouts.likeness import n_filled
 from bayesrank.data.layouts.picking import pick_of
 from bayesrank.data.sample import Sample
-from bayesrank.data.usual_names import Kind, kind_of
+from bayesrank.data.usual_names import ColumnKind, kind_of
 from bayesrank.errors import listing
 
 Verdict = Literal["ranks", "extra", "doubt"]
-_NEVER = {"items": (Kind.ID, Kind.STANDING), "contests": (Kind.ID, Kind.STANDING, Kind.TRAIT)}
+_NEVER = {
+    "items": (ColumnKind.ID, ColumnKind.STANDING),
+    "contests": (ColumnKind.ID, ColumnKind.STANDING, ColumnKind.TRAIT),
+}
 
 
-class Selection(NamedTuple):
+class RankColumns(NamedTuple):
     """The positions of the columns of ranks, and the question to ask if another choice fits."""
 
     positions: list[int]
@@ -44,7 +47,7 @@ def counts_rows(column: np.ndarray) -> bool:
     return len(column) > 2 and bool((np.diff(column) == 1).all())
 
 
-def by_range(sample: Sample, columns: list[int], option: str) -> Selection:
+def by_range(sample: Sample, columns: list[int], option: str) -> RankColumns:
     """Select where the cells are ratings, or places with gaps: by names, and by their range."""
     numbers = sample.cells.numbers
     kinds = {k: kind_of(sample.names[k]) for k in columns}
@@ -81,13 +84,13 @@ def only_codes(numbers: np.ndarray) -> bool:
     return len(codes) <= 2 and not (codes % 1).any()
 
 
-def selection_of(sample: Sample, verdicts: dict[int, Verdict], option: str) -> Selection:
+def selection_of(sample: Sample, verdicts: dict[int, Verdict], option: str) -> RankColumns:
     """The columns judged to hold ranks, with a question about any that are in doubt."""
     doubtful = [k for k, verdict in verdicts.items() if verdict == "doubt"]
     kept = [k for k, verdict in verdicts.items() if verdict == "ranks"]
     if not doubtful:
-        return Selection(kept)
-    return Selection(sorted(kept + doubtful), _doubt(sample, kept, doubtful, option))
+        return RankColumns(kept)
+    return RankColumns(sorted(kept + doubtful), _doubt(sample, kept, doubtful, option))
 
 
 def _doubt(sample: Sample, kept: list[int], doubtful: Sequence[int], option: str) -> AmbiguityError:
@@ -98,5 +101,9 @@ def _doubt(sample: Sample, kept: list[int], doubtful: Sequence[int], option: str
         f"Column{'' if one else 's'} {listing(sample.names[k] for k in doubtful)}, with numbers "
         f"from {np.nanmin(values):g} to {np.nanmax(values):g}, may or may not be among the "
         f"{option}.",
-        *(Candidate({option: pick_of(sample.table, at)}, when) for at, when in choices if at),
+        *(
+            CandidateReading({option: pick_of(sample.table, at)}, when)
+            for at, when in choices
+            if at
+        ),
     )

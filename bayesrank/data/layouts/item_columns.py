@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 from bayesrank.data.layouts.extra_columns import (
-    Selection,
+    RankColumns,
     Verdict,
     are_measured,
     by_range,
@@ -18,13 +18,13 @@ from bayesrank.data.layouts.picking import pick_of
 from bayesrank.data.layouts.rank_blocks import MOST_ROWS, Block, are_rankings, rank_blocks
 from bayesrank.data.questions import question_and_part, questions
 from bayesrank.data.sample import Sample
-from bayesrank.data.usual_names import Kind, kind_of
+from bayesrank.data.usual_names import ColumnKind, kind_of
 
-_DOUBT = {None: 0, Kind.TRAIT: 2}  # how much a name speaks against an item
+_DOUBT = {None: 0, ColumnKind.TRAIT: 2}  # how much a name speaks against an item
 _SURE = 100  # odds at which a pattern is no coincidence
 
 
-def item_columns(sample: Sample, columns: list[int], are_ranks: bool = True) -> Selection:
+def item_columns(sample: Sample, columns: list[int], are_ranks: bool = True) -> RankColumns:
     """Of these columns, those that are items, where each row is a contest."""
     numbers = sample.cells.numbers
     places = positive(numbers)
@@ -35,7 +35,7 @@ def item_columns(sample: Sample, columns: list[int], are_ranks: bool = True) -> 
     return found._replace(positions=_with_unranked(sample, found.positions, columns, active))
 
 
-def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> Selection | None:
+def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> RankColumns | None:
     """Select by which sets of columns have rows that count 1, 2, 3; None if no set has."""
     names = sample.names
     kinds = {k: kind_of(names[k]) for k in active}
@@ -46,7 +46,7 @@ def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> Selec
         for question, at in questions([names[k] for k in active]).items()
     }
     ranked = [at for at in asked.values() if are_rankings(places[:, at])]
-    ranked = [at for at in ranked if any(kinds[k] is not Kind.ID for k in at)]
+    ranked = [at for at in ranked if any(kinds[k] is not ColumnKind.ID for k in at)]
     in_question = {k for at in asked.values() for k in at}
     plain = [k for k in small if kinds[k] is None and k not in in_question]
     if ranked:
@@ -56,7 +56,7 @@ def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> Selec
     blocks = _blocks_among(places, small, plain)
     if not blocks:
         return None
-    without_ids = [b for b in blocks if all(kinds[k] is not Kind.ID for k in b)]
+    without_ids = [b for b in blocks if all(kinds[k] is not ColumnKind.ID for k in b)]
     core = list(
         max(
             without_ids or blocks,
@@ -113,15 +113,15 @@ def _is_strict(lines: np.ndarray) -> bool:
     return bool((n_tied(lines) == 0).mean() >= MOST_ROWS)
 
 
-def _one_question(sample: Sample, blocks: list[list[int]]) -> Selection:
+def _one_question(sample: Sample, blocks: list[list[int]]) -> RankColumns:
     if len(blocks) == 1:
-        return Selection(blocks[0])
-    picks = [Candidate({"items": pick_of(sample.table, block)}) for block in blocks]
+        return RankColumns(blocks[0])
+    picks = [CandidateReading({"items": pick_of(sample.table, block)}) for block in blocks]
     doubt = f"The columns hold {len(blocks)} separate rankings; one is read at a time."
-    return Selection(max(blocks, key=len), ambiguity(doubt, *picks))
+    return RankColumns(max(blocks, key=len), ambiguity(doubt, *picks))
 
 
-def _if_both_fit(rest: np.ndarray, column: np.ndarray, kind: Kind | None) -> Verdict:
+def _if_both_fit(rest: np.ndarray, column: np.ndarray, kind: ColumnKind | None) -> Verdict:
     """Judge a column with which, and without which, the rows are rankings.
 
     A code such as 1 for women and 2 for men shares a place in every row. If it were an item, it
@@ -134,14 +134,16 @@ def _if_both_fit(rest: np.ndarray, column: np.ndarray, kind: Kind | None) -> Ver
     telling = tied & ~(is_last & (n_tied(rest) > 0))
     odds = math.exp(min(50, np.log(n_filled(both)[telling] / n_tied(both)[telling]).sum()))
     width = both.shape[1]
-    if kind is Kind.ID:
+    if kind is ColumnKind.ID:
         return "extra" if tied.any() else "ranks"
     if not tied.any() and len(tied) > 3 and width > 3:  # just past the last place, every time
         return "ranks"
     is_twin = shares[~np.isnan(column)].all(axis=0).any()
     clear = _is_strict(rest) and not is_twin
     mostly = tied.sum() > max(1, len(tied) / 2) and (tied & ~is_last).any()
-    if kind is Kind.TRAIT and (odds >= _SURE or (mostly and (_is_strict(rest) or odds >= 10))):
+    if kind is ColumnKind.TRAIT and (
+        odds >= _SURE or (mostly and (_is_strict(rest) or odds >= 10))
+    ):
         return "extra"
     if clear and odds >= _SURE * width and (kind is not None or not is_last.all()):
         return "extra"
@@ -184,7 +186,7 @@ def _with_unranked(
     numbers, found = sample.cells.numbers, set(chosen)
     for k in set(columns) - set(active):
         name, are_codes = sample.names[k], only_codes(numbers[:, k])
-        is_within = chosen[0] < k < chosen[-1] and kind_of(name) is not Kind.REMARK
+        is_within = chosen[0] < k < chosen[-1] and kind_of(name) is not ColumnKind.REMARK
         if are_codes and question_and_part(name)[0] in asked and (is_within or not kind_of(name)):
             found.add(k)
     return sorted(found)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 
 _SAMPLE_CELLS = 200_000
 _SAMPLE_ROWS = 2_000
@@ -102,8 +102,8 @@ def refuse_ratings(lines: np.ndarray, names: pd.Index | np.ndarray, kind: str) -
     raise ambiguity(
         f"The cells look like ratings or points, not ranks: {kind} "
         f"{name if kind == 'row' else repr(str(name))} holds {shown}.",
-        Candidate({"better": "higher"}, "a higher number is better"),
-        Candidate({"better": "lower"}, "a lower one is"),
+        CandidateReading({"better": "higher"}, "a higher number is better"),
+        CandidateReading({"better": "lower"}, "a lower one is"),
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesrank.data.assembly import Columns, Entries, Fields, assemble, name_of
 from bayesrank.data.contests import contests_by_row, referee_column
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 from bayesrank.data.labels import Labels, encode, warn_of_lookalikes, without_padding
 from bayesrank.data.layouts.joined_orders import as_text, separator_in, split_orders
 from bayesrank.data.layouts.picking import Pick
@@ -114,8 +114,12 @@ def what_is_omitted(doubt: str) -> DataError:
     """The question that short lists raise."""
     return ambiguity(
         doubt,
-        Candidate({"omitted": "absent"}, "the others were not compared, as with assigned papers"),
-        Candidate({"omitted": "behind"}, "they were passed over, as with a list of favourites"),
+        CandidateReading(
+            {"omitted": "absent"}, "the others were not compared, as with assigned papers"
+        ),
+        CandidateReading(
+            {"omitted": "behind"}, "they were passed over, as with a list of favourites"
+        ),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.assembly import ZERO_WEIGHT, Columns, Fields, labelled, name_of
-from bayesrank.data.contests import Contests, contests_by_row, referee_column
+from bayesrank.data.contests import ContestAttributes, contests_by_row, referee_column
 from bayesrank.data.labels import Labels, others
 from bayesrank.data.marks import Marks
 from bayesrank.data.pairs.covariates import (
@@ -120,7 +120,7 @@ def _between_two(matches: Matches, self_comparisons: str) -> Matches:
 
 def _one_row_each(
     matches: Matches, counts: np.ndarray, referee: Hashable | None, weight: Hashable | None
-) -> tuple[Matches, np.ndarray, Contests]:
+) -> tuple[Matches, np.ndarray, ContestAttributes]:
     """A weighted contest for each of a row's counts that is not zero."""
     never = ~counts.any(axis=1)
     matches, counts = matches.without(never, "pairs that never met"), counts[~never]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.assembly import ABSENT, Columns, Entries, Fields, assemble, name_of
-from bayesrank.data.contests import Contests, contests_by_row, referee_column
+from bayesrank.data.contests import ContestAttributes, contests_by_row, referee_column
 from bayesrank.data.labels import Labels, is_new, read_labels
 from bayesrank.data.layouts.item_columns import item_columns
 from bayesrank.data.layouts.likeness import refuse_ratings
@@ -111,7 +111,7 @@ def read_sheet(
     if better != "higher":
         table = check_sentinels(table, entries, marks, is_wide=better is None)
     columns = Columns(item=str(item))
-    return assemble(table, entries, Contests(cells.columns), columns, {item}, unranked)
+    return assemble(table, entries, ContestAttributes(cells.columns), columns, {item}, unranked)
 
 
 def row_names(table: Table, contest: Hashable | None) -> pd.Index | None:

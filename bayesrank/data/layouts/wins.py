@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.assembly import Fields
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 from bayesrank.data.labels import read_labels
 from bayesrank.data.layouts.pairs import read_pairs
 from bayesrank.data.numbers import is_blank, read_numbers
@@ -110,8 +110,10 @@ def is_win_matrix(table: Table) -> bool:
         if len(shared) > 2 and all(map(_is_ranking, lines)):
             raise ambiguity(
                 "The same names head the rows and the columns.",
-                Candidate({"layout": "wins"}, "a cell counts how often its row beat its column"),
-                Candidate({"layout": layout}, f"each {line} ranks the others"),
+                CandidateReading(
+                    {"layout": "wins"}, "a cell counts how often its row beat its column"
+                ),
+                CandidateReading({"layout": layout}, f"each {line} ranks the others"),
             )
     if (np.nan_to_num(cells) % 0.5).any():
         raise DataError(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.decision import Candidate, ambiguity
+from bayesrank.data.decision import CandidateReading, ambiguity
 from bayesrank.data.labels import Labels, encode
 from bayesrank.data.marks import Marks
 from bayesrank.data.numbers import is_number
@@ -326,7 +326,7 @@ def one_of(table: Table, tied: list[Proposal]) -> Sides:
         return min(tied, key=numeric.__getitem__).sides
     raise ambiguity(
         "Several pairs of columns could say who met, and they do not tell the same items apart.",
-        *(Candidate(proposal.sides.roles) for proposal in tied),
+        *(CandidateReading(proposal.sides.roles) for proposal in tied),
     )
 
 

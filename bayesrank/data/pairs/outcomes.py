@@ -60,7 +60,7 @@ _MOST_CODES = 100
 """A column with more distinct cells than this holds names or scores."""
 
 
-class Reading(NamedTuple):
+class OutcomeReading(NamedTuple):
     """For each row A, B or DRAW, or why it is none of them; and the options that ask for this."""
 
     result: np.ndarray
@@ -138,15 +138,15 @@ class OutcomeColumn:
             np.int8,
         )
 
-    def readings(self, from_zero: bool = False) -> list[Reading]:
+    def readings(self, from_zero: bool = False) -> list[OutcomeReading]:
         """Those that explain most cells. With `from_zero`, 0 and 1 may also number the sides."""
         return self._best(True) if from_zero else self._usual_readings
 
     @cached_property
-    def _usual_readings(self) -> list[Reading]:
+    def _usual_readings(self) -> list[OutcomeReading]:
         return self._best(False)
 
-    def _best(self, from_zero: bool) -> list[Reading]:
+    def _best(self, from_zero: bool) -> list[OutcomeReading]:
         if self.matches.outcome_is == "name":
             return [self._by_name()]
         found = self._by_code(from_zero)
@@ -204,7 +204,7 @@ class OutcomeColumn:
                 codes[k] = next((sides[p] for p in _phrases(self.words[k]) if p in sides), codes[k])
         return codes
 
-    def _by_code(self, from_zero: bool) -> list[Reading]:
+    def _by_code(self, from_zero: bool) -> list[OutcomeReading]:
         """A column keeps to one scheme: the first of those that explain most of it."""
         sides, own = self.matches.sides, self._own()
         subject = self.subject
@@ -233,7 +233,7 @@ class OutcomeColumn:
         else:
             remedies = [{"outcome_is": "code"}]
         return [
-            Reading(each[self.cells.codes], remedy)
+            OutcomeReading(each[self.cells.codes], remedy)
             for each, remedy in zip(either, remedies, strict=False)
         ]
 
@@ -266,7 +266,7 @@ class OutcomeColumn:
                 codes[k] = sign * np.sign(int(score[1]) - int(score[2]))
         return codes
 
-    def _by_name(self, rows: slice = slice(None)) -> Reading:
+    def _by_name(self, rows: slice = slice(None)) -> OutcomeReading:
         first, second, names = self.matches.first, self.matches.second, self.cells.names
         winner = first.names.get_indexer(names)
         if first.names.dtype != names.dtype and (as_text := first.names.astype("str")).is_unique:
@@ -278,7 +278,7 @@ class OutcomeColumn:
             winner[cells],
         )
         won = (winner == first.codes[rows]).view(np.int8) - (winner == second.codes[rows])
-        return Reading(np.where(won, won, result), {"outcome_is": "name"}, by_name=True)
+        return OutcomeReading(np.where(won, won, result), {"outcome_is": "name"}, by_name=True)
 
 
 def _coverage(codes: np.ndarray) -> tuple[int, int]:

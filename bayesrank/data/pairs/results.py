@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesrank.data.decision import Candidate, Options, ambiguity
+from bayesrank.data.decision import CandidateReading, Options, ambiguity
 from bayesrank.data.labels import others
 from bayesrank.data.numbers import is_blank
 from bayesrank.data.pairs.columns import (
@@ -27,7 +27,7 @@ from bayesrank.data.pairs.outcomes import (
     B,
     Matches,
     OutcomeColumn,
-    Reading,
+    OutcomeReading,
 )
 from bayesrank.data.table import Table, as_in_file
 from bayesrank.errors import DataError, Option, joined, listing, warn
@@ -36,7 +36,7 @@ _YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("0", "0.0", "false", "no", "
 _REMARKS = ("score", "comment", "status")
 
 
-class Results(NamedTuple):
+class MatchResults(NamedTuple):
     """Per row A, B, DRAW or ABSENT; or else three counts: of wins for either side, and of draws."""
 
     values: np.ndarray
@@ -64,7 +64,7 @@ def read_results(
     score: Sequence[Hashable] | None,
     wins: Sequence[Hashable] | None,
     higher_wins: bool,
-) -> Results:
+) -> MatchResults:
     """Read the columns that were given, or else find them."""
     if wins is not None:
         return _counted(matches.table, _listed(matches, wins, "wins", (2, 3)))
@@ -98,7 +98,7 @@ def _listed(
     return [*twins[0].columns, *names[2:]] if twins else names
 
 
-def _recognised(matches: Matches, higher_wins: bool) -> Results:
+def _recognised(matches: Matches, higher_wins: bool) -> MatchResults:
     table, sides = matches.table, matches.sides
     names = [name for name in table.names if name not in sides.columns]
     counts = _named_counts(matches)
@@ -156,7 +156,7 @@ def holds_labels(table: Table, name: Hashable) -> bool:
 
 def _agreed(
     columns: list[OutcomeColumn], scores: _Scores | None, from_zero: Sequence[Hashable]
-) -> Results:
+) -> MatchResults:
     """The result, from columns that are equally likely to hold it."""
     readings = {column: column.readings(column.name in from_zero) for column in columns}
     whole = [c for c in columns if readings[c][0].share_known == 1] or columns[:1]
@@ -168,15 +168,15 @@ def _agreed(
                 f"Columns {listing([whole[0].name, column.name])} could each hold the outcome, and "
                 f"they disagree in row {matches.table.row[differs.argmax()]}"
                 f"{others(differs.sum())}.",
-                *(Candidate({"outcome": each.name}) for each in (whole[0], column)),
+                *(CandidateReading({"outcome": each.name}) for each in (whole[0], column)),
             )
     used = tuple(name for results in each for name in results.used)
     return first._replace(used=used, found={"outcome": whole[0].name})
 
 
 def _checked(
-    column: OutcomeColumn, readings: list[Reading], scores: _Scores | None, given: bool
-) -> Results:
+    column: OutcomeColumn, readings: list[OutcomeReading], scores: _Scores | None, given: bool
+) -> MatchResults:
     """The one reading of a column, set against any scores."""
     matches = column.matches
     if scores is not None and column.subject:  # a no in `home_win` may be a draw
@@ -200,7 +200,7 @@ def _checked(
         more = " To go by the scores, pass " + Option(**scores.options) + "."
     column.refuse_unknown(result, more)
     _refuse_several(column, readings)
-    results = Results(result.astype(np.int8, copy=False), (column.name,))
+    results = MatchResults(result.astype(np.int8, copy=False), (column.name,))
     if scores is None:
         return results
     if contradicts:
@@ -208,15 +208,15 @@ def _checked(
         if not given:
             raise ambiguity(
                 clash,
-                Candidate({"outcome": column.name}, "the result is right"),
-                Candidate(scores.options, "the scores are"),
+                CandidateReading({"outcome": column.name}, "the result is right"),
+                CandidateReading(scores.options, "the scores are"),
             )
         warn(clash := clash + f" Column {str(column.name)!r} was followed, as asked.")
         return results._replace(notes=(clash,))
     return results._replace(used=(column.name, *scores.names)) if backed and not given else results
 
 
-def _refuse_several(column: OutcomeColumn, readings: list[Reading]) -> None:
+def _refuse_several(column: OutcomeColumn, readings: list[OutcomeReading]) -> None:
     matches, one = column.matches, readings[0]
     for other in readings[::-1]:
         if (differs := one.result != other.result).any():
@@ -226,19 +226,19 @@ def _refuse_several(column: OutcomeColumn, readings: list[Reading]) -> None:
                 f"In row {matches.table.row[at]}, the outcome {column.cells.name_at(at)} of "
                 f"{matches.who(at)} can be read in two ways.",
                 *(
-                    Candidate(each.options, f"it is {matches.verdict(at, each.result[at])}")
+                    CandidateReading(each.options, f"it is {matches.verdict(at, each.result[at])}")
                     for each in (one, other)
                 ),
             )
 
 
-def _against(reading: Reading, scores: _Scores) -> np.ndarray:
+def _against(reading: OutcomeReading, scores: _Scores) -> np.ndarray:
     """The rows that the scores contradict. A winner named after level scores won a tie-break."""
     against = (reading.result != scores.result) & (reading.result <= A) & (scores.result <= A)
     return against & (scores.result != DRAW) if reading.by_name else against
 
 
-def _contradicts(reading: Reading, scores: _Scores) -> bool:
+def _contradicts(reading: OutcomeReading, scores: _Scores) -> bool:
     """Ratings or standings point to the winner only more often than not."""
     against = _against(reading, scores)
     if scores.are_sure or not against.any():
@@ -246,7 +246,9 @@ def _contradicts(reading: Reading, scores: _Scores) -> bool:
     return bool(against.sum() <= max(1, 0.05 * len(against)) or against.mean() >= 0.95)
 
 
-def _contradiction(matches: Matches, name: Hashable, reading: Reading, scores: _Scores) -> str:
+def _contradiction(
+    matches: Matches, name: Hashable, reading: OutcomeReading, scores: _Scores
+) -> str:
     against = _against(reading, scores)
     at = int(against.argmax())
     return (
@@ -287,7 +289,7 @@ def _named_scores(matches: Matches, higher_wins: bool, asking: bool) -> _Scores 
         return None
     raise ambiguity(
         "Several pairs of columns could hold the scores, and they disagree.",
-        *(Candidate(scores.options) for scores in found),
+        *(CandidateReading(scores.options) for scores in found),
     )
 
 
@@ -298,13 +300,13 @@ def _is_placed(matches: Matches, named: ScoreNames, option: str, asking: bool) -
     if unclear and asking:
         raise ambiguity(
             f"Column {str(names[0])!r} could belong to either side.",
-            Candidate({option: names}, f"it belongs to {str(sides.a)!r}"),
-            Candidate({option: names[::-1]}, f"to {str(sides.b)!r}"),
+            CandidateReading({option: names}, f"it belongs to {str(sides.a)!r}"),
+            CandidateReading({option: names[::-1]}, f"to {str(sides.b)!r}"),
         )
     return not unclear
 
 
-def _scored(matches: Matches, scores: _Scores) -> Results:
+def _scored(matches: Matches, scores: _Scores) -> MatchResults:
     table, result = matches.table, scores.result
     if (unknown := result == UNKNOWN).any():
         marked = [OutcomeColumn(matches, name) for name in scores.names]
@@ -322,7 +324,7 @@ def _scored(matches: Matches, scores: _Scores) -> Results:
                 f"{others(unknown.sum())}. Fill in the score, or leave out matches that were not "
                 "played with " + Option(marks={"" if pd.isna(cell) else str(cell): "absent"}) + "."
             )
-    return Results(result.astype(np.int8, copy=False), scores.names)
+    return MatchResults(result.astype(np.int8, copy=False), scores.names)
 
 
 def _count_column(table: Table, name: Hashable) -> np.ndarray:
@@ -343,7 +345,7 @@ def _named_counts(matches: Matches) -> list[Hashable]:
     return []
 
 
-def _counted(table: Table, names: list[Hashable]) -> Results:
+def _counted(table: Table, names: list[Hashable]) -> MatchResults:
     counts = np.zeros((len(table), 3))
     for k, name in enumerate(names):
         counts[:, k] = _count_column(table, name)
@@ -352,10 +354,10 @@ def _counted(table: Table, names: list[Hashable]) -> Results:
                 f"Row {table.row[bad.argmax()]} has no count in column {str(name)!r}"
                 f"{others(bad.sum())}. Give a number, zero or more, on every row."
             )
-    return Results(counts, tuple(names))
+    return MatchResults(counts, tuple(names))
 
 
-def _share_won(matches: Matches, wins: Hashable, total: Hashable) -> Results:
+def _share_won(matches: Matches, wins: Hashable, total: Hashable) -> MatchResults:
     """One side's wins out of so many matches; the other side won those that were not drawn."""
     table = matches.table
     names = [wins, total, *draw_names(table.names)[:1]]
@@ -364,10 +366,14 @@ def _share_won(matches: Matches, wins: Hashable, total: Hashable) -> Results:
     counts[:, 1] -= counts[:, 0] + counts[:, 2]
     if is_flag or (counts < 0).any() or (not subject and matches.sides.are_turned_in(table)):
         raise _no_result(matches, [wins] if is_flag else [])
-    return Results(counts[:, [1, 0, 2]] if subject == B else counts, tuple(names), {"wins": names})
+    return MatchResults(
+        counts[:, [1, 0, 2]] if subject == B else counts, tuple(names), {"wins": names}
+    )
 
 
-def _counts_or_scores(matches: Matches, names: list[Hashable], scores: _Scores | None) -> Results:
+def _counts_or_scores(
+    matches: Matches, names: list[Hashable], scores: _Scores | None
+) -> MatchResults:
     table = matches.table
     for named in count_names(table.names, matches.sides):
         _is_placed(matches, named, "wins", asking=True)
@@ -377,17 +383,17 @@ def _counts_or_scores(matches: Matches, names: list[Hashable], scores: _Scores |
     if scores is not None:
         if are_flags and (counts[:, 0] - counts[:, 1] == scores.result).all():
             used = (*names, *scores.names)
-            return Results(scores.result, used, scores.options)
+            return MatchResults(scores.result, used, scores.options)
         raise ambiguity(
             "The table has both scores and counts of wins.",
-            Candidate(scores.options, "each row is one match"),
-            Candidate({"wins": names}, "each row counts a pair's wins"),
+            CandidateReading(scores.options, "each row is one match"),
+            CandidateReading({"wins": names}, "each row counts a pair's wins"),
         )
     if are_flags and len(names) == 2 and (neither := counts.sum(axis=1) == 0).any():
         raise ambiguity(
             f"Neither side has a win in row {table.row[neither.argmax()]}{others(neither.sum())}.",
-            Candidate({"score": names}, "that is a draw"),
-            Candidate({"wins": names}, "the two never met"),
+            CandidateReading({"score": names}, "that is a draw"),
+            CandidateReading({"wins": names}, "the two never met"),
         )
     return results
 
@@ -402,7 +408,7 @@ def _flagged_draws(table: Table, used: Sequence[Hashable]) -> np.ndarray:
     return drawn
 
 
-def _decided(matches: Matches, outcome: Hashable | None, higher_wins: bool) -> Results:
+def _decided(matches: Matches, outcome: Hashable | None, higher_wins: bool) -> MatchResults:
     """The first side won each match, but for those that another column calls draws."""
     table, sides = matches.table, matches.sides
     result = np.where(_flagged_draws(table, sides.columns), np.int8(DRAW), np.int8(A))
@@ -416,15 +422,15 @@ def _decided(matches: Matches, outcome: Hashable | None, higher_wins: bool) -> R
         result = np.where(np.isin(said, (B, DRAW, ABSENT)), said, result)
     scores = None if sides.given else _named_scores(matches, higher_wins, asking=False)
     if scores is None or not scores.are_sure:
-        return Results(result)
-    reading = Reading(result, sides.roles)
+        return MatchResults(result)
+    reading = OutcomeReading(result, sides.roles)
     if _against(reading, scores).any():
         raise ambiguity(
             _contradiction(matches, sides.a, reading, scores),
-            Candidate(sides.roles, "the winners are right"),
-            Candidate(scores.options, "the scores are"),
+            CandidateReading(sides.roles, "the winners are right"),
+            CandidateReading(scores.options, "the scores are"),
         )
-    return Results(result, scores.names)
+    return MatchResults(result, scores.names)
 
 
 def _no_result(matches: Matches, fitting: list[Hashable]) -> DataError:

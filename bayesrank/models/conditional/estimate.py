@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesrank.errors import DataError, Option, listing
-from bayesrank.models.conditional.likelihood import Likelihood, Middles
+from bayesrank.models.conditional.likelihood import Middles, StrataLikelihood
 from bayesrank.models.conditional.problem import Problem
 from bayesrank.numerics.newton import maximise
 from bayesrank.numerics.quadratic import DenseObjective, Quadratic, solve
@@ -113,7 +113,7 @@ def _corrected(middles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class _Restricted:
     """A likelihood with the effects outside `columns` held at zero."""
 
-    whole: Likelihood
+    whole: StrataLikelihood
     columns: slice
     n_terms: int
 

@@ -24,7 +24,7 @@ class Middles(NamedTuple):
     by_contest: np.ndarray
 
 
-class Likelihood(Protocol):
+class StrataLikelihood(Protocol):
     """What an estimate needs, whether the strata are in memory or on a cluster."""
 
     def quadratic(self, effects: np.ndarray) -> Quadratic: ...
@@ -33,7 +33,7 @@ class Likelihood(Protocol):
         """The log-likelihood, and the variance of its gradient."""
 
 
-class Scores(NamedTuple):
+class ScoreSums(NamedTuple):
     """With u a pair's score and r a meeting's: Σ u by item, Σ r by contest, Σ u u' and Σ r r'."""
 
     by_item: Matrix
@@ -80,7 +80,7 @@ class LocalLikelihood:
             by_contest - scores.meeting_squares + here.information,
         )
 
-    def scores(self, effects: np.ndarray) -> tuple[Quadratic, Scores]:
+    def scores(self, effects: np.ndarray) -> tuple[Quadratic, ScoreSums]:
         probability = np.empty(len(self.strata.first))
         here = self.quadratic(effects, probability)
         if not isinstance(self.matrix, np.ndarray):
@@ -89,9 +89,9 @@ class LocalLikelihood:
         by_contest = np.zeros((len(self.weight), len(effects)))
         rows = map(read_only, (self.matrix, self.item, self.contest))
         pairs, meetings = add_scores(self.strata, probability, *rows, by_item, by_contest)
-        return here, Scores(by_item, by_contest, _mirrored(pairs), _mirrored(meetings))
+        return here, ScoreSums(by_item, by_contest, _mirrored(pairs), _mirrored(meetings))
 
-    def _sparse_scores(self, probability: np.ndarray) -> Scores:
+    def _sparse_scores(self, probability: np.ndarray) -> ScoreSums:
         """Each r is (y - π)(d - d̄). A pair's d̄ has many terms, so r itself is never formed."""
         first, second, count, starts, wins, *_ = self.strata
         count = count if len(count) else np.ones(len(first))
@@ -112,7 +112,7 @@ class LocalLikelihood:
         squared = count * residual**2
         mixed = (centres.T @ (_totals(stratum, len(wins), squared) @ differences)).toarray()
         own = gram(differences, squared) + gram(centres, np.bincount(stratum, squared))
-        return Scores(
+        return ScoreSums(
             to_items @ pairs,
             to_contests @ differences - (to_contests @ membership) @ centres,
             gram(pairs),

@@ -28,7 +28,7 @@ from bayesrank.terms.design import Encoder, Matrix
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class LabelledStrata:
     """The strata of some pairs of items, with the labels that other partitions know them by."""
 
     likelihood: LocalLikelihood
@@ -99,7 +99,7 @@ def meetings(data: Rankings, encoder: Encoder) -> pd.DataFrame:
     return pd.DataFrame(columns | _packed(matrix[first] - matrix[second], encoder))
 
 
-def pairs(frame: pd.DataFrame, n_terms: int) -> Pairs:
+def pairs(frame: pd.DataFrame, n_terms: int) -> LabelledStrata:
     """Build strata from meetings: each is a contest of two, whose second entry's row is zero."""
     item, items = pd.factorize(pd.concat([frame["first"], frame["second"]]))
     item = item.reshape(2, -1).T.ravel().astype(np.int32)
@@ -115,14 +115,16 @@ def pairs(frame: pd.DataFrame, n_terms: int) -> Pairs:
     likelihood = LocalLikelihood(
         strata, matrix, item[used], contest.astype(np.int32), len(items), contest_weight
     )
-    return Pairs(likelihood, counts, items, contests)
+    return LabelledStrata(likelihood, counts, items, contests)
 
 
-def quadratic(part: Pairs, effects: np.ndarray) -> tuple[Any, ...]:
+def quadratic(part: LabelledStrata, effects: np.ndarray) -> tuple[Any, ...]:
     return tuple(part.likelihood.quadratic(effects))
 
 
-def scores(part: Pairs, effects: np.ndarray) -> tuple[tuple[Any, ...], pd.DataFrame, pd.DataFrame]:
+def scores(
+    part: LabelledStrata, effects: np.ndarray
+) -> tuple[tuple[Any, ...], pd.DataFrame, pd.DataFrame]:
     """The value, the middles less the clusters' squares, and this share of each cluster."""
     here, found = part.likelihood.scores(effects)
     own = (

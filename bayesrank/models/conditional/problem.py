@@ -9,7 +9,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, LimitError, ModelError, Option, listing
 from bayesrank.models.conditional.kernels.conditional import log_likelihood
 from bayesrank.models.conditional.kernels.strata import PairCounts, Strata, build_strata, renumbered
-from bayesrank.models.conditional.likelihood import Likelihood, LocalLikelihood
+from bayesrank.models.conditional.likelihood import LocalLikelihood, StrataLikelihood
 from bayesrank.models.conditional.rarity import rare_inflation, rarity
 from bayesrank.numerics.quadratic import Quadratic
 from bayesrank.terms.design import Design, Encoder, Matrix
@@ -20,7 +20,7 @@ _SINGULAR = 1e-11  # of a correlation matrix's eigenvalues
 
 
 @dataclass(frozen=True, eq=False)
-class Problem[L: Likelihood]:
+class Problem[L: StrataLikelihood]:
     """A likelihood in which every term of the formula has a say."""
 
     likelihood: L
