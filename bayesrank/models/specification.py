@@ -64,8 +64,9 @@ class Specification:
 
     def __repr__(self) -> str:
         options = [f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if not f.kw_only]
-        for name in ("roles", "drift", "fading"):
-            if (value := getattr(self, name, None)) and (name, value) != ("fading", "auto"):
+        automatic = [(each.option, "auto") for each in self.widenings]
+        for name in (f.name for f in fields(self) if f.kw_only and f.name != "priors"):
+            if (value := getattr(self, name)) and (name, value) not in automatic:
                 options.append(f"{name}={value!r}")
         priors = (f"  {self.prior.describe(name)}" for name in self.priors_used())
         return "\n".join([f"{type(self).__name__}({', '.join(options)})", "Priors", *priors])
@@ -267,7 +268,9 @@ class StrengthSpecification(Specification):
         return *build_groups(data, self.groups), *personal, *walk
 
     def columns_used(self) -> list[str]:
-        return super().columns_used() + ([] if self.drift is None else [self.drift])
+        personal = self.personal if isinstance(self.personal, tuple) else ()
+        drift = () if self.drift is None else (self.drift,)
+        return [*super().columns_used(), *personal, *drift]
 
     def remarks(self, data: Rankings) -> tuple[str, ...]:
         if self.drift is not None or (dated := Timeline(data).dated) is None:

@@ -104,6 +104,16 @@ def test_votes_that_share_a_prompt_are_widened_too(people, tmp_path):
     assert br.load(tmp_path / "fit.nc").strengths().equals(fit.strengths())
 
 
+def test_contests_without_their_prompt_can_be_dropped(people, tmp_path):
+    frame = people.data.to_frame().rename(columns={"referee": "topic"})
+    frame["topic"] = frame["topic"].where(frame["topic"] > 0)
+    frame.to_csv(tmp_path / "votes.csv", index=False)
+    model = br.BradleyTerry(personal="topic")
+    kept = model.usable(br.read(tmp_path / "votes.csv", missing="drop"))
+    assert kept.n_contests == people.data.n_contests - SMALL["tasks"]
+    assert "personal=('topic',)" in repr(model)
+
+
 def test_the_report_gives_the_reliability_and_no_table_of_deviations(people):
     page = people.report()
     assert "The reliability is" in page
