@@ -144,12 +144,14 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def check_choice(option: str, value: object, valid: Iterable[str]) -> None:
+def check_choice(
+    option: str, value: object, valid: Iterable[str], error: type[BayesRankError] = ModelError
+) -> None:
     """Refuse a value that is not one of an option's valid names."""
     valid = list(valid)
     if value not in valid:
         subject = Option.named(option) if option.isidentifier() else option
-        raise ModelError(subject + f" is {value!r}; choose one of {listing(valid, len(valid))}.")
+        raise error(subject + f" is {value!r}; choose one of {listing(valid, len(valid))}.")
 
 
 def check_count(option: str, value: Any, least: int = 1) -> None:

@@ -20,6 +20,10 @@ class Approach(NamedTuple):
     model: str
     method: str
 
+    @property
+    def is_sampled(self) -> bool:
+        return "chains" in getattr(br, self.model).methods[self.method].options
+
 
 APPROACHES = {
     "bradley-terry": Approach("BradleyTerry", "nuts"),
@@ -70,7 +74,7 @@ def compare(
     names = _names(fits)
     if table == "effects" and not (formula.strip() or groups):
         raise ModelError("There are no effects to list. Give --formula or --group.")
-    is_sampled = any(APPROACHES[name].method == "nuts" for name in names or APPROACHES)
+    is_sampled = any(APPROACHES[name].is_sampled for name in names or APPROACHES)
     if (unused := list(given(vars(sampling)))) and not is_sampled:
         raise ModelError(f"--{unused[0]} does not apply, as none of --fits is sampled.")
     if folds and not refit:
@@ -121,7 +125,7 @@ def _fit_each(
     for name in names:
         kind, method = getattr(br, APPROACHES[name].model), APPROACHES[name].method
         known = {field.name for field in dataclasses.fields(kind)}
-        used = sampling if method == "nuts" else Sampling()
+        used = sampling if APPROACHES[name].is_sampled else Sampling()
         try:
             if "groups" in settings.keys() - known:
                 raise ModelError("It takes no --group, so it would answer another question.")

@@ -56,7 +56,8 @@ def lay_out(columns: Sequence[TextColumn], keys: int, width: int | None) -> Iter
     if _width(columns) > width:
         columns = [column if column.is_text else column.stacked() for column in columns]
     for number, block in enumerate(_blocks(columns, keys, width)):
-        yield from [""] * bool(number)
+        if number:
+            yield ""
         yield from _lines(_narrowed(block, width))
 
 

@@ -145,8 +145,9 @@ def _disagreements(evidence: Evidence, names: list[str]) -> Iterator[str]:
         estimates = effects.table["estimate"][term]
         ours = ", ".join(f"{estimates[name]:.3g}" for name in fits)
         more = f", and on {listing(others, 3)}" if others else ""
+        verb = "disagrees" if len(fits) == 1 else "disagree"
         yield (
-            f"{joined(fits)} disagree{'s' * (len(fits) == 1)} with {reference!r} beyond chance on "
+            f"{joined(fits)} {verb} with {reference!r} beyond chance on "
             f"{term!r} ({ours} against {estimates[reference]:.3g}){more}" + cause + "."
         )
 

@@ -90,7 +90,8 @@ class Summary:
                 "different leagues cannot be compared:",
                 *(f"  {len(league):,} items: {listing(league, 4)}" for league in self.leagues[:5]),
             ]
-            lines += [f"  and {len(self.leagues) - 5:,} more"] * (len(self.leagues) > 5)
+            if len(self.leagues) > 5:
+                lines.append(f"  and {len(self.leagues) - 5:,} more")
         if self.unbeaten:
             lines.append(f"Unbeaten: {listing(self.unbeaten)}.")
         if self.winless:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.numbers import is_blank, is_number, read_numbers
-from bayesrank.errors import DataError, Option, listing
+from bayesrank.errors import DataError, Option, check_choice, listing
 
 UNUSED_ITEMS = "items in no remaining contest"
 _DURATION = r"-?[0-9]+(?:\.[0-9]+)? s"  # as a workbook's durations are spelt
@@ -43,10 +43,7 @@ def as_mapping(option: str, value: Any, example: str) -> Mapping[Any, Any]:
 
 def check_option(option: str, value: object, valid: Iterable[str]) -> None:
     """Refuse a value that is not one of a reading option's valid names."""
-    valid = list(valid)
-    if value not in valid:
-        subject = Option.named(option) if option.isidentifier() else option
-        raise DataError(subject + f" is {value!r}; choose one of {listing(valid, len(valid))}.")
+    check_choice(option, value, valid, DataError)
 
 
 def with_contests_counted(

@@ -65,7 +65,8 @@ _PERSON = (
     "[psur]?id"
 )
 _KINDS = {
-    ColumnKind.ID: f"{_PERSON}|(record|row|serial|ballot|contest|race|game)(id|no|nr|num|number|#)?|"
+    ColumnKind.ID: f"{_PERSON}|(record|row|serial|ballot|contest|race|game)"
+    "(id|no|nr|num|number|#)?|"
     "(s|sl|sr|car|start)?(no|nr|number)|#|sn|index|unnamed0|timestamp|"
     "q[0-9]+do[0-9]*(\\[.*)?|.*displayorder.*",
     ColumnKind.STANDING: "(total|final|overall|nett?)?(pos|position|place|rank|ranking|standing)|"

@@ -161,8 +161,9 @@ def _without_inseparable_members(part: FinitePart, free: np.ndarray, has_terms: 
 
 def _no_maximum(data: Rankings, runs: np.ndarray, n_terms: int) -> DataError:
     items = data.items[np.flatnonzero(runs[: data.n_items])]
-    causes = [f"the strengths of {listing(items)}"] * bool(len(items))
-    causes += ["the parameters for draws or noise"] * bool(runs[data.n_items + n_terms :].any())
+    causes = [f"the strengths of {listing(items)}"] if len(items) else []
+    if runs[data.n_items + n_terms :].any():
+        causes.append("the parameters for draws or noise")
     return DataError(
         f"No finite estimate exists for {' and '.join(causes)}: the likelihood keeps rising as "
         f"they move without limit. Add results, or " + _USE_PRIORS

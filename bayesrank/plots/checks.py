@@ -87,7 +87,8 @@ def _against_replays(table: pd.DataFrame, by: str, origin: str) -> tuple[Figure,
     entries = [
         (forest.key(INK), "observed"),
         ((Patch(**_BAND), Line2D([], [], color=BLUE, linewidth=1.4)), "expected"),
-        *[(forest.key(ORANGE), "outside")] * bool(is_outside.any()),
     ]
+    if is_outside.any():
+        entries.append((forest.key(ORANGE), "outside"))
     canvas.legend(figure, entries, 3)
     return figure, axes

@@ -48,7 +48,7 @@ def estimators(comparison: Comparison, top: int = 6) -> Figure:
         style = {"fontsize": FONT + 1, "fontweight": "bold", "color": INK, **canvas.literal()}
         axes.set_title(short(term, 24), loc="left", pad=4, **style)
         axes.locator_params(axis="x", nbins="auto", steps=[1, 2, 5, 10])
-    cut = f" ({len(blocks)} of {len(terms):,} terms)" * (len(blocks) < len(terms))
+    cut = f" ({len(blocks)} of {len(terms):,} terms)" if len(blocks) < len(terms) else ""
     panels[-1].set_xlabel(f"Effect, in log-odds{cut}")
     kinds = {ORANGE: "disagrees with conditional", MUTED: "failed its checks"}
     if entries := [(forest.key(colour), kind) for colour, kind in kinds.items() if colour in used]:

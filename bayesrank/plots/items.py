@@ -210,4 +210,5 @@ def _pooled(table: pd.DataFrame, n_items: int) -> tuple[np.ndarray, list[str]]:
     ]
     chances = np.diff(so_far[:, np.array(ends, int) - 1], prepend=0, append=1).clip(0)
     labels = [f"{a + 1}–\n{b}" if b > a + 1 else str(b) for a, b in itertools.pairwise([0, *ends])]
-    return chances, [*labels, f"{ends[-1] + 1}" + "+" * (n_items > ends[-1] + 1)]
+    rest = ends[-1] + 1
+    return chances, [*labels, f"{rest}+" if n_items > rest else str(rest)]

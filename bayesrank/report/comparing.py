@@ -47,23 +47,23 @@ def overview(comparison: Comparison) -> Page:
     first = next(iter(comparison.fits.values()))
     failed = comparison.diagnostics.index[~comparison.diagnostics["ok"]].tolist()
     detail = "A fit that fails its own checks is left out of the verdict. The diagnostics say why."
-    failures = [Statement(f"Do not rely on {words.names(failed, 8)}", detail)] * bool(failed)
-    paragraphs = comparison.verdict.split("\n")[bool(failures) :]
+    failures = [Statement(f"Do not rely on {words.names(failed, 8)}", detail)] if failed else []
+    paragraphs = comparison.verdict.split("\n")[len(failures) :]
     n_leagues = int(connectivity.leagues(first.data).max()) + 1
     return Page(
         title="Which answer to trust",
         subtitle=f"{counted(len(comparison.fits), 'fit')} of {sizes(first)}",
         findings=[_statement(paragraph) for paragraph in paragraphs],
         failures=failures,
-        cautions=[leagues_caution(n_leagues)] * (n_leagues > 1),
-        status="Computation checks passed" * (not failures),
+        cautions=[leagues_caution(n_leagues)] if n_leagues > 1 else [],
+        status="" if failures else "Computation checks passed",
     )
 
 
 def comparison_cell(comparison: Comparison) -> str:
     effects = [effect_table(comparison, _ROWS_IN_A_CELL)] if len(comparison.effects) else []
     parts = [*effects, predictive_table(comparison), *diagnostics(comparison)]
-    notes = [Points("Notes", comparison.notes)] * bool(comparison.notes)
+    notes = [Points("Notes", comparison.notes)] if comparison.notes else []
     return replace(overview(comparison), sections=[Section("", [*parts, *notes])]).cell()
 
 
@@ -96,7 +96,8 @@ def diagnostics(comparison: Comparison) -> list[Part]:
             for line in getattr(diagnosis, field):
                 fits_with[line].append(name)
         lines = [f"{words.names(names, 8)}: {line}" for line, names in fits_with.items()]
-        parts += [Points(title, lines)] * bool(lines)
+        if lines:
+            parts.append(Points(title, lines))
     return parts
 
 

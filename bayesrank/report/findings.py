@@ -108,7 +108,8 @@ def _on_leaders(digest: Digest) -> list[Statement]:
         detail += f" This leaves aside {counted(n_strays, 'item')} that never met the rest."
     detail += "".join(f" {sentence}" for sentence in what_strength_holds(design, names))
     if digest.referees is not None:
-        headline += ", for the largest camp" * ("taste" in digest.referees)
+        if "taste" in digest.referees:
+            headline += ", for the largest camp"
         detail += " This is the order by the careful referees."
     return [Statement(headline, detail)]
 
@@ -120,9 +121,11 @@ def _likeliest_leader(p_best: pd.Series) -> Statement:
     if best >= _PROBABLE:
         detail = f"The probability that it is the strongest of {len(p_best):,} is {chance(best)}."
         headline = f"{leader} is {'very likely' if best >= _SURE else 'probably'} the strongest"
-        return Statement(headline, detail + f" Next in line: {rivals}." * bool(rivals))
+        return Statement(headline, f"{detail} Next in line: {rivals}." if rivals else detail)
     detail = f"{leader} is the likeliest to be the strongest, with a probability of {chance(best)}"
-    return Statement("No clear leader", f"{detail}{f'; then come {rivals}' * bool(rivals)}.")
+    return Statement(
+        "No clear leader", f"{detail}; then come {rivals}." if rivals else f"{detail}."
+    )
 
 
 def _highest_estimate(table: pd.DataFrame, is_overconfident: bool) -> Statement:

@@ -58,7 +58,7 @@ def _prediction(comparison: Comparison) -> list[Part]:
     if n_ranked > 1:
         caption = "Lines span two standard errors of the difference, either way."
         parts.append(chart("Behind the best", caption, partial(plots.predictive, comparison)))
-    notes = [Points("How the fits were compared", comparison.notes)] * bool(comparison.notes)
+    notes = [Points("How the fits were compared", comparison.notes)] if comparison.notes else []
     return [*parts, comparing.predictive_table(comparison), *notes]
 
 

@@ -26,7 +26,8 @@ def name(value: object) -> str:
 def series(parts: Iterable[str], total: int = 0) -> str:
     """Join as "a, b and c", and count those of `total` that are not given."""
     parts = list(parts)
-    parts += [f"{total - len(parts):,} more"] * (total > len(parts))
+    if total > len(parts):
+        parts.append(f"{total - len(parts):,} more")
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 

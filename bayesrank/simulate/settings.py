@@ -18,8 +18,9 @@ MAX_ENTRIES = 100_000_000
 
 def check_number(name: str, value: object, least: float = -np.inf, below: float = np.inf) -> None:
     if not isinstance(value, Real) or not -np.inf < float(value) < below or float(value) < least:
-        limits = [f" of at least {least:g}"] * (least > -np.inf)
-        limits += [f" below {below:g}"] * (below < np.inf)
+        limits = [f" of at least {least:g}"] if least > -np.inf else []
+        if below < np.inf:
+            limits.append(f" below {below:g}")
         raise ModelError(
             Option.named(name) + f" is {value!r}; give a finite number{' and'.join(limits)}."
         )

@@ -66,7 +66,8 @@ def long_options(sample: Sample, options: Options) -> tuple[Table, Options]:
     contest = options.get("contest", options.get("referee"))
     parts = [] if contest is None else contest_parts(table, contest)
     if not parts or not all(table.names.count(name) == 1 for name in parts):
-        return table, with_usual_columns(table, options, *["rank"] * ("score" not in options))
+        needed = [] if "score" in options else ["rank"]
+        return table, with_usual_columns(table, options, *needed)
     for name in dict.fromkeys([*parts[: len(parts) == 1], options.get("referee")]):
         table = grouping.filled_down(table, name)
     if table is not sample.table or len(sample) < len(table):

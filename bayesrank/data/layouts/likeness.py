@@ -97,7 +97,7 @@ def refuse_ratings(lines: np.ndarray, names: pd.Index | np.ndarray, kind: str) -
             return
     cells = lines[at[odd.argmax()]]
     cells = cells[np.isfinite(cells)]
-    shown = ", ".join(f"{cell:g}" for cell in cells[:8]) + ", ..." * (len(cells) > 8)
+    shown = ", ".join(f"{cell:g}" for cell in cells[:8]) + (", ..." if len(cells) > 8 else "")
     name = names[at[odd.argmax()]]
     raise ambiguity(
         f"The cells look like ratings or points, not ranks: {kind} "
