@@ -55,7 +55,7 @@ KINDS = {
     "conditional posterior": (br.ConditionalPairwise("x1 + x3", nonnegative=True), races, _BRIEFLY),
     "thurstone": (br.Thurstone("x1"), races, _BRIEFLY),
     "thurstone mle": (br.Thurstone("x1", likelihood="pairwise"), races, {"method": "mle"}),
-    "mixture": (br.PlackettLuceMixture(), jury, _BRIEFLY),
+    "mixture": (br.PlackettLuceMixture(), jury, {"seed": 1, "progress": False}),
     "iterative": (br.PlackettLuceMixture(), jury, {"method": "iterative"}),
 }
 

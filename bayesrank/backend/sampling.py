@@ -33,6 +33,7 @@ class Run:
     cores: int = 1
     target_accept: float = 0.8
     progress_bar: bool = False
+    adaptation: str = "diag"
 
 
 class CompiledModel:

@@ -32,6 +32,7 @@ simulators = typer.Typer(help="Write simulated rankings, whose truth is known.",
 for _command in (
     fit.fit,
     referees.referees,
+    referees.evidence,
     compare.compare,
     leaderboard.strengths,
     leaderboard.history,

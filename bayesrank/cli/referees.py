@@ -1,10 +1,15 @@
-"""`bayesrank referees`."""
+"""`bayesrank referees` and `bayesrank evidence`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+import typer
+
+import bayesrank as br
 from bayesrank.cli import models, options, output, overview
+from bayesrank.cli.leaderboard import Leaderboard
 from bayesrank.cli.options import Keeping, Reading, Sampling, option
 from bayesrank.cli.parsing import between_0_and_1, given
 from bayesrank.errors import ModelError
@@ -13,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_SUSPECTS = 40
+_DETAILS = ["as_listed", "taste", "p_taste"]
 _model = partial(option, "The model")
 
 Threshold = Annotated[
@@ -25,7 +31,13 @@ Threshold = Annotated[
 class Mixture:
     reversed: Annotated[bool | None, _model(None, "Allow for rankings in reverse (on).")] = None
     sharpness: Annotated[bool | None, _model(None, "Let referees differ in noise (on).")] = None
-    tastes: Annotated[int | None, _model("N", "Camps with opinions of their own (1).")] = None
+    habit: Annotated[bool | None, _model(None, "Allow for following the order shown (on).")] = None
+    personal: Annotated[bool | None, _model(None, "Give each their own tastes (if seen).")] = None
+    tastes: Annotated[str | None, _model("N|auto", "Camps of opinion (as many as needed).")] = None
+
+    def options(self) -> dict[str, Any]:
+        is_number = self.tastes is not None and self.tastes.removeprefix("-").isdecimal()
+        return vars(self) | ({"tastes": int(str(self.tastes))} if is_number else {})
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,9 @@ class View:
             "(against a fit that trusts everyone), shares, tastes or effects.",
         ),
     ] = None
+    evidence: Annotated[
+        str | None, option(None, "REFEREE", "Print their rankings beside the panel's order.")
+    ] = None
     threshold: Threshold = None
     taste: Annotated[int | None, option(None, "N", "Whose strengths: camp N's.", min=1)] = None
     top: Annotated[int | None, option(None, "N", "Show only the best N items.", min=1)] = None
@@ -50,6 +65,8 @@ class View:
     @property
     def chosen(self) -> str | None:
         """The one table to print, or None for an overview."""
+        if self.evidence is not None:
+            return self.table or "evidence"
         if self.table or self.format == "table":
             return self.table
         return "strengths" if self.top or self.taste else "referees"
@@ -64,6 +81,7 @@ def referees(
     formula: options.Formula = "",
     roles: options.Roles = None,
     view: View,
+    leaderboard: Leaderboard,
     priors: options.Priors = None,
     seed: options.Seed = None,
     keeping: Keeping,
@@ -78,31 +96,62 @@ def referees(
     To see beforehand what a jury of a given size can show, use bayesrank plan.
     """
     chosen = {"formula": formula, "roles": models.roles_of(roles)}
-    model = models.specify("PlackettLuceMixture", chosen | vars(mixture), priors)
+    model = models.specify("PlackettLuceMixture", chosen | mixture.options(), priors)
     models.check_method(model, method, sampling)
     if method == "iterative":
         _check_iterative(view, mixture)
-    _check_view(view, model)
+    ranking = given({"taste": view.taste}) | leaderboard.options()
+    if leaderboard.options() and view.format != "table" and view.evidence is None:
+        view = replace(view, table=view.table or "strengths")
+    _check_view(view, model, ranking)
     keeping.check(*files)
-    result = models.fitted(model, reading.read_aloud(files), method, seed, sampling)
+    data = reading.read_aloud(files)
+    _check_names(data, view, leaderboard)
+    result = models.fitted(model, data, method, seed, sampling)
     try:
         keeping.write(result)
     finally:
         if view.chosen is None:
-            _print_overview(result, view)
+            _print_overview(result, view, ranking)
         elif view.chosen == "moves" and method == "nuts":
             trusting = models.fitted(model.trusting_everyone(), result.data, method, seed, sampling)
             output.whole_table(result.rank_moves(trusting).iloc[: view.top], view.format)
         else:
-            output.whole_table(_table(result, view.chosen, view), view.format)
+            output.whole_table(_table(result, view.chosen, view, ranking), view.format)
     models.diagnose(result)
+
+
+def evidence(
+    *,
+    saved: Annotated[Path, typer.Argument(metavar="FIT", help="From bayesrank referees --save.")],
+    referee: Annotated[str, typer.Argument(metavar="REFEREE", help="As named in the data.")],
+    format: options.Format = "table",
+) -> None:
+    """Set a referee's rankings beside the panel's order, the most surprising first.
+
+    Example: bayesrank evidence reviews.nc r17
+    """
+    output.whole_table(br.load(saved).evidence(referee), format)
+
+
+def _check_names(data: Any, view: View, leaderboard: Leaderboard) -> None:
+    """Refuse a slip before a long fit, not after it."""
+    from bayesrank.models.mixture.panel import Panel
+    from bayesrank.numerics.contests import Contests
+
+    at = leaderboard.options().get("at", {})
+    named = [view.evidence, at.pop("referee", None), at.pop(data.columns.referee, None)]
+    Panel.of(data, Contests.of(data)).positions([name for name in named if name is not None])
+    replace(leaderboard, at=[f"{name}={value}" for name, value in at.items()]).check(data)
 
 
 def _check_iterative(view: View, mixture: Mixture) -> None:
     unused = {
         "--reversed": mixture.reversed,
         "--sharpness": mixture.sharpness,
-        "--tastes": (mixture.tastes or 1) > 1,
+        "--habit": mixture.habit,
+        "--personal": mixture.personal,
+        "--tastes": mixture.tastes not in (None, "1", "auto"),
         "--taste": view.taste,
         "--threshold": view.threshold,
         f"--table {view.table}": view.table == "tastes",
@@ -112,22 +161,26 @@ def _check_iterative(view: View, mixture: Mixture) -> None:
             raise ModelError(f"{flag} does not apply to --method iterative. Leave it out.")
 
 
-def _check_view(view: View, model: Any) -> None:
-    tables = {"threshold": ["referees"], "taste": ["strengths"], "top": ["strengths", "moves"]}
-    for name, applies_to in tables.items():
-        if getattr(view, name) and view.chosen not in (None, *applies_to):
-            raise ModelError(f"--{name} does not apply to --table {view.chosen}. Leave it out.")
-    if (view.taste or 1) > model.tastes:
+def _check_view(view: View, model: Any, ranking: dict[str, Any]) -> None:
+    tables = {"threshold": ["referees"], "evidence": ["evidence"], "top": ["strengths", "moves"]}
+    tables = {name: tables[name] for name in tables if getattr(view, name) is not None}
+    for name, applies_to in (tables | dict.fromkeys(ranking, ("strengths",))).items():
+        if view.chosen not in (None, *applies_to):
+            table = "--evidence" if view.chosen == "evidence" else f"--table {view.chosen}"
+            raise ModelError(f"--{name.replace('_', '-')} does not apply to {table}. Leave it out.")
+    if model.tastes != "auto" and (view.taste or 1) > model.tastes:
         raise ModelError(f"--taste {view.taste} needs --tastes {view.taste} or more.")
     if view.table == "effects" and not model.formula.strip():
         raise ModelError("There are no effects to list. Give --formula.")
 
 
-def _table(result: Any, table: str, view: View) -> "pd.DataFrame":
+def _table(result: Any, table: str, view: View, ranking: dict[str, Any]) -> "pd.DataFrame":
     if table == "referees":
         return result.referees(**given({"threshold": view.threshold}))
+    if table == "evidence":
+        return result.evidence(view.evidence)
     if table == "strengths":
-        return result.strengths(prob=view.prob, **given({"taste": view.taste})).iloc[: view.top]
+        return result.strengths(prob=view.prob, **ranking).iloc[: view.top]
     if table == "moves":
         return result.rank_moves().iloc[: view.top]
     if table == "shares" and result.method == "iterative":
@@ -135,9 +188,15 @@ def _table(result: Any, table: str, view: View) -> "pd.DataFrame":
     return getattr(result, table)(view.prob)
 
 
-def _print_overview(result: Any, view: View) -> None:
+def _print_overview(result: Any, view: View, ranking: dict[str, Any]) -> None:
+    from bayesrank.models.mixture.verdicts import names_nobody
+
     output.paragraph(result.title)
-    _print_suspects(_table(result, "referees", view))
+    if reason := names_nobody(result):
+        output.heading("No verdicts")
+        output.paragraph(reason)
+    else:
+        _print_suspects(_table(result, "referees", view, ranking))
     shown = {
         "shares": result.has_posterior,
         "tastes": result.model.tastes > 1,
@@ -145,22 +204,26 @@ def _print_overview(result: Any, view: View) -> None:
     }
     for table in filter(shown.get, shown):
         title = f"{table.capitalize()}, with {overview.intervals(view.prob)}"
-        output.section(title, _table(result, table, view))
-    strengths = result.strengths(prob=view.prob, **given({"taste": view.taste}))
-    camp = f" of camp {view.taste or 1}" * shown["tastes"]
-    overview.leaderboard(strengths, view.top, view.prob, f"Strengths by careful referees{camp}")
+        output.section(title, _table(result, table, view, ranking))
+    strengths = result.strengths(prob=view.prob, **ranking)
+    title = "Strengths" if "at" in ranking else "Strengths by careful referees"
+    if shown["tastes"] and "at" not in ranking:
+        title += f" of camp {view.taste or 1}"
+    overview.leaderboard(strengths, view.top, view.prob, title)
+    overview.reliability(result)
 
 
 def _print_suspects(verdicts: "pd.DataFrame") -> None:
     """Print those who were not cleared, the surest first."""
+    from bayesrank.models.mixture.verdicts import most_doubted_first, without_absent_classes
+
+    verdicts = without_absent_classes(verdicts).drop(columns=_DETAILS, errors="ignore")
     suspects = verdicts[verdicts["verdict"] != "referee"]
     if suspects.empty:
         output.heading(f"None of {len(verdicts):,} referees is flagged")
         output.paragraph("--table referees lists them all.")
         return
-    is_posterior = "p_semi" in suspects
-    doubt = -(suspects.p_semi + suspects.p_reversed) if is_posterior else suspects.log_ratio
-    surest = suspects.iloc[doubt.to_numpy().argsort(kind="stable")[:_MOST_SUSPECTS]]
+    surest = most_doubted_first(suspects).iloc[:_MOST_SUSPECTS]
     output.section(f"{len(suspects):,} of {len(verdicts):,} referees are flagged", surest)
     more = f"... and {len(suspects) - len(surest):,} more: " * (len(surest) < len(suspects))
-    output.paragraph(f"{more}--table referees lists everyone.")
+    output.paragraph(f"{more}--table referees lists everyone; --evidence NAME shows why.")

@@ -82,6 +82,7 @@ class Jury:
     semi: Annotated[Count, _design("N", "How many rank at random; by default a fifth.")] = None
     reversed: Annotated[Count, _design("N", "How many rank in reverse.")] = None
     sharpness_sd: Annotated[Number, _design("SD", "How referees differ in log sharpness.")] = None
+    personal_sd: Annotated[Number, _design("SD", "How far their own tastes differ.")] = None
     tastes: Annotated[Text, _design("N|LIST", "Camps of referees, or shares, as 0.7,0.3.")] = None
 
 

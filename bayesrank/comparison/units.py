@@ -11,7 +11,7 @@ from scipy.sparse import csc_array
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, listing
-from bayesrank.models.mixture.kernels.panel import Panel
+from bayesrank.models.mixture.panel import Panel
 from bayesrank.models.mixture.posterior import MixturePosterior
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.segments import positions_in, starts_of

@@ -29,12 +29,13 @@ def sample(
     jitter: float = 0.5,
     target_accept: float = 0.8,
     relabel: Callable[[xr.DataTree], None] | None = None,
+    adaptation: str = "diag",
 ) -> xr.DataTree:
     """Sample with NUTS and check the result; if it is poor, try again longer or with finer steps.
 
     Each chain begins within `jitter` of `start`, which gives unconstrained values by variable
     name, and zero for the rest. The checks are kept in the trace; see `Convergence.of_trace`.
-    `relabel` edits a mixture's trace in place, before the checks.
+    `relabel` edits a mixture's trace in place, before the checks. `adaptation` is nutpie's.
     """
     if any(value.dtype != "float64" for value in model.value_vars):
         raise TypeError("The compiled code reads every variable as float64; build the model so.")
@@ -46,7 +47,9 @@ def sample(
     seeds, seconds = np.random.default_rng(settings.seed), 0.0
     for stricter in (*_RETRY_ACCEPTANCE, None):
         started, seed = time.perf_counter(), int(seeds.integers(2**62))
-        run = Run(seed, draws, tune, chains, cores, target_accept, is_shown(settings.progress))
+        run = Run(
+            seed, draws, tune, chains, cores, target_accept, is_shown(settings.progress), adaptation
+        )
         trace = _labelled(model, *compiled.sample(run))
         seconds += time.perf_counter() - started
         if relabel is not None:

@@ -6,15 +6,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from bayesrank.errors import check_count
-from bayesrank.models.mixture.verdicts import most_doubted_first
+from bayesrank.errors import ModelError, check_count
+from bayesrank.models.mixture.verdicts import (
+    doubt,
+    most_doubted_first,
+    names_nobody,
+    without_absent_classes,
+)
 from bayesrank.plots import canvas, forest
-from bayesrank.plots.canvas import BLUE, ORANGE, PURPLE, ROW, RULE, short
+from bayesrank.plots.canvas import BLUE, GREEN, ORANGE, PURPLE, ROW, RULE, short
 from bayesrank.results.fit import Fit
+
+_KINDS = {
+    "p_semi": (ORANGE, "ranked at random"),
+    "p_reversed": (PURPLE, "ranked in reverse"),
+    "p_habit": (GREEN, "followed the order shown"),
+}
 
 
 def referees(fit: Fit | pd.DataFrame, top: int = 30) -> Figure:
-    """The probability that each referee ranked at random or in reverse, the highest first.
+    """The probability that each referee ranked at random, in reverse or by habit, highest first.
 
     The iterative detector has no probabilities, so its log-likelihood ratios are drawn.
 
@@ -32,6 +43,8 @@ def referees(fit: Fit | pd.DataFrame, top: int = 30) -> Figure:
     >>> figure = br.plots.referees(br.PlackettLuceMixture().fit(data, seed=1))
     """
     check_count("top", top)
+    if not isinstance(fit, pd.DataFrame) and (reason := names_nobody(fit)):
+        raise ModelError(f"{reason} Fit again with more draws.")
     table = fit if isinstance(fit, pd.DataFrame) else fit.referees()
     needed = ["log_ratio", "verdict"] if "log_ratio" in table else ["p_semi", "p_reversed"]
     canvas.check_columns(table, needed, "a PlackettLuceMixture fit, or its referees()")
@@ -53,19 +66,19 @@ def referees(fit: Fit | pd.DataFrame, top: int = 30) -> Figure:
 
 
 def _probabilities(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame) -> dict[str, str]:
-    rows = np.arange(len(named))
-    panels[0].barh(rows, named["p_semi"], 0.6, color=ORANGE, alpha=0.85)
-    panels[0].barh(rows, named["p_reversed"], 0.6, named["p_semi"], color=PURPLE, alpha=0.85)
+    rows, left = np.arange(len(named)), np.zeros(len(named))
+    for column in without_absent_classes(table).columns.intersection(list(_KINDS)):
+        panels[0].barh(rows, named[column], 0.6, left, color=_KINDS[column][0], alpha=0.85)
+        left = left + named[column].to_numpy()
     panels[0].set_xlabel("Probability")
     for axes in panels[1:]:
-        doubt = (table["p_semi"] + table["p_reversed"]).clip(0, 1)
-        axes.hist(doubt, 20, range=(0, 1), weights=table.get("count"), color=RULE, rwidth=0.9)
-        axes.set_xlabel("Probability of either")
+        summed = doubt(table).clip(0, 1)
+        axes.hist(summed, 20, range=(0, 1), weights=table.get("count"), color=RULE, rwidth=0.9)
+        axes.set_xlabel("Probability of being careless")
     for axes in panels:
         axes.set_xlim(0, 1)
         canvas.in_percent(axes.xaxis)
-    reversed_too = {PURPLE: "ranked in reverse"} if table["p_reversed"].any() else {}
-    return {ORANGE: "ranked at random"} | reversed_too
+    return dict(kind for name, kind in _KINDS.items() if name in without_absent_classes(table))
 
 
 def _ratios(panels: list[Axes], named: pd.DataFrame, table: pd.DataFrame) -> dict[str, str]:

@@ -10,7 +10,7 @@ from bayesrank.report.page import Facts, Part, Points, Section
 from bayesrank.results.fit import Fit
 
 _LONGEST_LINE = 2_000
-_OF_POSTERIORS = ("adjust", "reversed", "sharpness", "tastes")
+_OF_POSTERIORS = ("adjust", "reversed", "sharpness", "tastes", "habit")
 _OPTIONS = {
     "adjust": "Item-mean adjustment",
     "heterogeneous": "Noise may differ",
@@ -18,6 +18,7 @@ _OPTIONS = {
     "reversed": "Allows reversal",
     "sharpness": "Sharpness may differ",
     "tastes": "Camps of taste",
+    "habit": "Allows habit",
 }
 
 

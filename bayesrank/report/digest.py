@@ -11,7 +11,7 @@ import pandas as pd
 from bayesrank.backend.threads import ignoring, warnings_left_as_found
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
-from bayesrank.models.mixture.verdicts import most_doubted_first
+from bayesrank.models.mixture.verdicts import most_doubted_first, names_nobody
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.notes import is_composite
 from bayesrank.results.ranks import only_active, rank_draws
@@ -79,7 +79,7 @@ class Digest:
     @cached_property
     def referees(self) -> pd.DataFrame | None:
         table = if_any(self.fit.referees)
-        return None if table is None else most_doubted_first(table)
+        return None if table is None or names_nobody(self.fit) else most_doubted_first(table)
 
     @property
     def is_posterior(self) -> bool:

@@ -3,17 +3,24 @@
 import numpy as np
 import pandas as pd
 
+from bayesrank.models.mixture.verdicts import doubt, names_nobody
 from bayesrank.report.digest import Digest
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, percent, series
 
-_KINDS = {"semi-referee": ("p_semi", "at random"), "reversed": ("p_reversed", "in reverse")}
+_KINDS = {
+    "semi-referee": ("p_semi", "at random"),
+    "reversed": ("p_reversed", "in reverse"),
+    "habit": ("p_habit", "by the order shown"),
+}
 _NO_PROOF = (
     "These are probabilities, not proof: an honest referee of unusual taste can look the same."
 )
 
 
 def on_referees(digest: Digest) -> list[Statement]:
+    if reason := names_nobody(digest.fit):
+        return [Statement("No verdicts on referees are given", reason)]
     table = digest.referees
     if table is None:
         return []
@@ -29,8 +36,8 @@ def _probable(table: pd.DataFrame, count: pd.Series) -> list[Statement]:
         of_whom = "more" if doubted else "of the referees"
         headline = f"{count[torn].sum():,.0f} {of_whom} may be careless"
         detail = (
-            f"For {names(table.index[torn])}, random and reversed ranking are together more "
-            "probable than care, but neither is on its own."
+            f"For {names(table.index[torn])}, the ways of being careless are together more "
+            "probable than care, but none is on its own."
         )
         doubted.append(Statement(headline, detail))
     if not doubted:
@@ -43,13 +50,13 @@ def readings(table: pd.DataFrame) -> pd.Series:
     if "log_ratio" in table:
         return table["verdict"].eq("referee").map({True: "not flagged", False: "flagged"})
     wording = {kind: f"probably {how}" for kind, (_, how) in _KINDS.items()}
-    unflagged = _is_torn(table).map({True: "probably one or the other", False: "not flagged"})
+    unflagged = _is_torn(table).map({True: "probably careless", False: "not flagged"})
     return table["verdict"].map(wording).fillna(unflagged)
 
 
 def _is_torn(table: pd.DataFrame) -> pd.Series:
-    """Who is probably not careful, though neither other kind passes one half."""
-    return (table["verdict"] == "referee") & (table["p_semi"] + table["p_reversed"] > 0.5)
+    """Who is probably not careful, though no other kind passes one half."""
+    return (table["verdict"] == "referee") & (doubt(table) > 0.5)
 
 
 def _doubted(table: pd.DataFrame, count: pd.Series, kind: str) -> Statement:
@@ -64,10 +71,10 @@ def _doubted(table: pd.DataFrame, count: pd.Series, kind: str) -> Statement:
 
 
 def _nobody(table: pd.DataFrame) -> Statement:
-    doubt = table["p_semi"].iloc[0] + table["p_reversed"].iloc[0]
-    how = "at random or in reverse" if table["p_reversed"].any() else "at random"
+    how = " or ".join(way for column, way in _KINDS.values() if table[column].any()) or "at random"
+    highest = doubt(table).iloc[0]
     detail = (
-        f"The most doubted is {name(table.index[0])}, with a probability of {chance(doubt)} of "
+        f"The most doubted is {name(table.index[0])}, with a probability of {chance(highest)} of "
         f"having ranked {how}. A random ranking can agree with the rest by luck, so this does "
         "not clear everyone."
     )
@@ -97,5 +104,7 @@ def _camps(digest: Digest) -> list[Statement]:
         f"{percent(row.estimate)} ({percent(row.lower)} to {percent(row.upper)})"
         for row in shares.itertuples()
     )
-    detail = f"Their shares are {sizes}. The number of camps was set in the model, not found."
+    detail = f"Their shares are {sizes}."
+    if not any("camps" in choice for choice in digest.fit.choices):
+        detail += " The number of camps was set in the model, not found."
     return [Statement(f"The referees are sorted into {len(shares)} camps of taste", detail)]

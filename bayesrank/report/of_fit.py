@@ -17,7 +17,12 @@ from bayesrank.results.ranks import without_strays
 
 _LAST_ROWS, _MOST_PATHS = 100, 4
 _MOST_NAMED, _NAMED_OF_MANY = 36, 25
-_CLASSES = {"referee": "careful", "semi-referee": "at random", "reversed": "in reverse"}
+_CLASSES = {
+    "referee": "careful",
+    "semi-referee": "at random",
+    "reversed": "in reverse",
+    "habit": "by habit",
+}
 
 
 def fit_report(fit: Fit, path: Destination) -> str:

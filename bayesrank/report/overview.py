@@ -6,6 +6,7 @@ import pandas as pd
 
 from bayesrank.data.table import counted
 from bayesrank.models.conditional.fit import ClusterEstimate
+from bayesrank.models.mixture.verdicts import without_absent_classes
 from bayesrank.report import tables, words
 from bayesrank.report.digest import Digest, quietly
 from bayesrank.report.findings import findings
@@ -74,9 +75,7 @@ def strength_table(
 
 
 def referee_table(frame: pd.DataFrame, most: int = tables.MOST_ROWS) -> tables.Table:
-    frame = frame.assign(reading=readings)
-    if "p_reversed" in frame and not frame["p_reversed"].any():
-        frame = frame.drop(columns="p_reversed")
+    frame = without_absent_classes(frame.assign(reading=readings))
     caption = "Referees, the most doubted first"
     return tables.table(caption, frame, tables.REFEREES, "fit.referees()", most)
 

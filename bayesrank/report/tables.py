@@ -115,8 +115,11 @@ STRENGTHS = (
 REFEREES = (
     Column("P(random)", "p_semi", _FINE_PERCENT),
     Column("P(reversed)", "p_reversed", _FINE_PERCENT),
+    Column("P(habit)", "p_habit", _FINE_PERCENT),
     Column("Log ratio", "log_ratio", words.fixed),
     Column("Reading", "reading"),
+    Column("Contests", "contests", words.whole),
+    Column("Agrees with the panel", "agreement", words.percent),
     Column("Likeliest camp", "taste", words.whole),
     Column("P(that camp)", "p_taste", words.percent),
     Column("Repeats the listed order", "as_listed"),

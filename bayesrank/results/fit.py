@@ -244,8 +244,20 @@ class Fit(Predicting):
         return self.model.heterogeneity(self, prob)
 
     def referees(self, threshold: float = 0.5) -> pd.DataFrame:
-        """For each referee, how likely it is that they ranked at random or in reverse."""
+        """For each referee, how likely it is that they ranked at random, in reverse or by habit."""
         self._lacks("verdicts on referees", "Fit " + Option(model="PlackettLuceMixture") + ".")
+
+    def evidence(self, referee: Hashable) -> pd.DataFrame:
+        """A referee's rankings beside the panel's order, the most surprising first.
+
+        Returns
+        -------
+        DataFrame
+            By contest: their `ranking`; the `panel`'s order of the same items; the order `shown`,
+            if the data record it; `agreement`, the share of their pairs that go the panel's way;
+            and `surprise`, the log of how much likelier the ranking is by chance than by the panel.
+        """
+        self._lacks("evidence on referees", "Fit " + Option(model="PlackettLuceMixture") + ".")
 
     def loo(self) -> "ELPDData":
         """ArviZ's leave-one-out estimate of predictive accuracy."""

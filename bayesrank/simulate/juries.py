@@ -1,7 +1,7 @@
-"""Simulate referees, some of whom rank at random or in reverse."""
+"""Simulate referees, some of whom rank at random, in reverse or by habit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
@@ -22,7 +22,7 @@ from bayesrank.simulate.settings import (
     numbered,
 )
 
-_DIRECTIONS = {"referee": 1.0, "semi-referee": 0.0, "reversed": -1.0}
+_DIRECTIONS = {"referee": 1.0, "semi-referee": 0.0, "reversed": -1.0, "habit": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +33,14 @@ class JuryTruth:
     strengths: pd.Series
     """Log-worths by the first taste, as drawn or given; a fit reports them less their mean."""
     classes: pd.Series
-    """Per referee: "referee", "semi-referee" or "reversed"."""
+    """Per referee: "referee", "semi-referee", "reversed" or "habit"."""
     sharpness: pd.Series
     """Per referee, the factor on the scores; semi-referees make no use of theirs."""
     taste: pd.Series
     """Per referee, a column of `taste_strengths`."""
     taste_strengths: pd.DataFrame
+    personal: pd.DataFrame | None = None
+    """Referees by items: their own deviations from the strengths, if they have any."""
 
 
 def referees(
@@ -52,14 +54,16 @@ def referees(
     strength_sd: float | None = None,
     semi: int | None = None,
     reversed: int = 0,
+    habit: int = 0,
     sharpness_sd: float = 0.0,
+    personal_sd: float = 0.0,
     tastes: int | Sequence[float] = 1,
     effects: Values = (),
     ties: float = 0.0,
     top: int | None = None,
     seed: Seed = None,
 ) -> Simulated[JuryTruth]:
-    """Simulate referees who rank by Plackett-Luce, at random, or in reverse.
+    """Simulate referees who rank by Plackett-Luce, at random, in reverse, or by habit.
 
     The defaults are a design of Naghshineh Arjmand and Mirzaei (2023). Items are dealt evenly:
     the numbers of times that two items are ranked differ by one at most.
@@ -75,8 +79,12 @@ def referees(
         the items. By default the worths are 1, 2, 4, ...
     semi, reversed
         How many referees rank at random (a fifth by default), and how many in reverse.
+    habit
+        How many follow the order shown. If any do, the data record that order, which is random.
     sharpness_sd
         The SD of the log of a factor by which each referee multiplies the scores.
+    personal_sd
+        The SD of each referee's own deviation from each item's strength.
     tastes
         The number of equal camps, or their shares. Later camps have the strengths shuffled.
     effects
@@ -100,9 +108,10 @@ def referees(
     merit = _strengths(rng, items, worths, strengths, strength_sd)
     sizes = _sizes(len(merit), referees, items_per_referee, rankings_per_referee)
     check_number("sharpness_sd", sharpness_sd, 0)
+    check_number("personal_sd", personal_sd, 0)
     names = numbered("r", referees).rename("referee")
     shares = _shares(tastes, referees)
-    classes = _classes(rng, referees, referees // 5 if semi is None else semi, reversed)
+    classes = _classes(rng, referees, referees // 5 if semi is None else semi, reversed, habit)
     by_taste = np.array([merit, *(rng.permutation(merit.to_numpy()) for _ in shares[1:])])
     truth = JuryTruth(
         effects=effects_of(effects),
@@ -112,12 +121,24 @@ def referees(
         taste=pd.Series(_camps(rng, shares, referees), names, name="taste"),
         taste_strengths=pd.DataFrame(by_taste.T, merit.index).rename_axis(columns="taste"),
     )
+    camp = truth.taste.to_numpy()
+    if personal_sd:
+        check_entries(referees * len(merit))
+        own = rng.normal(0, personal_sd, (referees, len(merit)))
+        truth = replace(truth, personal=pd.DataFrame(own, names, merit.index))
+        by_taste = by_taste[camp] + own / truth.sharpness.to_numpy()[:, None]
+        camp = np.arange(referees)
     rules = Rules(by_taste, truth.effects, ties=ties, top=top)
     lineup = rng.permutation(balanced(rng, len(merit), sizes))
     factor = (truth.sharpness * truth.classes.map(_DIRECTIONS)).to_numpy()
     referee = np.arange(referees).repeat(rankings_per_referee)
-    entries = rules.play(rng, lineup, truth.taste.to_numpy()[referee], factor[referee])
-    return Simulated(rules.rankings(entries, sizes, merit.index, names), truth)
+    entries = rules.play(rng, lineup, camp[referee], factor[referee])
+    data = rules.rankings(entries, sizes, merit.index, names)
+    if habit:  # a random result that equals the order shown is a random order shown, and copied
+        listed = np.tile(np.arange(items_per_referee, dtype=np.int32), (len(sizes), 1))
+        shown = np.where((classes == "habit")[referee, None], listed, rng.permuted(listed, axis=1))
+        data = replace(data, shown=shown.ravel())
+    return Simulated(data, truth)
 
 
 def _strengths(
@@ -172,15 +193,18 @@ def _sizes(items: int, referees: int, size: int, rankings: int) -> np.ndarray:
     return sizes
 
 
-def _classes(rng: np.random.Generator, referees: int, semi: int, reverse: int) -> np.ndarray:
+def _classes(
+    rng: np.random.Generator, referees: int, semi: int, reverse: int, habit: int
+) -> np.ndarray:
     check_count("semi", semi, 0)
     check_count("reversed", reverse, 0)
-    if semi + reverse > referees:
+    check_count("habit", habit, 0)
+    if (careless := semi + reverse + habit) > referees:
+        named = "semi, reversed and habit" if habit else "semi and reversed"
         raise ModelError(
-            f"semi and reversed add up to {semi + reverse}, but there are {referees} referees; "
-            "lower them."
+            f"{named} add up to {careless}, but there are {referees} referees; lower them."
         )
-    return rng.permutation(np.repeat([*_DIRECTIONS], [referees - semi - reverse, semi, reverse]))
+    return rng.permutation(np.repeat([*_DIRECTIONS], [referees - careless, semi, reverse, habit]))
 
 
 def _shares(tastes: int | Sequence[float], referees: int) -> np.ndarray:

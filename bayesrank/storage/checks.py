@@ -87,7 +87,7 @@ def _check_draws(fit: Any) -> None:
     if design.effect_names:
         lengths["effect"] = len(design.effect_names)
     if hasattr(model, "tastes"):
-        lengths["share"] = 2 + model.reversed + getattr(model, "habit", False)
+        lengths["share"] = 2 + model.reversed + fit.has("habit_share")
         if model.tastes > 1:
             lengths["taste_share"] = model.tastes
     for name, length in lengths.items():

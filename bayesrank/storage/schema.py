@@ -109,6 +109,8 @@ _MODELS = {
             "reversed": FLAG,
             "sharpness": FLAG,
             "tastes": COUNT,
+            "personal": Added(FLAG, earlier=False),
+            "habit": Added(FLAG, earlier=False),
         },
     ),
     "conditional": Kind(
@@ -129,6 +131,7 @@ _PRIORS = Kind(
         "semi": NUMBER,
         "reversed": NUMBER,
         "taste": NUMBER,
+        "habit": Added(NUMBER, earlier=0.25),
         "personal_sd": Added(NUMBER, earlier=1.0),
         "variance_shape": NUMBER,
         "variance_scale": NUMBER,
@@ -294,6 +297,7 @@ FITS = {
             "p_class": _numbers(None, "judged"),
             "p_taste": _numbers(None, "judged"),
             "overlap": NUMBER,
+            "five_levels": Added(FLAG, earlier=True),
         },
     ),
     "mixture iterative": Kind(

@@ -30,6 +30,7 @@ _WORDING = {
     "careful": "share of random referees ~ Beta(semi, {})",
     "semi": "share of random referees ~ Beta({}, careful)",
     "reversed": "fraction of the rest who reverse ~ Beta({}, twice careful), below a half",
+    "habit": "share of referees who follow the order shown ~ Beta({}, twice careful)",
     "taste": "shares of the camps ~ Dirichlet: {} for each",
 }
 
@@ -71,6 +72,7 @@ class Priors:
     variance_scale: float = 1.0
     drift_sd: float = 1.0
     fading: float = 0.5
+    habit: float = 0.25
     personal_sd: float = 1.0
 
     def __post_init__(self) -> None:

@@ -1,8 +1,9 @@
-"""The mixture of careful, random and reversed referees in plain PyMC, to read and copy.
+"""The mixture of referees in plain PyMC, to read and copy.
 
 It is the posterior of `br.PlackettLuceMixture` for one taste, no covariates, and one ranking
-without ties from each referee. It is the oracle and the speed baseline of the fast path.
-Only differences of strengths matter, so they sum to zero here, which samples faster.
+without ties from each referee, who so has no personal deviations. It is the oracle and the
+speed baseline of the fast path. Only differences of strengths matter, so they sum to zero here,
+which samples faster.
 """
 
 import math
@@ -26,20 +27,31 @@ def ranking_logp(strength, factor, order):
     return (picked[:, None] * factor - pt.log(remaining).sum(axis=0)).T
 
 
-def class_logp(data, strength, share, sharpness_sd=None):
-    """Classes by referees: the log of the class's share times its probability of the ranking."""
-    node, weight = np.polynomial.hermite_e.hermegauss(1 if sharpness_sd is None else 5)
+def sharp_logp(strength, sharpness_sd, order, nodes):
+    """By referee, the log-probability of their order, averaged over a log-normal sharpness."""
+    node, weight = np.polynomial.hermite_e.hermegauss(1 if sharpness_sd is None else nodes)
     factor = pt.exp(node * (0 if sharpness_sd is None else sharpness_sd))
     log_weight = np.log(weight / weight.sum())[:, None]
-    directions = np.array([1, -1][: len(share) - 1])
-    factors = (directions[:, None] * factor).ravel()
+    return pt.logsumexp(ranking_logp(strength, factor, order) + log_weight, axis=0)
+
+
+def habit_logp(data, backward):
+    """By referee: nine times in ten the order shown or its reverse, and else a random one."""
+    shown = np.split(data.shown, data.starts[1:-1])
+    follows = np.array([[(np.diff(own) * way > 0).all() for own in shown] for way in (1, -1)])
+    lapse = np.array([1 / math.factorial(len(own)) for own in shown])
+    return pt.log(0.9 * ((1 - backward) * follows[0] + backward * follows[1]) + 0.1 * lapse)
+
+
+def class_logp(data, strength, share, sharpness_sd=None):
+    """Careful, random and any reversed by referees: the log of the share times the probability."""
     sizes, parts, positions = np.diff(data.starts), [], []
+    nodes = (4, 3) if sizes.max() <= 9 else (9, 5)  # a long ranking tells more of the sharpness
     for size in np.unique(sizes):
         referees = np.flatnonzero(sizes == size)
         order = data.item[data.starts[referees, None] + np.arange(size)]
-        logp = ranking_logp(strength, factors, order).reshape((len(directions), len(node), -1))
-        logp = pt.logsumexp(logp + log_weight, axis=1)
-        careful, *reverse = (logp[way] for way in range(len(directions)))
+        careful = sharp_logp(strength, sharpness_sd, order, nodes[0])
+        reverse = [sharp_logp(-strength, sharpness_sd, order, nodes[1]) for _ in share[2:]]
         parts.append(pt.stack([careful, np.full(len(referees), -math.lgamma(size + 1)), *reverse]))
         positions.append(referees)
     joint = pt.concatenate(parts, axis=1) + pt.log(pt.stack(share))[:, None]
@@ -62,6 +74,10 @@ def plain_model(data, spec, centred=True, p_semi=False):
             share = [(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction]
         spread = pm.HalfNormal("sharpness_sd", spec.prior.sharpness_sd) if spec.sharpness else None
         joint = class_logp(data, strength, share, spread)
+        if spec.habit and data.shown is not None:
+            habit = pm.Beta("habit_share", spec.prior.habit, 2 * spec.prior.careful)
+            copying = pt.log(habit) + habit_logp(data, pm.Beta("habit_backward", 1, 1))
+            joint = pt.concatenate([pt.log1p(-habit) + joint, copying[None]])
         total = pt.logsumexp(joint, axis=0)
         pm.Potential("rankings", total.sum())
         if p_semi:

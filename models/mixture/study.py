@@ -1,8 +1,9 @@
-"""The four cases of Naghshineh Arjmand and Mirzaei (2023), a conference, and calibration."""
+"""The four cases of Naghshineh Arjmand and Mirzaei (2023), camps, tastes and calibration."""
 
 import itertools
 import math
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import bayesrank as br
+from bayesrank.models.mixture.verdicts import CLASSES, classes_at
 from models._command import study_command
 
 ITEM = np.arange(1, 9)
@@ -20,11 +22,8 @@ WORTHS = {
     "i": 1.0 * ITEM,
 }
 SEMI = [10, 20, 30, 40, 50]
-MODELS = {
-    "plain": br.PlackettLuceMixture(reversed=False, sharpness=False),
-    "default": br.PlackettLuceMixture(),
-}
-SHORT = {"chains": 2, "draws": 500, "cores": 1}
+MODEL = br.PlackettLuceMixture()
+SHORT = {"chains": 2, "tune": 200, "draws": 250, "cores": 1}
 
 # The article's Table 2, for worths 4^(i-1): semi-referees found, and referees cleared.
 TABLE_2 = pd.DataFrame(
@@ -37,17 +36,23 @@ TABLE_2 = pd.DataFrame(
 FIGURE = Path(__file__).parent / "figures-2-5.png"
 
 
-def fit(name, data, seed, sampling):
+def fit(name, data, seed):
     with warnings.catch_warnings(action="ignore", category=br.BayesRankWarning):
         if name == "iterative":
-            return MODELS["plain"].fit(data, "iterative")
-        return MODELS[name].fit(data, seed=seed, progress=False, **sampling)
+            return MODEL.fit(data, "iterative")
+        return MODEL.fit(data, seed=seed, progress=False, **SHORT)
 
 
-def score(name, data, truth, seed, sampling):
-    """A verdict is wrong if it is not the referee's class."""
-    fitted = fit(name, data, seed, sampling)
-    verdict, careful = fitted.referees()["verdict"], truth.classes == "referee"
+def score(name, data, truth, seed):
+    """A verdict is wrong if it is not the referee's class.
+
+    Chains this short fail the checks, so verdicts are taken from the probabilities themselves.
+    """
+    fitted, careful = fit(name, data, seed), truth.classes == "referee"
+    if name == "iterative":
+        verdict = fitted.referees()["verdict"]
+    else:
+        verdict = classes_at(fitted.p_class, 0.5)
     return {
         "method": name,
         "wrong": int((verdict != truth.classes).sum()),
@@ -55,53 +60,80 @@ def score(name, data, truth, seed, sampling):
         "cleared": int((verdict == "referee")[careful].sum()),
         "falsely_accused": int((verdict != "referee")[careful].sum()),
         "says_weak": any("cannot tell" in note for note in fitted.notes),
+        "more_camps": fitted.model.tastes > 1,
     }
 
 
 def article(seed, worths, semi):
     data, truth = br.simulate.referees(worths=WORTHS[worths], semi=semi, seed=seed)
-    return [score(name, data, truth, seed, SHORT) for name in (*MODELS, "iterative")]
+    return [score(name, data, truth, seed) for name in ("default", "iterative")]
 
 
 def backward(seed, worths, semi):
     """The article's detector, where the careless rank in reverse and not at random."""
     data, truth = br.simulate.referees(worths=WORTHS[worths], semi=0, reversed=semi, seed=seed)
-    return score("iterative", data, truth, seed, {})
+    return score("iterative", data, truth, seed)
 
 
 def conference(seed):
     data, truth = br.simulate.referees(items=124, referees=136, strength_sd=2, semi=22, seed=seed)
-    return [score(name, data, truth, seed, {"cores": 1}) for name in ("default", "iterative")]
+    return [score(name, data, truth, seed) for name in ("default", "iterative")]
 
 
-def from_the_prior(rng, spec):
+def minority(seed, share):
+    """Nobody is careless, and a share of the panel have the strengths shuffled."""
+    design = {"items": 12, "referees": 150, "items_per_referee": 6, "strength_sd": 1.5}
+    data, truth = br.simulate.referees(**design, semi=0, tastes=(1 - share, share), seed=seed)
+    return score("default", data, truth, seed)
+
+
+def best_and_worst(seed, semi):
+    """350 people with tastes of their own pick the best and worst of 4 of 13 items, 13 times."""
+    design = {"items": 13, "referees": 350, "items_per_referee": 4, "rankings_per_referee": 13}
+    data, truth = br.simulate.referees(
+        **design, semi=semi, strength_sd=1, personal_sd=1.7, seed=seed
+    )
+    return score("default", replace(data, place=(data.place + 1) // 2), truth, seed)
+
+
+def from_the_prior(rng):
     """100 referees who rank 5 of 8 items, with every parameter drawn from the model's prior."""
-    semi, fraction = int(rng.binomial(100, rng.beta(spec.prior.semi, spec.prior.careful))), 1.0
+    prior, fraction = MODEL.prior, 1.0
+    habit = int(rng.binomial(100, rng.beta(prior.habit, 2 * prior.careful)))
+    semi = int(rng.binomial(100 - habit, rng.beta(prior.semi, prior.careful)))
     while fraction >= 0.5:
-        fraction = rng.beta(spec.prior.reversed, 2 * spec.prior.careful)
-    reverse = int(rng.binomial(100 - semi, fraction * spec.reversed))
-    return br.simulate.referees(
-        strength_sd=abs(rng.normal(0, spec.prior.strength_sd)),
-        sharpness_sd=abs(rng.normal(0, spec.prior.sharpness_sd)) * spec.sharpness,
+        fraction = rng.beta(prior.reversed, 2 * prior.careful)
+    data, truth = br.simulate.referees(
+        strength_sd=abs(rng.normal(0, prior.strength_sd)),
+        sharpness_sd=abs(rng.normal(0, prior.sharpness_sd)),
         semi=semi,
-        reversed=reverse,
+        reversed=int(rng.binomial(100 - habit - semi, fraction)),
+        habit=habit,
         seed=rng,
     )
+    listed = np.tile(np.arange(5, dtype=np.int32), (100, 1))
+    copied = np.where(rng.random((100, 1)) < rng.random(), 4 - listed, listed)
+    keeps_to_it = (truth.classes == "habit").to_numpy() & (rng.random(100) < 0.9)
+    shown = np.where(keeps_to_it[:, None], copied, rng.permuted(listed, axis=1))
+    return replace(data, shown=shown.ravel()), truth
 
 
-def calibration(seed, model):
-    data, truth = from_the_prior(np.random.default_rng(seed), MODELS[model])
-    p_semi = fit(model, data, seed, SHORT).referees()["p_semi"]
-    fifth, semi = np.minimum(5 * p_semi, 4).astype(int), truth.classes == "semi-referee"
-    return [
-        {
-            "fifth": n + 1,
-            "referees": int((fifth == n).sum()),
-            "expected": float(p_semi[fifth == n].sum()),
-            "observed": int(semi[fifth == n].sum()),
-        }
-        for n in range(5)
-    ]
+def calibration(seed):
+    data, truth = from_the_prior(np.random.default_rng(seed))
+    rows = []
+    for kind, p in zip(CLASSES[1:], fit("default", data, seed).p_class[1:], strict=True):
+        third, is_so = np.minimum(3 * p, 2).astype(int), truth.classes == kind
+        rows += [
+            {
+                "class": kind,
+                "third": n + 1,
+                "referees": int((third == n).sum()),
+                "expected": float(p[third == n].sum()),
+                "observed": int(is_so[third == n].sum()),
+            }
+            for n in range(3)
+        ]
+    return rows
 
 
 def least_wrong(worths, semi):
@@ -117,7 +149,7 @@ def wrong_table(results):
     table.insert(0, "least", [least_wrong(WORTHS[worths], semi) for worths, semi in table.index])
     default = results[results["method"] == "default"].groupby(["worths", "semi"])
     return table.assign(
-        largest_se=wrong.sem().unstack().max(axis=1), says_weak=default["says_weak"].mean()
+        largest_se=wrong.sem().unstack().max(axis=1), **default[["says_weak", "more_camps"]].mean()
     )
 
 
@@ -134,10 +166,10 @@ def table_2(random, reverse):
 def calibration_table(results):
     """Errors are over panels, since the referees of one panel share its parameters."""
     results = results.assign(gap=results["observed"] - results["expected"])
-    fifths = results.groupby(["model", "fifth"])
-    sums = fifths[["referees", "expected", "observed"]].sum()
+    thirds = results.groupby(["class", "third"])
+    sums = thirds[["referees", "expected", "observed"]].sum()
     table = sums[["expected", "observed"]].div(sums["referees"], axis=0)
-    error = fifths["gap"].std() * np.sqrt(fifths.size()) / sums["referees"]
+    error = thirds["gap"].std() * np.sqrt(thirds.size()) / sums["referees"]
     return table.assign(se=error, referees=sums["referees"])
 
 
@@ -172,20 +204,26 @@ def show(title, table, digits=1):
 
 
 def main(run):
-    cells = br.studies.grid(worths=WORTHS, semi=SEMI)
-    random = run("mixture/article", article, cells, 50)
+    cells, counts = br.studies.grid(worths=WORTHS, semi=SEMI), ["found", "falsely_accused"]
+    camps = run("mixture/minority", minority, br.studies.grid(share=[0.1, 0.2, 0.4]), 12, seed=1)
+    show(
+        "A minority camp",
+        camps.groupby("share")[["falsely_accused", "more_camps"]].agg(["mean", "sem"]),
+        2,
+    )
+    random = run("mixture/article", article, cells, 12, seed=1)
     show("Wrong verdicts per 100 referees", wrong_table(random))
-    reverse = run("mixture/backward", backward, cells, 100)
+    drawn = run("mixture/calibration", calibration, [{}], 100, seed=1)
+    show("Probabilities on data from the prior", calibration_table(drawn), 3)
+    people = run("mixture/people", best_and_worst, br.studies.grid(semi=[0, 50]), 2, seed=1)
+    show("Tastes of their own", people.groupby("semi")[counts].agg(["mean", "max"]))
+    nobody = run("mixture/article", article, [{"worths": "2^(i-1)", "semi": 0}], 12, seed=1)
+    show("No semi-referees", nobody.groupby("method")["falsely_accused"].agg(["mean", "sem"]), 2)
+    reviews = run("mixture/conference", conference, [{}], 12, seed=1)
+    show("124 papers, 136 referees", reviews.groupby("method")[counts].agg(["mean", "sem"]))
+    reverse = run("mixture/backward", backward, cells, 20, seed=1)
     show("The iterative detector, worths 4^(i-1)", table_2(random, reverse))
     draw_figures(random, reverse)
-
-    counts = ["wrong", "found", "falsely_accused"]
-    nobody = run("mixture/article", article, [{"worths": "2^(i-1)", "semi": 0}], 50)
-    show("No semi-referees", nobody.groupby("method")["falsely_accused"].agg(["mean", "sem"]), 2)
-    reviews = run("mixture/conference", conference, [{}], 50)
-    show("124 papers, 136 referees", reviews.groupby("method")[counts].agg(["mean", "sem"]))
-    drawn = run("mixture/calibration", calibration, br.studies.grid(model=MODELS), 300)
-    show("p_semi on data from the prior", calibration_table(drawn), 3)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def side_by_side(work, data, draws):
 
     from models.mixture.plain import plain_model, starting_point
 
-    spec, options = br.PlackettLuceMixture(), {"chains": 2, "tune": 400, "seed": 1}
+    spec, options = br.PlackettLuceMixture(tastes=1), {"chains": 2, "tune": 400, "seed": 1}
     spec.fit(data, chains=1, draws=4, tune=10)
     started = time.perf_counter()
     ours = spec.fit(data, draws=draws, **options).idata.posterior.to_dataset()

@@ -3,16 +3,16 @@ import pytest
 
 import bayesrank as br
 
-TINY = "--draws 100 --tune 150 --chains 2 --cores 1 --seed 1"
+SEEDED = "--cores 1 --seed 1"
 
 
 def test_the_posterior_finds_the_careless(cli, jury):
     path, classes = jury
-    verdicts = cli(f"referees {TINY} --format csv", path).csv()
-    assert list(verdicts) == ["p_semi", "p_reversed", "verdict"]
+    verdicts = cli(f"referees {SEEDED} --format csv", path).csv()
+    assert list(verdicts) == ["p_semi", "p_reversed", "p_habit", "verdict", "contests", "agreement"]
     assert (verdicts["verdict"] == classes).sum() >= len(classes) - 1
 
-    out = cli(f"referees {TINY} --threshold 0.9", path).out
+    out = cli(f"referees {SEEDED} --threshold 0.9", path).out
     flagged = verdicts.index[verdicts[["p_semi", "p_reversed"]].max(axis=1) > 0.9]
     assert [name for name in verdicts.index if name in out] == list(flagged)
     assert f"{len(flagged)} of 30 referees are flagged" in out
@@ -36,6 +36,23 @@ def test_the_detector_s_tables_are_the_library_s(cli, jury, table, member):
     pd.testing.assert_frame_equal(printed, getattr(fit, member)(), check_dtype=False)
 
 
+def test_evidence_comes_from_a_new_fit_or_a_saved_one(cli, jury, tmp_path):
+    saved = tmp_path / "jury.nc"
+    words = f"referees --method iterative --evidence r03 --format csv --save {saved}"
+    printed = cli(words, jury[0]).csv()
+    pd.testing.assert_frame_equal(printed, cli("evidence --format csv", saved, "r03").csv())
+    expected = br.load(saved).evidence("r03")
+    assert printed["ranking"].tolist() == expected["ranking"].tolist()
+    assert len(printed) == 3
+
+
+def test_a_fit_that_fails_its_checks_names_nobody(cli, jury):
+    path, classes = jury
+    out = cli(f"referees {SEEDED} --draws 30 --tune 100 --chains 2", path).out
+    assert "names no referee" in out
+    assert not any(name in out for name in classes.index)
+
+
 def test_the_detector_has_an_overview(cli, jury):
     status, out, err = cli("referees --method iterative", jury[0])
     assert status == 0
@@ -53,7 +70,13 @@ def test_the_detector_has_an_overview(cli, jury):
         ("--threshold 2", "--threshold"),
         ("--table shares --threshold 0.9", "--threshold does not apply"),
         ("--tastes 0", "--tastes is 0"),
-        ("--taste 2", "--tastes 2"),
+        ("--tastes many", "--tastes is 'many'"),
+        ("--tastes 1 --taste 2", "--tastes 2"),
+        ("--method iterative --personal", "--personal does not apply"),
+        ("--evidence nobody", "No referee is named 'nobody'"),
+        ("--at referee=nobody", "No referee is named 'nobody'"),
+        ("--evidence r01 --top 3", "--top does not apply to --evidence"),
+        ("--table shares --scale elo", "--scale does not apply"),
         ("--no-sharpness --prior sharpness_sd=1", "'sharpness_sd'"),
         ("--table effects", "--formula"),
     ],

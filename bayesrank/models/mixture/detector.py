@@ -8,7 +8,7 @@ import numpy as np
 from bayesrank.inference.joint_mode import Ridge
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.bradley_terry.objective import PlackettLuceObjective
-from bayesrank.models.mixture.kernels.panel import Panel
+from bayesrank.models.mixture.panel import Panel
 from bayesrank.numerics.newton import Optimum, maximise
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design

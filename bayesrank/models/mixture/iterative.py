@@ -1,5 +1,6 @@
 """The result of the iterative detector: verdicts, and the strengths by the referees it trusts."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -14,7 +15,8 @@ from bayesrank.inference.method import Method, Settings
 from bayesrank.inference.mle import effect_sd, lay_out_finite
 from bayesrank.models.mixture import verdicts
 from bayesrank.models.mixture.detector import Detection, detect, judge, trusted_objective
-from bayesrank.models.mixture.kernels.panel import Panel
+from bayesrank.models.mixture.evidence import evidence_table
+from bayesrank.models.mixture.panel import Panel
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.results.diagnosis import Diagnosis
@@ -25,7 +27,7 @@ from bayesrank.results.point import PointFit
 from bayesrank.results.prediction.draws import PredictiveDraws
 from bayesrank.results.ranks import ranks_within
 from bayesrank.terms.design import Design
-from bayesrank.terms.scores import lay_out
+from bayesrank.terms.scores import lay_out, side_predictor
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -82,7 +84,16 @@ class IterativeFit(PointFit):
                 "`log_ratio`, or fit with " + Option(method="nuts") + "."
             )
         verdict = np.where(self.cleared, *verdicts.CLASSES[:2])
-        return verdicts.referee_table(self.data, {"log_ratio": self.log_ratio, "verdict": verdict})
+        columns = {"log_ratio": self.log_ratio, "verdict": verdict}
+        return verdicts.referee_table(self.data, columns, self._scores())
+
+    def evidence(self, referee: Hashable) -> pd.DataFrame:
+        return evidence_table(self.data, referee, self._scores())
+
+    def _scores(self) -> np.ndarray:
+        """Per entry, its score by the trusted referees."""
+        predictor = side_predictor(self.data, self.design)
+        return predictor.scores(self.point[: predictor.n_coefficients])
 
     def shares(self) -> pd.DataFrame:
         """The share of referees with each verdict."""
@@ -142,6 +153,13 @@ class IterativeDetector(Method):
                 + " knows only one taste, not "
                 + Option(tastes=model.tastes)
                 + "; use "
+                + Option(method="nuts")
+                + "."
+            )
+        if model.personal:
+            raise ModelError(
+                Option(method="iterative")
+                + " knows no personal tastes; use "
                 + Option(method="nuts")
                 + "."
             )

@@ -15,7 +15,7 @@ def relabel(trace: xr.DataTree, tastes: int) -> None:
     values = {str(name): array.values for name, array in trace["posterior"].data_vars.items()}
     names = strength_names(tastes)
     if "reversed_fraction" in values:
-        _unmirror(values, [*names, *["effect"] * ("effect" in values)])
+        _unmirror(values, [name for name in (*names, "effect") if name in values])
     if tastes > 1:
         strengths = np.stack([values[name] for name in names], axis=2)
         order = _camp_order(strengths, values["taste_share"])

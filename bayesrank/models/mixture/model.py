@@ -1,7 +1,7 @@
-"""The mixture of careful, random and reversed referees."""
+"""The mixture of careful referees, and those who rank at random, in reverse or by habit."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from bayesrank.inference.nuts import Nuts
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.bradley_terry.model import BradleyTerry
 from bayesrank.models.mixture.iterative import IterativeDetector
+from bayesrank.models.mixture.widenings import MOST_TASTES, Camps, PersonalTastes
 from bayesrank.models.specification import Specification
 from bayesrank.terms.design import Design
-
-MOST_TASTES = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +35,12 @@ class PlackettLuceMixture(Specification):
         called random.
     tastes
         The number of camps, each with strengths of its own, so that a minority opinion is not
-        called random.
+        called random. By default, a camp is added while the accused agree with each other.
+    personal
+        Give each referee their own deviations from the strengths, so that one who agrees with
+        themselves is not called random. By default, where the data show such tastes.
+    habit
+        Allow for those who follow the order shown, or its reverse, where the data record it.
     priors
         `Priors`, or a dict of those to change.
 
@@ -51,15 +55,18 @@ class PlackettLuceMixture(Specification):
     >>> data, truth = br.simulate.referees(semi=20, seed=1)
     >>> fit = br.PlackettLuceMixture().fit(data, seed=1)
     >>> list(fit.referees().columns)
-    ['p_semi', 'p_reversed', 'verdict']
+    ['p_semi', 'p_reversed', 'p_habit', 'verdict', 'contests', 'agreement']
     """
 
     reversed: bool = True
     sharpness: bool = True
-    tastes: int = 1
+    tastes: int | str = "auto"
+    personal: bool | str = "auto"
+    habit: bool = True
 
     family = GumbelLikelihood
     methods = by_name(Nuts(), IterativeDetector())
+    widenings = (PersonalTastes(), Camps())
     title = "Plackett–Luce mixture"
     description = (
         "A careful referee ranks the items by their strengths, with some error; a careless one "
@@ -71,22 +78,33 @@ class PlackettLuceMixture(Specification):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("reversed", "sharpness"):
-            if not isinstance(value := getattr(self, name), bool | np.bool_):
-                raise ModelError(f"{name} is {value!r}; give True or False.")
-            object.__setattr__(self, name, bool(value))
-        if not (isinstance(self.tastes, int | np.integer) and 1 <= self.tastes <= MOST_TASTES):
+        for name in ("reversed", "sharpness", "habit", "personal"):
+            value, may_be_auto = getattr(self, name), name == "personal"
+            if isinstance(value, bool | np.bool_):
+                object.__setattr__(self, name, bool(value))
+            elif not (may_be_auto and _is_auto(value)):
+                allowed = '"auto", True or False' if may_be_auto else "True or False"
+                raise ModelError(Option.named(name) + f" is {value!r}; give {allowed}.")
+        if isinstance(self.tastes, int | np.integer) and 1 <= self.tastes <= MOST_TASTES:
+            object.__setattr__(self, "tastes", int(self.tastes))
+        elif not _is_auto(self.tastes):
             raise ModelError(
                 Option.named("tastes")
-                + f" is {self.tastes!r}; give a number of camps from 1 to {MOST_TASTES}."
+                + f' is {self.tastes!r}; give "auto", or a number of camps from 1 to {MOST_TASTES}.'
             )
-        object.__setattr__(self, "tastes", int(self.tastes))
+
+    @property
+    def camps(self) -> int:
+        """The number of tastes; one until a fit has settled "auto"."""
+        return self.tastes if isinstance(self.tastes, int) else 1
 
     def posterior_priors(self) -> list[str]:
         optional = {
             "reversed": self.reversed,
+            "habit": self.habit,
             "sharpness_sd": self.sharpness,
-            "taste": self.tastes > 1,
+            "personal_sd": self.personal,
+            "taste": self.tastes != 1,
         }
         used = [name for name, applies in optional.items() if applies]
         return [*super().posterior_priors(), "strength_sd", "semi", "careful", *used, "draw"]
@@ -102,10 +120,15 @@ class PlackettLuceMixture(Specification):
         return super().design(data)
 
     def n_additions(self) -> int:
-        return self.tastes + self.reversed + self.sharpness
+        return self.camps + self.reversed + self.sharpness + (self.personal is True)
 
     def trusting_everyone(self) -> BradleyTerry:
         """The same model with every referee careful and alike."""
+        shared: dict[str, Any] = {"priors": self.priors, "roles": self.roles}
         return BradleyTerry(
-            self.formula, adjust=False, fading=False, priors=self.priors, roles=self.roles
+            self.formula, adjust=False, personal=self.personal, fading=False, **shared
         )
+
+
+def _is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"

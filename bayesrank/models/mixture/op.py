@@ -1,46 +1,40 @@
-"""The Op for the mixture of careful, random and reversed referees."""
+"""The Op for the mixture of referees."""
 
 from typing import Any
 
 import pytensor.tensor as pt
 
 from bayesrank.backend.op import KernelOp, Tensor
-from bayesrank.models.bradley_terry.op import PlackettLuceLogp
 from bayesrank.models.mixture.kernels.mixture import mixture, mixture_gradient
 
-_PARAMETERS = (pt.dmatrix, pt.dvector, pt.dvector, pt.dscalar, pt.dscalar)
-_OUTPUTS = (pt.dvector, pt.dmatrix, pt.dmatrix, pt.dmatrix, pt.dmatrix)
+_PARAMETERS = (pt.dmatrix, pt.dvector, pt.dvector, pt.dscalar, pt.dscalar, pt.dscalar)
+_FIXED = (pt.dmatrix, pt.dmatrix, pt.dmatrix, pt.ivector, pt.lvector)
+_CONTESTS = (pt.ivector, pt.ivector, pt.ivector, pt.lvector, pt.TensorType("bool", (None,)))
 
 
 class MixtureLogp(KernelOp):
-    """`(scores, share, taste_share, sharpness_sd, log_draw, nodes, *Panel.arrays)` to the
-    log-probability per referee, and the parts of its gradient."""
+    """The `mixture` kernel: the log-probability per referee, and the parts of its gradient."""
 
     kernel = mixture
-    itypes = (
-        *_PARAMETERS,
-        pt.dmatrix,
-        pt.ivector,
-        pt.dvector,
-        *PlackettLuceLogp.itypes[2:],
-        pt.dvector,
-    )
-    otypes = _OUTPUTS
+    itypes = (*_PARAMETERS, *_FIXED, *_CONTESTS, pt.dvector)
+    otypes = (pt.dvector, *[pt.dmatrix] * 5)
 
     def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        classes, tastes, referees, sides = (shapes[at][0] for at in (1, 2, 7, 8))
-        by_referee = [(rows, referees) for rows in (classes, tastes, 2)]
-        return [(referees,), *by_referee, (tastes, sides)]
+        (kinds,), (camps,), (_, referees), (sides,) = (shapes[at] for at in (1, 2, 7, 12))
+        by_referee = [(rows, referees) for rows in (kinds, camps, camps, 3)]
+        return [(referees,), *by_referee, (camps, sides)]
 
     def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
-        referee, _, row, _, starts, _, _, weight = inputs[6:]
-        return MixtureGradient()(cotangent, *outputs[1:], *inputs[:3], referee, row, starts, weight)
+        referee, row, _, starts = inputs[11:15]
+        _, kinds, tastes, _, scalars, by_score = outputs
+        parts = kinds, tastes, scalars, by_score
+        return MixtureGradient()(cotangent, *parts, *inputs[:3], referee, row, starts)
 
 
 class MixtureGradient(KernelOp):
     kernel = mixture_gradient
-    itypes = (*_OUTPUTS, *_PARAMETERS[:3], pt.ivector, pt.ivector, pt.lvector, pt.dvector)
+    itypes = (pt.dvector, *[pt.dmatrix] * 4, *_PARAMETERS[:3], pt.ivector, pt.ivector, pt.lvector)
     otypes = _PARAMETERS
 
     def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        return [*shapes[5:8], (), ()]
+        return [*shapes[5:8], (), (), ()]

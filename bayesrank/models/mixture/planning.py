@@ -11,7 +11,8 @@ from bayesrank.errors import ModelError, Option, check_count
 from bayesrank.inference.method import Settings
 from bayesrank.inference.widening import widened
 from bayesrank.models.mixture.model import PlackettLuceMixture
-from bayesrank.models.mixture.verdicts import check_threshold
+from bayesrank.models.mixture.posterior import MixturePosterior
+from bayesrank.models.mixture.verdicts import check_threshold, classes_at
 from bayesrank.progress import tracked
 from bayesrank.simulate.settings import Values, generator
 
@@ -99,7 +100,9 @@ def plan_referees(
 def _count(model: PlackettLuceMixture, threshold: float, seed: int, **design: Any) -> dict:
     data, truth = simulate.referees(seed=seed, **design)
     fit = widened(model, data, model.methods["nuts"], Settings(seed, **_SAMPLING)).fit
-    accused = fit.referees(threshold)["verdict"] != "referee"
+    assert isinstance(fit, MixturePosterior)
+    # Short chains may fail the checks that one verdict needs, but they serve for an average.
+    accused = pd.Series(classes_at(fit.p_class, threshold) != "referee", truth.classes.index)
     careless = truth.classes != "referee"
     return {
         "items_per_referee": design["items_per_referee"],

@@ -1,11 +1,30 @@
-"""What the mixture predicts: the next ranking by a careful referee."""
+"""What the mixture predicts: the next ranking by a careful referee, or by one who is named."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
 
+from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
 from bayesrank.results.prediction.draws import PredictiveDraws
+
+
+def sharpness_levels() -> np.ndarray:
+    """Five Gauss-Hermite nodes of a standard normal over their weights: enough for one contest."""
+    node, weight = np.polynomial.hermite_e.hermegauss(5)
+    return np.array([node, weight / weight.sum()])
+
+
+def davidson_shift(log_draw: float, lead: np.ndarray, weight: np.ndarray) -> float:
+    """What to add to log δ, for pairs with these leads to be drawn as often as level ones are."""
+    apart, wanted = np.logaddexp(lead / 2, -lead / 2), expit(log_draw - np.log(2))
+    return brentq(
+        lambda shift: np.average(expit(log_draw + shift - apart), weights=weight) - wanted,
+        -1.0,
+        apart.max(),
+    )
 
 
 def of_careful_referee(
@@ -13,12 +32,13 @@ def of_careful_referee(
     camps: Sequence[np.ndarray],
     taste_share: np.ndarray,
     sharpness_sd: np.ndarray,
-    nodes: np.ndarray,
+    personal_sd: np.ndarray,
 ) -> PredictiveDraws:
-    """Give each draw one careful referee: a camp by the camps' shares, and a sharpness.
+    """Give each draw one careful referee: a camp by the camps' shares, a sharpness, and tastes.
 
-    Steps of irrational size spread both more evenly over the draws than random picks would.
+    Steps of irrational size spread the first two more evenly than random picks would.
     """
+    nodes = sharpness_levels()
     by_camp, by_node = (np.arange(predictive.n_draws) * np.sqrt([[2], [3]]) + 0.5) % 1
     camp = (taste_share.cumsum(axis=1)[:, :-1] < by_camp[:, None]).sum(axis=1)
     node = np.searchsorted(nodes[1].cumsum()[:-1], by_node)
@@ -26,6 +46,40 @@ def of_careful_referee(
     for number in range(1, len(camps)):
         strength[camp == number] = camps[number][camp == number]
     sharpness = np.exp(sharpness_sd * nodes[0, node])
+    if personal_sd.any():
+        own = np.random.default_rng(0).standard_normal(strength.shape)
+        strength = strength + (personal_sd / sharpness)[:, None] * own
     return replace(
         predictive, strength=replace(predictive.strength, draws=strength), sharpness=sharpness
     )
+
+
+def own_strengths(
+    likelihood: PanelLikelihood, camps: np.ndarray, mean: Parameters, draws: Iterable[Parameters]
+) -> np.ndarray:
+    """Draws by items: the strengths that a panel's only referee ranks by, if not at random.
+
+    They are the referee's expected multiple of each camp's (`camps` is draws by camps by items),
+    plus their own deviations.
+    """
+    rng, own = np.random.default_rng(0), np.empty((len(camps), camps.shape[2]))
+    attentive = np.array([1.0, 0, 1, 0, 0])
+
+    def loadings(parameters: Parameters) -> np.ndarray:
+        share = attentive * parameters.share
+        return likelihood.evaluate(parameters._replace(share=share)).loadings
+
+    if likelihood.model.personal:
+        deviations, seen = likelihood.deviations, np.unique(likelihood.item)
+        centre = likelihood.expected(mean.scores, loadings(mean))
+        at = deviations.linearised(centre, mean.personal_sd**2, centre)
+    for draw, parameters in enumerate(draws):
+        factors = loadings(parameters)
+        own[draw] = factors[:, 0] @ camps[draw]
+        if likelihood.model.personal:
+            expected = likelihood.expected(parameters.scores, factors)
+            sd = np.full(own.shape[1], parameters.personal_sd)
+            sd[seen] = np.sqrt(at.variance)
+            own[draw, seen] += deviations.run(expected, at.table, at.push)[1]
+            own[draw] += sd * rng.standard_normal(len(sd))
+    return own

@@ -1,4 +1,4 @@
-"""The mixture of careful, random and reversed referees as a PyMC model."""
+"""The mixture of referees as a PyMC model."""
 
 from functools import partial
 
@@ -10,140 +10,173 @@ from bayesrank.backend.op import Tensor, shared
 from bayesrank.backend.registering import register
 from bayesrank.data.connectivity import leagues
 from bayesrank.data.rankings import Rankings
+from bayesrank.errors import ModelError, Option
 from bayesrank.inference import sampler
 from bayesrank.inference.method import Settings
 from bayesrank.inference.sampled import SampledPosterior
+from bayesrank.models.dependence import has_repeats
 from bayesrank.models.mixture.distribution import MixtureContests
-from bayesrank.models.mixture.kernels.panel import Panel, sharpness_nodes
+from bayesrank.models.mixture.kernels.mixture import CAREFUL, FORWARD, REVERSED, SEMI
 from bayesrank.models.mixture.labels import relabel
+from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
 from bayesrank.models.mixture.model import PlackettLuceMixture
-from bayesrank.models.mixture.posterior import MixturePosterior, strength_names
-from bayesrank.models.mixture.priors import (
-    MirroredShare,
-    Share,
-    StartedNormal,
-    angle_unit,
-)
-from bayesrank.models.mixture.start import STRENGTH_SD, Start, find_start
-from bayesrank.models.mixture.verdicts import CLASSES
-from bayesrank.numerics.predictor import Predictor
+from bayesrank.models.mixture.pilot import Pilot
+from bayesrank.models.mixture.posterior import MixturePosterior, classes_of, strength_names
+from bayesrank.models.mixture.priors import MirroredShare, Share, StartedNormal, angle_unit
 from bayesrank.terms.design import Design
-from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables import hierarchy
 from bayesrank.terms.variables.effects import EffectVariables
 from bayesrank.terms.variables.linear_ops import linear_scores
 from bayesrank.terms.variables.transforms import Pooled, SoftPositive
 
+_TYPICAL_SHARPNESS_SD = 0.2
+_JITTER = 0.3
+_FEW_STRENGTHS = 100  # the strengths of camps move together, and so few can be decorrelated
+
 
 def build(spec: PlackettLuceMixture, data: Rankings, design: Design) -> pm.Model:
-    return _build(spec, data, design, fast=False)[0]
+    pilot = _pilot(spec, data, design)
+    everyone = PanelLikelihood.of(spec, data, design, pilot.likelihood.habit)
+    return _build(spec, design, pilot, everyone.linearised(pilot.parameters), mirrored=False)[0]
 
 
 def sample(
     spec: PlackettLuceMixture, data: Rankings, design: Design, settings: Settings
 ) -> MixturePosterior:
-    model, start = _build(spec, data, design, fast=True)
-    trace = sampler.sample(model, settings, start, relabel=partial(relabel, tastes=spec.tastes))
+    pilot = _pilot(spec, data, design)
+    likelihood = pilot.likelihood.linearised(pilot.parameters, rounds=1)
+    model, start = _build(spec, design, pilot, likelihood, mirrored=True)
+    adaptation = "low_rank" if spec.camps > 1 and pilot.strengths.size <= _FEW_STRENGTHS else "diag"
+    in_order = partial(relabel, tastes=spec.camps)
+    trace = sampler.sample(model, settings, start, _JITTER, relabel=in_order, adaptation=adaptation)
     return MixturePosterior.of(spec, data, design, SampledPosterior(trace))
 
 
+def _pilot(spec: PlackettLuceMixture, data: Rankings, design: Design) -> Pilot:
+    if spec.personal and not (data.has_referees and has_repeats(data, data.referee)):
+        raise ModelError(
+            "No referee sees an item twice, so a personal taste cannot be told from noise. Leave "
+            "out " + Option(personal=True) + ", or name the column of referees."
+        )
+    return Pilot.of(spec, data, design)
+
+
 def _build(
-    spec: PlackettLuceMixture, data: Rankings, design: Design, fast: bool
+    spec: PlackettLuceMixture,
+    design: Design,
+    pilot: Pilot,
+    likelihood: PanelLikelihood,
+    mirrored: bool,
 ) -> tuple[pm.Model, dict[str, np.ndarray]]:
     """Give the model, and its unconstrained starting point.
 
-    A `fast` model merges identical referees. It also lets the reversed outnumber the careful,
-    under a mirrored prior, so that no chain can stick at that bound; `relabel` folds it back.
+    A `mirrored` model lets the reversed outnumber the careful, under a mirrored prior, so that no
+    chain can stick at that bound; `relabel` folds it back.
     """
-    contests, predictor = lay_out(data, design)
-    panel = Panel.of(data, contests)
-    panel = panel.merged()[0] if fast else panel
-    effect_sd, referees = spec.prior.effect_sd(design), panel.count.sum()
-    start = find_start(panel, predictor, effect_sd, spec.tastes, spec.reversed)
-    information = hierarchy.information(panel.weighted(), predictor)[: data.n_items]
-    information = np.outer(start.taste_share, information)
-
+    data, panel, prior = likelihood.data, likelihood.panel, spec.prior
     with pm.Model(coords={"item": data.items.tolist()}) as model:
         effects = EffectVariables.add(
-            data, design, panel.weighted(), predictor, effect_sd, adjust=False
+            data, design, panel.weighted(), likelihood.predictor, pilot.effect_sd, adjust=False
         )
-        MixtureContests.observe(
-            panel.contests,
-            _scores(spec, effects, predictor, information, leagues(data), start),
-            _shares(spec, referees, fast),
+        parameters = Parameters(
+            _scores(spec, effects, pilot),
+            _shares(spec, panel.count.sum(), likelihood.habit, mirrored),
             _taste_shares(spec),
-            _sharpness_sd(spec),
-            pm.Normal("log_draw", 0, spec.prior.draw) if contests.has_draws else 0.0,
-            shared(sharpness_nodes(spec.sharpness), "sharpness_nodes"),
-            shared(panel.referee, "contests_referee"),
-            shared(panel.count, "referees_count"),
+            _small_sd("sharpness_sd", prior.sharpness_sd) if spec.sharpness else 0.0,
+            pm.Normal("log_draw", 0, prior.draw) if panel.contests.has_draws else 0.0,
+            _small_sd("personal_sd", prior.personal_sd) if spec.personal else 0.0,
         )
-    return model, _unconstrained(start, information, effects, referees)
+        MixtureContests.of(likelihood, parameters)
+    return model, _unconstrained(spec, pilot, effects)
 
 
-def _scores(
-    spec: PlackettLuceMixture,
-    effects: EffectVariables,
-    predictor: Predictor,
-    information: np.ndarray,
-    league: np.ndarray,
-    start: Start,
-) -> Tensor:
+def _scale_gain(pilot: Pilot) -> float:
+    """The part of the information in the strengths' scale that is left once sharpness may vary.
+
+    Few referees of many contests fix the strengths' pattern well, but not their scale: all could
+    be sharper. The strengths then sample best in a nearly non-centred form.
+    """
+    if not pilot.likelihood.model.sharpness:
+        return 1.0
+    known = pilot.information.sum() / 2 * pilot.strength_sd**2
+    return 1 / (1 + known * _TYPICAL_SHARPNESS_SD**2 / pilot.likelihood.panel.count.sum())
+
+
+def _scores(spec: PlackettLuceMixture, effects: EffectVariables, pilot: Pilot) -> Tensor:
     """Tastes by rows: each camp has its own strengths, and all share the effects."""
-    absorbed = effects.absorbed("strength", slice(None))
+    absorbed, league = effects.absorbed("strength", slice(None)), leagues(pilot.likelihood.data)
     sd, scores = pm.HalfNormal("strength_sd", spec.prior.strength_sd), []
-    for camp, name in enumerate(strength_names(spec.tastes)):
-        geometry = Pooled.parameters(name, information[camp], free_level=True, league=league)
-        first = shared(start.strengths[camp], f"{name}_start")
-        offset = pt.zeros(1) if absorbed is None else hierarchy.following(absorbed, sd, geometry[0])
-        parameters = [pt.zeros(1), sd, *geometry, offset, first]
+    gain = shared(_scale_gain(pilot), "scale_gain")
+    for camp, name in enumerate(strength_names(spec.camps)):
+        each, share, kinds, *rest = Pooled.parameters(
+            name, pilot.information[camp], free_level=True, league=league
+        )
+        first = shared(pilot.strengths[camp], f"{name}_start")
+        offset = pt.zeros(1) if absorbed is None else hierarchy.following(absorbed, sd, each)
+        parameters = [pt.zeros(1), sd, gain * each, share, gain * kinds, *rest, offset, first]
         strength = register(
             name, StartedNormal(), parameters, dims=("item",), default_transform=Pooled()
         )
         coefficients = pt.concatenate([strength, *effects.variables])
-        scores.append(linear_scores(coefficients, predictor, f"{name}_rows"))
+        scores.append(linear_scores(coefficients, pilot.likelihood.predictor, f"{name}_rows"))
     return pt.stack(scores)
 
 
-def _shares(spec: PlackettLuceMixture, referees: float, mirrored: bool) -> Tensor:
-    """The classes' shares, from that of semi-referees and the fraction of the rest who reverse."""
-    prior = spec.prior
+def _shares(spec: PlackettLuceMixture, referees: float, habit: bool, mirrored: bool) -> Tensor:
+    """The shares of the five kinds. Habit takes its part first, then chance, then reversal."""
+    prior, classes = spec.prior, classes_of(spec, habit)
+    copying = backward = fraction = 0.0
+    if habit:
+        copying = Share.add("habit_share", prior.habit, 2 * prior.careful, 1.0, referees)
+        backward = pm.Beta("habit_backward", 1, 1)
     semi = Share.add("semi_share", prior.semi, prior.careful, 1.0, referees)
-    parts = [1 - semi, semi]
     if spec.reversed:
         kind, most = (MirroredShare, 1.0) if mirrored else (Share, 0.5)
         fraction = kind.add("reversed_fraction", prior.reversed, 2 * prior.careful, most, referees)
-        parts = [(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction]
-    pm.modelcontext(None).add_coord("class", CLASSES[: len(parts)])
-    return pm.Deterministic("share", pt.stack(parts), dims="class")
+    rest = (1 - copying) * (1 - semi)
+    parts = [rest * (1 - fraction), (1 - copying) * semi, rest * fraction, copying]
+    pm.modelcontext(None).add_coord("class", list(classes.values()))
+    share = pm.Deterministic("share", pt.stack([parts[at] for at in classes]), dims="class")
+    reverse, copying = share[REVERSED] if spec.reversed else 0.0, share[-1] if habit else 0.0
+    return pt.stack(
+        [share[CAREFUL], share[SEMI], reverse, copying * (1 - backward), copying * backward]
+    )
 
 
 def _taste_shares(spec: PlackettLuceMixture) -> Tensor:
-    if spec.tastes == 1:
+    if spec.camps == 1:
         return np.ones(1)
-    pm.modelcontext(None).add_coord("taste", range(1, spec.tastes + 1))
-    return pm.Dirichlet("taste_share", np.full(spec.tastes, spec.prior.taste), dims="taste")
+    pm.modelcontext(None).add_coord("taste", range(1, spec.camps + 1))
+    return pm.Dirichlet("taste_share", np.full(spec.camps, spec.prior.taste), dims="taste")
 
 
-def _sharpness_sd(spec: PlackettLuceMixture) -> Tensor:
-    if not spec.sharpness:
-        return 0.0
-    return pm.HalfNormal("sharpness_sd", spec.prior.sharpness_sd, default_transform=SoftPositive())
+def _small_sd(name: str, scale: float) -> Tensor:
+    return pm.HalfNormal(name, scale, default_transform=SoftPositive())
 
 
 def _unconstrained(
-    start: Start, information: np.ndarray, effects: EffectVariables, referees: float
+    spec: PlackettLuceMixture, pilot: Pilot, effects: EffectVariables
 ) -> dict[str, np.ndarray]:
-    """The start in the units that the sampler moves in, near enough."""
-    effect, absorbed = effects.starting_at(start.effects)
-    strengths = start.strengths - hierarchy.following(absorbed, STRENGTH_SD, information)
+    """The pilot's point in the units that the sampler moves in, near enough."""
+    effect, absorbed = effects.starting_at(pilot.effects)
+    sd, information, share = pilot.strength_sd, pilot.information + 1e-6, pilot.share
+    strengths = pilot.strengths - hierarchy.following(absorbed, sd, information)
     level = np.average(strengths, axis=1, weights=information, keepdims=True)
-    strengths = (strengths - level) * np.sqrt(STRENGTH_SD**-2 + information / 2)
-    log_share = np.log(start.taste_share)
-    return dict(zip(strength_names(len(strengths)), strengths, strict=True)) | {
-        "strength_sd": np.log(STRENGTH_SD),
+    strengths = (strengths - level) * np.sqrt(sd**-2 + _scale_gain(pilot) * information / 2)
+    log_share, unit = np.log(pilot.taste_share), angle_unit(pilot.likelihood.panel.count.sum())
+    shares = {
+        "semi_share": share[SEMI] / share[:FORWARD].sum(),
+        "reversed_fraction": share[REVERSED] / (share[REVERSED] + share[CAREFUL]),
+        "habit_share": share[FORWARD:].sum(),
+    }
+    steps = {name: np.arcsin(np.sqrt(value)) / unit for name, value in shares.items()}
+    for name in ("sharpness_sd", "personal_sd"):
+        steps[name] = SoftPositive().parts * getattr(pilot, name) / getattr(spec.prior, name)
+    return {
+        **dict(zip(strength_names(spec.camps), strengths, strict=True)),
+        **{name: np.asarray(value) for name, value in steps.items()},
+        "strength_sd": np.log(sd),
         "effect": effect,
-        "semi_share": np.asarray(0.3 / angle_unit(referees)),
-        "reversed_fraction": np.asarray(0.1 / angle_unit(referees)),
+        "log_draw": np.asarray(pilot.log_draw),
         "taste_share": (log_share - log_share.mean())[:-1],
     }

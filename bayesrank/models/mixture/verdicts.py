@@ -1,14 +1,19 @@
 """The tables on referees that the posterior and the iterative detector share."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, Option
-from bayesrank.models.mixture.kernels.panel import Panel
+from bayesrank.models.mixture.evidence import agreeing_pairs, share_of
+from bayesrank.models.mixture.panel import Panel
 from bayesrank.numerics.contests import Contests
 
-CLASSES = ("referee", "semi-referee", "reversed")
+CLASSES = ("referee", "semi-referee", "reversed", "habit")
+DOUBTS = ("p_semi", "p_reversed", "p_habit")
+"""The columns that give the probabilities of the careless classes, in the same order."""
 
 
 def check_threshold(threshold: float) -> None:
@@ -18,10 +23,23 @@ def check_threshold(threshold: float) -> None:
         )
 
 
-def referee_table(data: Rankings, columns: dict[str, np.ndarray]) -> pd.DataFrame:
-    """Label columns by referee, and add what the data alone say of each."""
+def classes_at(p_class: np.ndarray, threshold: float) -> np.ndarray:
+    """Per referee, the likeliest careless class if it passes the threshold, and else "referee"."""
+    doubts = p_class[1:]
+    return np.array(CLASSES)[np.where(doubts.max(axis=0) > threshold, doubts.argmax(axis=0) + 1, 0)]
+
+
+def referee_table(
+    data: Rankings, columns: dict[str, np.ndarray], scores: np.ndarray
+) -> pd.DataFrame:
+    """Label columns by referee, and add the evidence; `scores` are the panel's, per entry."""
     panel = Panel.of(data, Contests.of(data))
     table = pd.DataFrame(columns, panel.labels)
+    contests = panel.total(np.ones(data.n_contests))
+    table["contests"] = contests if (contests % 1).any() else contests.astype(int)
+    table["agreement"] = share_of(
+        *map(panel.total, agreeing_pairs(scores, data.place, data.starts))
+    )
     if data.as_listed is not None:
         table["as_listed"] = panel.total(~data.as_listed) == 0
     if (panel.count != 1).any():
@@ -49,5 +67,22 @@ def most_doubted_first(referees: pd.DataFrame) -> pd.DataFrame:
     """Sort a table of referees, from a posterior or from the detector."""
     if "log_ratio" in referees:
         return referees.sort_values("log_ratio", kind="stable")
-    trust = -(referees["p_semi"] + referees["p_reversed"]).to_numpy()
-    return referees.iloc[trust.argsort(kind="stable")]
+    return referees.iloc[(-doubt(referees)).to_numpy().argsort(kind="stable")]
+
+
+def doubt(referees: pd.DataFrame) -> pd.Series:
+    """The probability of being careless in any way."""
+    return referees[referees.columns.intersection(DOUBTS)].sum(axis=1, skipna=False)
+
+
+def names_nobody(fit: Any) -> str:
+    """Why the fit withholds its verdicts, or nothing if it gives them."""
+    if not hasattr(fit, "p_class") or fit.diagnose().ok:
+        return ""
+    return "This fit failed its checks, so it names no referee as careless."
+
+
+def without_absent_classes(referees: pd.DataFrame) -> pd.DataFrame:
+    """Drop the probabilities of classes that the model lacks."""
+    absent = [name for name in DOUBTS[1:] if name in referees and not referees[name].any()]
+    return referees.drop(columns=absent)

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import gammaln
 
@@ -36,7 +37,7 @@ def test_it_equals_the_articles_algorithm_written_plainly(seed):
     log_ratio, strengths = as_in_the_article(data.item.reshape(-1, 5))
     fit = MODEL.fit(data, "iterative")
     table = fit.referees()
-    assert list(table.columns) == ["log_ratio", "verdict"]
+    assert list(table.columns) == ["log_ratio", "verdict", "contests", "agreement"]
     assert table["log_ratio"].to_numpy() == pytest.approx(log_ratio, abs=1e-3)
     assert ((table["verdict"] == "semi-referee") == (log_ratio < 0)).all()
     assert fit.strengths()["estimate"][data.items].to_numpy() == pytest.approx(strengths, abs=1e-3)
@@ -50,8 +51,9 @@ def test_effects_errors_and_moves_are_those_of_maximum_likelihood():
     fit = br.PlackettLuceMixture("x1").fit(data, "iterative")
     cleared = (fit.referees()["verdict"] == "referee").to_numpy()
     kept = br.BradleyTerry("x1").fit(data.subset(cleared[data.referee]), "mle")
-    assert fit.effects().to_numpy() == pytest.approx(kept.effects().to_numpy(), abs=1e-4)
-    assert fit.strengths().to_numpy() == pytest.approx(kept.strengths().to_numpy(), abs=1e-4)
+    pd.testing.assert_frame_equal(fit.effects(), kept.effects(), atol=1e-4)
+    ours, theirs = (each.strengths().drop(columns="contests") for each in (fit, kept))
+    pd.testing.assert_frame_equal(ours, theirs, atol=1e-4)
     moves = fit.rank_moves(br.BradleyTerry("x1").fit(data, "mle"))
     assert fit.rank_moves().to_numpy() == pytest.approx(moves.to_numpy(), abs=1e-4)
 

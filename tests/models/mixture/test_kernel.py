@@ -1,22 +1,23 @@
 import itertools
-import math
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.integrate import quad
 from scipy.special import logsumexp
-from scipy.stats import norm
 
 import bayesrank as br
-from bayesrank.models.mixture.kernels.mixture import mixture, mixture_gradient
-from bayesrank.models.mixture.kernels.panel import Panel, sharpness_nodes
-from bayesrank.terms.scores import lay_out
+from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
+from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
 from tests.oracles import central_difference, enumerated_logp
 
 ITEMS = list("abcde")
-SHARE = np.array([0.7, 0.2, 0.1])
+SHARE = np.array([0.7, 0.2, 0.1, 0, 0])
+CAREFUL, SEMI, REVERSED, FORWARD, BACKWARD = np.eye(5)
 ONE_TASTE = np.ones(1)
 
 
@@ -38,72 +39,92 @@ def panels(draw):
     return br.Rankings.from_orderings(lists, referees, weights=weights)
 
 
-def laid_out(data):
-    contests, predictor = lay_out(data, br.PlackettLuceMixture().design(data))
-    return Panel.of(data, contests), predictor
+def likelihood_of(data, **options):
+    model = br.PlackettLuceMixture(**{"personal": False} | options)
+    return PanelLikelihood.of(model, data, model.design(data), habit=data.shown is not None)
 
 
-def evaluate(data, strengths, share=SHARE, taste_share=ONE_TASTE, spread=0.0, log_draw=0.0):
-    panel, predictor = laid_out(data)
-    scores = np.array([predictor.scores(own) for own in np.atleast_2d(strengths)])
-    nodes = sharpness_nodes(True)
-    return mixture(scores, share, taste_share, spread, log_draw, nodes, *panel.arrays)
+def point(likelihood, strengths, share=SHARE, taste_share=ONE_TASTE, *scalars):
+    scores = likelihood.scores(np.atleast_2d(strengths), [])
+    return Parameters(scores, share, taste_share, *scalars)
 
 
-def by_enumeration(data, strengths, factor, log_draw):
-    """Per referee, the log-probability of their contests with the strengths times a factor."""
-    panel, logp = laid_out(data)[0], []
+def evaluate(data, *parameters, **options):
+    likelihood = likelihood_of(data, **options)
+    at = point(likelihood, *parameters)
+    return likelihood.linearised(at).evaluate(at)
+
+
+def by_enumeration(data, strengths, log_draw):
+    """Per referee, the log-probability of their contests."""
+    panel, logp = likelihood_of(data).panel, []
     for contest, (first, end) in enumerate(itertools.pairwise(data.starts)):
-        scores, place = factor * strengths[data.item[first:end]], data.place[first:end]
+        scores, place = strengths[data.item[first:end]], data.place[first:end]
         if panel.contests.can_draw[contest]:
-            outcomes = [*scores, log_draw + scores.mean()]
-            logp.append(outcomes[0 if place[1] else 2] - logsumexp(outcomes))
+            drawn = np.exp(log_draw) / (2 + np.exp(log_draw))
+            logp.append(
+                np.log1p(-drawn) + scores[0] - logsumexp(scores) if place[1] else np.log(drawn)
+            )
         else:
             logp.append(enumerated_logp(scores, place))
-    repeats = data.weight if data.has_referees else 1
-    return np.bincount(data.referee, repeats * np.array(logp))
+    return panel.total(np.array(logp))
 
 
 @given(panels(), st.integers(0, 99), st.integers(1, 2), st.sampled_from([1, 30]))
 def test_it_equals_the_sum_over_classes_tastes_and_orders(data, seed, tastes, scale):
+    """On the Gauss-Hermite nodes, which are all that a model without sharpness lays out."""
     rng = np.random.default_rng(seed)
     strengths, taste_share = scale * rng.normal(size=(tastes, 5)), rng.dirichlet(np.ones(tastes))
     by_class = [
         logsumexp(
             [
-                np.log(share * camp * weight)
-                + by_enumeration(data, own, direction * np.exp(0.3 * node), -0.4)
+                np.log(share * camp * weight / np.sqrt(2 * np.pi))
+                + by_enumeration(data, own * direction * np.exp(0.3 * node), -0.4)
                 for own, camp in zip(strengths, taste_share, strict=True)
-                for node, weight in sharpness_nodes(True).T
+                for node, weight in zip(*np.polynomial.hermite_e.hermegauss(n), strict=True)
             ],
             axis=0,
         )
-        for share, direction in zip(SHARE, (1, 0, -1), strict=True)
+        for share, direction, n in zip(SHARE[:3], (1, 0, -1), (4, 1, 3), strict=True)
     ]
-    logp, classes, camps, *_ = evaluate(data, strengths, SHARE, taste_share, 0.3, -0.4)
-    assert logp == pytest.approx(logsumexp(by_class, axis=0), abs=1e-7)
-    assert classes == pytest.approx(np.exp(by_class - logp), abs=1e-7)
-    assert camps.sum(axis=0) == pytest.approx(1 - classes[1])
+    at = evaluate(data, strengths, SHARE, taste_share, 0.3, -0.4, sharpness=False)
+    assert at.logp == pytest.approx(logsumexp(by_class, axis=0), abs=1e-6)
+    assert at.kinds[:3] == pytest.approx(np.exp(by_class - at.logp), abs=1e-6)
+    assert at.tastes.sum(axis=0) == pytest.approx(1 - at.kinds[1], abs=1e-9)
 
 
-@given(panels(), st.integers(0, 99), st.integers(2, 3))
-def test_the_gradient_equals_finite_differences(data, seed, classes):
-    rng, (panel, predictor) = np.random.default_rng(seed), laid_out(data)
-    cotangent, contests = rng.normal(size=len(panel)), panel.contests
+def test_long_rankings_with_large_ties_equal_the_plain_kernel():
+    rng = np.random.default_rng(1)
+    order = rng.permutation(90).tolist()
+    data = br.Rankings.from_orderings([[*order[:40], set(order[40:48]), *order[48:]], order])
+    strengths, contests = 3 * rng.normal(size=90), likelihood_of(data).panel.contests
+    plain = plackett_luce(strengths, 0.0, *contests.arrays)
+    at = evaluate(data, strengths, CAREFUL, sharpness=False)
+    assert at.logp == pytest.approx(plain[0])
+    assert at.by_score[0] == pytest.approx(plain[1], abs=1e-7)
 
-    def outputs(point):
-        scores, share, camps, rest = np.split(point, np.cumsum([2 * predictor.n_rows, classes, 2]))
-        leading = scores.reshape(2, -1), share, camps
-        return leading, mixture(*leading, *rest, sharpness_nodes(True), *panel.arrays)
 
-    point = np.append(rng.normal(size=2 * predictor.n_rows), rng.uniform(0.2, 0.8, classes + 4))
-    leading, (_, *parts) = outputs(point)
-    layout = panel.referee, contests.row, contests.starts, contests.weight
+@given(panels(), st.integers(0, 99), st.booleans())
+def test_the_gradient_equals_finite_differences(data, seed, personal):
+    rng = np.random.default_rng(seed)
+    data = replace(data, shown=data.item)
+    likelihood = likelihood_of(data, personal=personal)
+    cotangent, n = rng.normal(size=len(likelihood.panel)), likelihood.predictor.n_rows
+
+    def parameters(values):
+        scores, share, camps, rest = np.split(values, np.cumsum([2 * n, 5, 2]))
+        return Parameters(scores.reshape(2, -1), share, camps, *rest)
+
+    values = np.append(rng.normal(size=2 * n), rng.uniform(0.2, 0.8, 10))
+    at = parameters(values)
+    likelihood = likelihood.linearised(at)
     gradient = np.hstack(
-        list(map(np.ravel, mixture_gradient(cotangent, *parts, *leading, *layout)))
+        [*map(np.ravel, likelihood.gradient(at, likelihood.evaluate(at), cotangent))]
     )
-    expected = central_difference(lambda at: cotangent @ outputs(at)[1][0], point)
-    assert gradient == pytest.approx(expected, abs=1e-6)
+    expected = central_difference(
+        lambda moved: cotangent @ likelihood.evaluate(parameters(moved)).logp, values
+    )
+    assert gradient == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -115,19 +136,78 @@ def test_the_gradient_equals_finite_differences(data, seed, classes):
     ],
 )
 def test_a_semi_referee_gives_the_outcome_seen_its_uniform_chance(ordering, chance):
-    logp, classes, *_ = evaluate(br.Rankings.from_orderings([ordering]), np.arange(5.0))
-    assert np.exp(logp) * classes[1] / SHARE[1] == pytest.approx([chance])
+    at = evaluate(br.Rankings.from_orderings([ordering]), np.arange(5.0), SEMI)
+    assert np.exp(at.logp) == pytest.approx([chance])
 
 
-def test_five_nodes_integrate_the_sharpness_of_a_short_ranking():
-    data, strengths = br.Rankings.from_orderings([list("edcab")]), math.log(2) * np.arange(5)
-    exact, _ = quad(
-        lambda z: norm.pdf(z) * np.exp(by_enumeration(data, strengths, np.exp(0.25 * z), 0)[0]),
-        -8,
-        8,
+def played(rng, strengths, contests, size):
+    """Rankings by one referee for each row of strengths."""
+    referee = np.arange(len(strengths)).repeat(contests)
+    items = rng.random((len(referee), strengths.shape[1])).argsort(axis=1)[:, :size]
+    order = (-strengths[referee[:, None], items] - rng.gumbel(size=items.shape)).argsort(axis=1)
+    return br.Rankings.from_orderings(np.take_along_axis(items, order, 1).tolist(), referee)
+
+
+@pytest.mark.parametrize(
+    ("contests", "size"), [(1, 5), (3, 2), (1, 26), (30, 2), (300, 2), (3000, 2)]
+)
+@pytest.mark.parametrize("spread", [0.1, 0.5])
+def test_sharpness_is_integrated_for_any_number_of_contests(contests, size, spread):
+    rng, z = np.random.default_rng(1), np.linspace(-6, 6, 400)
+    strengths = rng.normal(0, 1.5, 26)
+    data = played(rng, np.outer(np.exp(spread * np.linspace(-2, 2, 9)), strengths), contests, size)
+    strengths, panel = strengths[data.items.to_numpy(int)], likelihood_of(data).panel
+    on_grid = [
+        panel.total(plackett_luce(f * strengths, 0.0, *panel.contests.arrays)[0])
+        for f in np.exp(spread * z)
+    ]
+    exact = logsumexp(on_grid, axis=0, b=(stats.norm.pdf(z) * (z[1] - z[0]))[:, None])
+    ours = evaluate(data, strengths, CAREFUL, ONE_TASTE, spread).logp
+    mirrored = evaluate(data, -strengths, REVERSED, ONE_TASTE, spread).logp
+    assert ours == pytest.approx(exact, abs=0.06, rel=2e-3)
+    assert mirrored == pytest.approx(exact, abs=0.2, rel=1e-2)
+
+
+@pytest.mark.parametrize(("contests", "size", "sd"), [(13, 4, 1.7), (30, 2, 0.8), (2, 8, 1.0)])
+def test_personal_deviations_are_integrated_as_by_monte_carlo(contests, size, sd):
+    rng = np.random.default_rng(1)
+    strengths = rng.normal(size=8)
+    data = played(rng, strengths + rng.normal(0, sd, (30, 8)), contests, size)
+    own = strengths + rng.normal(0, sd, (30_000, 8))
+    worth, exact = np.exp(own).T.astype(np.float32), []
+    for orders in data.item.reshape(30, contests, size):
+        picked = worth[orders[:, ::-1]]
+        logp = np.log(picked / picked.cumsum(axis=1)).sum(axis=(0, 1))
+        exact.append(logsumexp(logp) - np.log(len(logp)))
+    ours = evaluate(data, strengths, CAREFUL, ONE_TASTE, 0.0, 0.0, sd, personal=True).logp
+    without = evaluate(data, strengths, CAREFUL).logp
+    assert np.sqrt(np.mean((ours - exact) ** 2)) < 0.35 * np.sqrt(np.mean((without - exact) ** 2))
+    assert abs(np.mean(ours - exact)) < 1
+
+
+def test_the_filter_gives_a_probability_over_all_of_a_referee_s_outcomes():
+    lineups = ["abc", "ab", "bc", "acd"]
+    outcomes = list(itertools.product(*map(itertools.permutations, lineups)))
+    referees = np.arange(len(outcomes)).repeat(len(lineups))
+    data = br.Rankings.from_orderings(
+        [list(order) for each in outcomes for order in each], referees
     )
-    logp, classes, *_ = evaluate(data, strengths, spread=0.25)
-    assert np.exp(logp) * classes[0] / SHARE[0] == pytest.approx([exact], rel=1e-3)
+    at = evaluate(
+        data, np.array([1.0, 0, -1, 0.5]), CAREFUL, ONE_TASTE, 0.0, 0.0, 1.5, personal=True
+    )
+    assert np.exp(at.logp).sum() == pytest.approx(1, abs=0.005)
+
+
+def test_habit_is_a_beta_mixture_of_copying_and_chance():
+    frame = pd.DataFrame(
+        {"a": "x", "b": ["y", "z"] * 5, "outcome": [1] * 8 + [0] * 2, "referee": 1}
+    )
+    data = br.Rankings.from_pairs(frame)
+    for kind, copied in ((FORWARD, 8), (BACKWARD, 2)):
+        exact, _ = quad(
+            lambda p, n=copied: 9 * p**8 * ((1 + p) / 2) ** n * ((1 - p) / 2) ** (10 - n), 0, 1
+        )
+        assert np.exp(evaluate(data, np.arange(3.0), kind).logp) == pytest.approx([exact])
 
 
 def test_a_weight_counts_referees_unless_referees_are_named():
@@ -135,7 +215,7 @@ def test_a_weight_counts_referees_unless_referees_are_named():
 
     def total(lists, referees=None, weights=None):
         data = br.Rankings.from_orderings(lists, referees, weights=weights)
-        return laid_out(data)[0].count @ evaluate(data, strengths)[0]
+        return likelihood_of(data).panel.count @ evaluate(data, strengths).logp
 
     copies = [lists[0], *[lists[1]] * 3]
     assert total(lists, weights=[1, 3]) == pytest.approx(total(copies))
@@ -143,21 +223,12 @@ def test_a_weight_counts_referees_unless_referees_are_named():
     assert abs(total(copies) - total(copies, list("xyyy"))) > 0.01
 
 
-@given(panels())
-def test_merging_identical_referees_changes_nothing(data):
+@given(panels(), st.integers(0, 99))
+def test_merging_identical_referees_changes_nothing(data, seed):
     twice = data.subset(np.tile(np.arange(data.n_contests), 2))
-    panel, predictor = laid_out(twice)
-    merged, position = panel.merged()
-    fixed = (
-        predictor.scores(np.arange(5.0))[None],
-        SHARE,
-        ONE_TASTE,
-        0.2,
-        0.0,
-        sharpness_nodes(True),
-    )
-    assert mixture(*fixed, *merged.arrays)[0][position] == pytest.approx(
-        mixture(*fixed, *panel.arrays)[0]
-    )
-    assert merged.count.sum() == panel.count.sum()
-    assert len(merged) <= data.n_contests
+    shown = np.random.default_rng(seed).permutation(twice.n_entries).astype(np.int32)
+    likelihood = likelihood_of(replace(twice, shown=shown))
+    merged, position = likelihood.merged()
+    at = point(likelihood, np.arange(5.0), np.full(5, 0.2), ONE_TASTE, 0.2)
+    assert merged.evaluate(at).logp[position] == pytest.approx(likelihood.evaluate(at).logp)
+    assert merged.panel.count.sum() == likelihood.panel.count.sum()

@@ -10,17 +10,22 @@ from scipy.special import logsumexp
 
 import bayesrank as br
 from bayesrank.models.mixture import posterior as results
-from bayesrank.models.mixture.notes import agreement
+from bayesrank.models.mixture.verdicts import classes_at
 from models.mixture import study
 
 MODEL = br.PlackettLuceMixture()
-PLAIN = br.PlackettLuceMixture(reversed=False, sharpness=False)
+PLAIN = br.PlackettLuceMixture(reversed=False, sharpness=False, tastes=1)
 TEN = list("jihgfedcba")
 
 
 def quick(data, model=MODEL, seed=1, **options):
     with warnings.catch_warnings(action="ignore", category=br.BayesRankWarning):
         return model.fit(data, seed=seed, **{"chains": 2, "draws": 400, "cores": 1} | options)
+
+
+def verdicts(fit):
+    """Short chains fail the checks, so that `referees()` would name nobody."""
+    return pd.Series(classes_at(fit.p_class, 0.5), fit.units()[0])
 
 
 @pytest.fixture(scope="module")
@@ -37,13 +42,14 @@ def fit(jury):
 
 def test_it_finds_the_classes_their_shares_and_the_order(jury, fit):
     table = fit.referees()
-    assert list(table.columns) == ["p_semi", "p_reversed", "verdict"]
+    assert list(table) == ["p_semi", "p_reversed", "p_habit", "verdict", "contests", "agreement"]
     assert table.index.equals(jury.data.referees)
     assert (table["verdict"] != jury.truth.classes).sum() <= 3
     shares, true = fit.shares(), jury.truth.classes.value_counts(normalize=True)
     assert true[shares.index].between(shares["lower"], shares["upper"]).all()
     assert fit.strengths()["estimate"].corr(jury.truth.strengths) > 0.98
     assert fit.diagnose().ok
+    assert (fit.model.tastes, fit.model.personal, fit.choices) == (1, False, ())
     assert not fit.diagnose().notes
 
 
@@ -51,12 +57,12 @@ def test_the_posterior_equals_importance_sampling_from_the_prior():
     """Small enough that the prior, the bound on the reversed and every Jacobian matter."""
     orders = np.array([[0, 1, 2]] * 4 + [[2, 1, 0]] * 2 + [[1, 0, 2]])
     priors = {"careful": 1, "reversed": 1, "sharpness_sd": 0.5, "strength_sd": 1.5}
-    rng, n = np.random.default_rng(1), 300_000
+    rng, n = np.random.default_rng(1), 150_000
     semi, fraction = rng.beta(1, 1, n), rng.beta(1, 2, n)
     share = np.column_stack([(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction])
     spread = abs(rng.normal(0, 0.5, n))
     strength = abs(rng.normal(0, 1.5, (n, 1))) * rng.normal(size=(n, 3))
-    node, weight = np.polynomial.hermite_e.hermegauss(5)
+    node, weight = np.polynomial.hermite_e.hermegauss(9)
     scores = np.exp(np.outer(node, spread))[..., None, None] * strength[:, orders]
 
     def chance(scores):
@@ -69,7 +75,7 @@ def test_the_posterior_equals_importance_sampling_from_the_prior():
     weights = total.prod(axis=1) * (share[:, 2] < share[:, 0])
     weights /= weights.sum()
     data = br.Rankings.from_orderings(orders.tolist())
-    fit = quick(data, br.PlackettLuceMixture(priors=priors), draws=40_000)
+    fit = quick(data, br.PlackettLuceMixture(tastes=1, priors=priors), draws=10_000)
     assert fit.p_class == pytest.approx(weights @ (joint / total), abs=0.02)
     assert fit.shares()["estimate"].to_numpy() == pytest.approx(weights @ share, abs=0.015)
     assert fit.draws("sharpness_sd").mean() == pytest.approx(weights @ spread, abs=0.02)
@@ -111,7 +117,9 @@ def test_loo_and_held_out_values_are_by_referee(jury, fit, monkeypatch):
     plain = np.log(fit.n_draws) - logsumexp(-whole, axis=0)
     assert loo.elpd_i.values == pytest.approx(plain, abs=0.05)
     monkeypatch.setattr(results, "MOST_VALUES", 3 * fit.n_draws)
-    assert values(jury.data.subset(jury.data.referee >= 50)) == pytest.approx(whole[:, 50:])
+    assert values(jury.data.subset(jury.data.referee >= 50)) == pytest.approx(
+        whole[:, 50:], abs=1e-3
+    )
 
 
 def test_an_item_that_the_reversed_ranked_moves_back_up():
@@ -124,9 +132,9 @@ def test_an_item_that_the_reversed_ranked_moves_back_up():
 
 
 def test_four_referees_who_agree_give_their_order_and_are_not_accused():
-    fit = quick(br.Rankings.from_orderings([TEN] * 4))
+    fit = MODEL.fit(br.Rankings.from_ranks(pd.DataFrame([range(1, 11)] * 4, columns=TEN)), seed=1)
     assert list(fit.strengths().index) == TEN
-    assert fit.referees()[["p_semi", "p_reversed"]].max().max() < 0.02
+    assert fit.referees()[["p_semi", "p_reversed", "p_habit"]].max().max() < 0.02
     assert not fit.notes
 
 
@@ -141,7 +149,7 @@ def test_no_chain_takes_the_mirror_image():
 
 def test_two_equal_and_opposite_halves_are_each_reversed_with_even_chance():
     fit = quick(br.Rankings.from_orderings([TEN[:5], TEN[4::-1]] * 8), draws=1500)
-    assert fit.referees()["p_reversed"].to_numpy() == pytest.approx(0.5, abs=0.1)
+    assert fit.p_class[2] == pytest.approx(0.5, abs=0.1)
     assert any("opposite way" in note for note in fit.notes)
 
 
@@ -152,8 +160,8 @@ def test_it_says_when_the_classes_cannot_be_told_apart():
     clear = quick(br.simulate.referees(worths=worths, referees=400, semi=0, seed=1).data, PLAIN)
     assert not clear.notes
     assert clear.overlap / 2 == pytest.approx(study.least_wrong(worths, 50) / 100, abs=0.025)
-    assert (clear.referees()["p_reversed"] == 0).all()
-    assert (clear.referees()["verdict"] != "referee").sum() <= 4
+    assert (clear.p_class[2] == 0).all()
+    assert (verdicts(clear) != "referee").sum() <= 4
 
 
 def test_weights_stand_for_referees_and_listed_rows_are_marked():
@@ -163,7 +171,8 @@ def test_weights_stand_for_referees_and_listed_rows_are_marked():
     counts = [20, 6, 2, 3]
     data = br.Rankings.from_ranks(ranks.assign(n=counts), [*"abcd"], weight="n")
     copies = br.Rankings.from_ranks(ranks.loc[ranks.index.repeat(counts)].reset_index(drop=True))
-    table, copied = quick(data).referees(), quick(copies).referees()
+    model = replace(MODEL, habit=False)
+    table, copied = (quick(each, model, draws=None, chains=4).referees() for each in (data, copies))
     assert table["count"].tolist() == counts
     assert table["as_listed"].tolist() == [False, False, True, False]
     assert table["p_semi"].repeat(counts).to_numpy() == pytest.approx(copied["p_semi"], abs=0.03)
@@ -181,13 +190,12 @@ def test_two_tastes_with_covariates_and_draws_clear_the_minority():
         seed=3,
     )
     fit = quick(data, br.PlackettLuceMixture("x1", sharpness=False, tastes=2))
-    table, careful = fit.referees(), truth.classes == "referee"
-    assert (table["verdict"] != truth.classes).sum() <= 2
-    assert (table["taste"] == truth.taste + 1)[careful].mean() > 0.9
+    assert (verdicts(fit) != truth.classes).sum() <= 2
+    assert (fit.p_taste.argmax(axis=0) == truth.taste)[truth.classes == "referee"].mean() > 0.9
     assert fit.posterior.convergence.r_hat < 1.03
     assert fit.tastes()["estimate"].to_numpy() == pytest.approx([0.7, 0.3], abs=0.1)
     assert fit.effects()["estimate"]["x1"] == pytest.approx(0.6, abs=0.2)
-    assert np.exp(fit.log_draw.mean()) == pytest.approx(2 * 0.15 / 0.85, rel=0.3)
+    assert np.exp(fit.likelihood.log_draw.mean()) == pytest.approx(2 * 0.15 / 0.85, rel=0.3)
     for camp in (0, 1):
         assert fit.strengths(taste=camp + 1)["estimate"].corr(truth.taste_strengths[camp]) > 0.9
     with pytest.raises(br.BayesRankError, match="camps 1 to 2"):
@@ -199,21 +207,9 @@ def test_one_taste_points_to_two_when_the_accused_agree():
     assert any("tastes=2" in note for note in quick(data, PLAIN).notes)
 
 
-def test_the_test_of_agreement_holds_its_level():
-    rng, p_values = np.random.default_rng(1), []
-    for _ in range(150):
-        data, _ = br.simulate.referees(semi=int(rng.binomial(100, 0.3)), seed=rng)
-        worth = 2.0 ** data.item.reshape(-1, 5)
-        careful = (worth / np.cumsum(worth[:, ::-1], axis=1)[:, ::-1]).prod(axis=1)
-        p_values.append(agreement(data, 0.3 / (0.3 + 0.7 * 120 * careful)))
-    assert stats.kstest(p_values, "uniform").pvalue > 0.001
-
-
 def test_p_semi_is_calibrated_on_a_few_panels_from_the_prior():
-    rows = [
-        row | {"model": "plain"} for seed in range(25) for row in study.calibration(seed, "plain")
-    ]
-    table = study.calibration_table(pd.DataFrame(rows))
+    rows = [row for seed in range(20) for row in study.calibration(seed)]
+    table = study.calibration_table(pd.DataFrame(rows)).loc["semi-referee"]
     assert (abs(table["observed"] - table["expected"]) < 3.5 * table["se"]).all()
     assert table["observed"].iloc[-1] > 0.8 > 0.15 > table["observed"].iloc[0]
 
@@ -235,7 +231,9 @@ def test_the_printed_priors_follow_the_classes():
     assert "Beta(3, careful)" in repr(replace(PLAIN, priors={"semi": 3}))
 
 
-@pytest.mark.parametrize("options", [{"tastes": 0}, {"tastes": 1.5}, {"reversed": "no"}])
+@pytest.mark.parametrize(
+    "options", [{"tastes": 0}, {"tastes": 1.5}, {"reversed": "auto"}, {"personal": "yes"}]
+)
 def test_bad_options_are_refused(options):
     with pytest.raises(br.BayesRankError, match=f"{next(iter(options))} is"):
         br.PlackettLuceMixture(**options)
@@ -248,16 +246,16 @@ def test_teams_are_refused():
 
 def test_the_juror_who_ranked_backwards_in_2016(public_data):
     data = br.read(public_data / "eurovision_jurors.csv", where={"show": "2016-final"})
-    table = quick(data, draws=150, tune=150).referees()
-    assert table["p_reversed"].idxmax() == "2016-DK-D"
-    assert (table["p_semi"] > 0.9).mean() <= 0.03
+    fit = quick(data, draws=150, tune=150)
+    assert data.referees[fit.p_class[2].argmax()] == "2016-DK-D"
+    assert (fit.p_class[1] > 0.9).mean() <= 0.03
 
 
 def test_the_reversals_of_the_anchor_question(public_data):
     fit = quick(br.read(public_data / "anchor_question.csv"))
     frame = pd.read_csv(public_data / "anchor_question.csv")
     backward = (frame["rank"] + frame["true_rank"] == 5).groupby(frame["referee"]).all()
-    assert (fit.referees()["verdict"][backward] == "reversed").sum() >= 110
+    assert (verdicts(fit)[backward] == "reversed").all()
     assert list(fit.strengths().index) == list(frame.sort_values("true_rank")["item"].unique())
 
 

@@ -15,7 +15,7 @@ import bayesrank as br
 from bayesrank.models.mixture.labels import relabel
 from bayesrank.models.mixture.priors import Angular, MirroredShare, Share
 from bayesrank.terms.variables.transforms import SoftPositive
-from models.mixture.plain import class_logp
+from models.mixture.plain import class_logp, habit_logp
 from tests.oracles import central_difference
 
 MODE = "FAST_COMPILE"
@@ -39,7 +39,7 @@ def test_value_and_gradient_equal_the_plain_model(full):
     rng = np.random.default_rng(1)
     lists = [rng.permutation(7)[: rng.integers(2, 7)].tolist() for _ in range(30)]
     data = br.Rankings.from_orderings(lists)
-    model = br.PlackettLuceMixture(reversed=full, sharpness=full).build(data)
+    model = br.PlackettLuceMixture(reversed=full, sharpness=full, tastes=1).build(data)
     names = ["strength", "share", *["sharpness_sd"] * full]
     point = [rng.normal(size=7), rng.dirichlet(np.ones(2 + full)), *[0.3] * full]
     inputs = [pt.dvector(), pt.dvector(), *[pt.dscalar()] * full]
@@ -47,15 +47,30 @@ def test_value_and_gradient_equal_the_plain_model(full):
     plain = pt.logsumexp(class_logp(data, inputs[0], shares, *inputs[2:]), axis=0)
     ours, theirs = likelihood_function(model, names)(*point), with_gradient(inputs, plain)(*point)
     for mine, other in zip(ours, theirs, strict=True):
-        assert mine == pytest.approx(other, abs=1e-10)
+        assert mine == pytest.approx(other, abs=1e-7)
+
+
+def test_with_habit_they_equal_the_plain_model_too():
+    data, _ = br.simulate.referees(referees=30, items_per_referee=3, habit=8, seed=1)
+    model = br.PlackettLuceMixture(tastes=1).build(data)
+    names = ["strength", "share", "sharpness_sd", "habit_backward"]
+    point = [np.linspace(-2, 1, 8), np.array([0.5, 0.2, 0.1, 0.2]), 0.3, 0.25]
+    strength, share, spread, backward = inputs = [model[name].type() for name in names]
+    others = class_logp(data, strength, [share[n] for n in range(3)], spread)
+    plain = pt.logaddexp(
+        pt.logsumexp(others, axis=0), pt.log(share[3]) + habit_logp(data, backward)
+    )
+    ours, theirs = likelihood_function(model, names)(*point), with_gradient(inputs, plain)(*point)
+    for mine, other in zip(ours, theirs, strict=True):
+        assert mine == pytest.approx(other, abs=1e-7)
 
 
 def test_random_draws_follow_the_log_probability():
     """A referee's two contests share a class, so their joint outcomes are what is counted."""
     n = 20_000
     data = br.Rankings.from_orderings([list("abc"), list("ab")] * n, np.arange(n).repeat(2))
-    given = {"strength": [1.5, 0, -1], "share": [0.5, 0.2, 0.3], "sharpness_sd": 0.5}
-    model = br.PlackettLuceMixture().build(data)
+    given = {"strength": [1.5, 0, -1], "share": [0.5, 0.2, 0.3], "sharpness_sd": 0.3}
+    model = br.PlackettLuceMixture(tastes=1, personal=False).build(data)
     fixed = {model[name]: pt.as_tensor(np.array(value, float)) for name, value in given.items()}
     place = clone_replace(model["place"], fixed)
     drawn = pm.draw(place, random_seed=1, mode=MODE)

@@ -1,0 +1,114 @@
+"""The mixture's tests of itself: do the accused agree with themselves, or with each other?"""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import chdtrc
+
+from bayesrank.inference.widening import Candidate, Finding, Widening
+from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
+from bayesrank.models.dependence import dependence, has_repeats
+from bayesrank.models.mixture.kernels.mixture import CAREFUL, FORWARD, REVERSED, SEMI
+from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
+from bayesrank.models.mixture.pilot import Pilot
+
+MOST_TASTES = 10
+
+_LEAST_ACCUSED = 3, 5  # for a second camp, and for more
+_CLEARLY, _POSSIBLY = 0.001, 0.25  # p-values of the test that the accused agree
+_LEAST_CLEARED = 0.25
+_LEAST_GAIN = 0.005  # in log evidence, per referee: a large panel shows any small misfit
+_MIRROR_CORRELATION = -0.9
+
+
+class PersonalTastes(Widening):
+    option = "personal"
+
+    def test(self, candidate: Candidate) -> Finding | None:
+        data = candidate.data
+        if not (data.has_referees and has_repeats(data, data.referee)):
+            return None
+        pilot = Pilot.of(candidate.model, data, candidate.design)
+        everyone = PanelLikelihood.of(
+            candidate.model, data, candidate.design, pilot.likelihood.habit
+        )
+        at, contests = everyone.evaluate(pilot.parameters), everyone.deviations.contests
+        expected = everyone.expected(pilot.parameters.scores, at.loadings)
+        residual = plackett_luce(expected, 0.0, *contests.arrays)[1]
+        residual *= 1 - at.kinds[FORWARD:].sum(axis=0)[everyone.panel.side_referee]
+        if not (found := dependence(data, data.referee, residual)).matters:
+            return None
+        return Finding(
+            True,
+            "Referees agree with themselves more than with the panel (a design effect of "
+            f"{found.design_effect:.1f}), so each was given tastes of their own.",
+        )
+
+
+class Camps(Widening):
+    option = "tastes"
+    plain = 1
+
+    def test(self, candidate: Candidate) -> Finding | None:
+        pilot = Pilot.of(candidate.model, candidate.data, candidate.design)
+        while len(pilot.strengths) < MOST_TASTES and (wider := _with_a_needed_camp(pilot)):
+            pilot = wider
+        if (camps := len(pilot.strengths)) == 1:
+            return None
+        return Finding(
+            camps,
+            "Referees who looked careless agree with each other, so the panel was split into "
+            f"{camps} camps of taste.",
+        )
+
+
+def _with_a_needed_camp(pilot: Pilot) -> Pilot | None:
+    """Real panels gain in evidence from camp after camp, so the accused must also agree.
+
+    The test of that is weak for a small minority. So for a second camp, it is enough that they
+    possibly agree, if the camp clears many of them.
+    """
+    kinds, count = pilot.evaluation.kinds, pilot.likelihood.panel.count
+    accused, is_split = count * (kinds[SEMI] + kinds[REVERSED] > 0.5), len(pilot.strengths) > 1
+    if accused.sum() < _LEAST_ACCUSED[is_split]:
+        return None
+    p_value = agreement(pilot.likelihood, pilot.parameters)
+    if p_value > (_CLEARLY if is_split else _POSSIBLY):
+        return None
+    wider = pilot.with_another_camp()
+    cleared = np.average(wider.evaluation.kinds[CAREFUL] > 0.5, weights=accused)
+    is_likelier = wider.log_evidence - pilot.log_evidence > _LEAST_GAIN * count.sum()
+    is_needed = p_value < _CLEARLY or cleared >= _LEAST_CLEARED
+    return wider if is_likelier and is_needed and not _has_mirror_image(wider) else None
+
+
+def _has_mirror_image(pilot: Pilot) -> bool:
+    """Whether one camp is just another in reverse, for which there is a class already."""
+    if not pilot.likelihood.model.reversed:
+        return False
+    centred = pilot.strengths - pilot.strengths.mean(axis=1, keepdims=True)
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12
+    return bool((centred @ centred.T).min() < _MIRROR_CORRELATION)
+
+
+def agreement(likelihood: PanelLikelihood, parameters: Parameters) -> float:
+    """The p-value of the score test that the random, and the reversed, favour no item.
+
+    Weighting everyone by the class's probability leaves the score unbiased. Testing only the
+    accused would not, since they were picked for disagreeing with the rest.
+    """
+    panel, contests = likelihood.panel, likelihood.panel.decisive
+    kinds = likelihood.evaluate(parameters).kinds
+    level = plackett_luce(0 * parameters.scores[0], 0.0, *contests.arrays)[1]
+    slopes = {SEMI: level * contests.weight.repeat(contests.sizes)}
+    if likelihood.model.reversed:
+        only = np.where(np.arange(len(kinds)) == REVERSED, 1.0, 0.0)
+        slopes[REVERSED] = likelihood.evaluate(parameters._replace(share=only)).by_score.sum(axis=0)
+    p_values = []
+    for kind, slope in slopes.items():
+        cells = slope * kinds[kind, panel.side_referee], (likelihood.item, panel.side_referee)
+        leaning = csr_array(cells, (likelihood.data.n_items, len(panel)))
+        score, variance = leaning @ panel.count, leaning.power(2) @ panel.count
+        ratios = score[variance > 0] ** 2 / variance[variance > 0]
+        freedom = len(ratios) - 1
+        p_values.append(chdtrc(freedom, freedom * ratios.mean()) if freedom > 0 else 1.0)
+    return float(min(len(p_values) * min(p_values), 1.0))
