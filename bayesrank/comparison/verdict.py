@@ -131,7 +131,7 @@ def _agreement(evidence: Evidence, names: list[str]) -> Iterator[str]:
     if names:
         references = joined(list({evidence.effects.reference[name]: None for name in names}))
         converted = any(to_log_odds(evidence.fits[name]) != 1 for name in names)
-        leeway = "chance" + " and the error of converting between scales" * converted
+        leeway = "chance and the error of converting between scales" if converted else "chance"
         yield f"The effects of {joined(names)} agree with those of {references}, within {leeway}."
 
 

@@ -44,9 +44,8 @@ class BradleyTerry(StrengthSpecification):
         "ranking" is exact. "pairwise" is the product over pairs of Jeon (2012); its posterior is
         too narrow on contests of more than two.
     adjust
-        Let the prior mean of a strength depend on the item's own means of the conditions,
-       , so that effects
-        stay unbiased where better items have better covariates.
+        Let the prior mean of a strength depend on the item's own means of the conditions, so that
+        effects stay unbiased where better items have better covariates.
     drift
         A column of dates, or of numbers such as seasons. Each strength then follows a random walk
         along it, whose speed is learnt; see `Fit.history`.
