@@ -44,6 +44,12 @@ class LogLikelihood(ABC):
         points = (point + sign * each for each in deviations.T for sign in (1, -1))
         return sum((self.evaluate(each)[1] for each in points), 0 * point) / (2 * len(deviations.T))
 
+    def linear_in(
+        self, point: np.ndarray, deviations: np.ndarray
+    ) -> tuple["LogLikelihood", np.ndarray, np.ndarray]:
+        """The likelihood with scores that are linear in the deviations, its point, and those."""
+        return self, point, deviations
+
     def start(self) -> np.ndarray:
         return np.zeros(len(self.unit))
 

@@ -240,9 +240,12 @@ class Search:
         assert found.deviations is not None
         precision, size = found.precision, len(self.objective.unit)
         count = max(WIDTH, found.deviations.shape[1] // 8)
-        point, nonlinear = found.mean[:size], np.zeros((len(precision), 2, count))
-        for column, deviation in enumerate(found.deviations[:size, :count].T.copy()):
-            up, down = (self.objective.evaluate(point + s * deviation)[1] for s in (1, -1))
+        objective, point, deviations = self.objective.linear_in(
+            found.mean[:size], found.deviations[:size]
+        )
+        nonlinear = np.zeros((len(precision), 2, count))
+        for column, deviation in enumerate(deviations[:, :count].T.copy()):
+            up, down = (objective.evaluate(point + s * deviation)[1] for s in (1, -1))
             nonlinear[:size, 0, column] = (up + down) / 2
             nonlinear[:size, 1, column] = (up - down) / 2 + precision.information.times(deviation)
         nonlinear[:, 0] -= nonlinear[:, 0].mean(axis=1, keepdims=True)

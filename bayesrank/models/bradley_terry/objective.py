@@ -96,18 +96,10 @@ class PlackettLuceObjective(LogLikelihood):
         return self._information(InformationFactors.at(self._picks, *self._scores(point)))
 
     def averaged(self, point: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, Information]:
-        at, slopes = self._averaged_factors(point, deviations)
+        blocks = map(self._block_scores, blocks_of(deviations))
+        at, slopes = InformationFactors.averaged(self._picks, *self._scores(point), blocks)
         gradient = self.mean_gradient(point, deviations) if at.ties else self._gather(*slopes)
         return gradient, self._information(at)
-
-    def mean_information(self, point: np.ndarray, deviations: np.ndarray) -> Information:
-        return self._information(self._averaged_factors(point, deviations)[0])
-
-    def _averaged_factors(
-        self, point: np.ndarray, deviations: np.ndarray
-    ) -> tuple[InformationFactors, tuple[np.ndarray, float]]:
-        blocks = map(self._block_scores, blocks_of(deviations))
-        return InformationFactors.averaged(self._picks, *self._scores(point), blocks)
 
     def _information(self, at: InformationFactors) -> Information:
         on_blocks = OnBlocks(

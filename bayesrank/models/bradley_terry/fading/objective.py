@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, kron
 
+from bayesrank.backend.simd import WIDTH
 from bayesrank.likelihoods.objective import LogLikelihood
 from bayesrank.models.bradley_terry.fading.steps import Steps, factors_of, scaled
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.bradley_terry.objective import PlackettLuceObjective
 from bayesrank.numerics.coarse_preconditioner import CoarseGrid
-from bayesrank.numerics.information import Information
+from bayesrank.numerics.information import Information, OnBlocks
 from bayesrank.numerics.linear import row_gradient
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.variances import Uncertainty
@@ -72,10 +73,26 @@ class FadingObjective(LogLikelihood):
         return replace(linear.information(origin), coarse_grid=self._coarse_grid)
 
     def averaged(self, point: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, Information]:
-        linear, origin = self._linearised(point)
-        information = linear.mean_information(origin, deviations)
-        information = replace(information, coarse_grid=self._coarse_grid)
-        return self.mean_gradient(point, deviations), information
+        """The scores' uncertainty pulls each log factor down by tr(HΣ), and informs it as much."""
+        linear, origin, deviations = self.linear_in(point, deviations)
+        linear_gradient, information = linear.averaged(origin, deviations)
+        gradient = self.mean_gradient(point, deviations)
+        from_step_on = (linear_gradient - gradient)[self.ratios]
+        traces = np.maximum(-np.diff(from_step_on, append=0.0), 0.0)
+        root = np.zeros((len(traces), len(point)))
+        root[:, self.ratios] = np.tri(len(traces)) * np.sqrt(traces)[:, None]
+        return gradient, replace(_plus_square(information, root), coarse_grid=self._coarse_grid)
+
+    def linear_in(
+        self, point: np.ndarray, deviations: np.ndarray
+    ) -> tuple[LogLikelihood, np.ndarray, np.ndarray]:
+        """The deviations become those given the log ratios, as they are given the SDs.
+
+        The coefficients trade off with the ratios along a curve, which a Gaussian would leave.
+        """
+        given, count = deviations[self.ratios], deviations.shape[1]
+        deviations = deviations - deviations @ np.linalg.pinv(given) @ given
+        return *self._linearised(point), deviations * np.sqrt(count / (count - len(given)))
 
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
         linear, origin = self._linearised(point)
@@ -102,3 +119,19 @@ class FadingObjective(LogLikelihood):
     @cached_property
     def _coarse_grid(self) -> CoarseGrid:
         return CoarseGrid(self.plain.contests, self.plain.predictor, self.plain.n_items)
+
+
+def _plus_square(information: Information, root: np.ndarray) -> Information:
+    """With `root.T @ root` added, for a root of few rows."""
+    blocks, matrix, count = information.blocks, information.matrix, len(root)
+    return replace(
+        information,
+        times=lambda vector: information.times(vector) + root.T @ (root @ vector),
+        noise=lambda rng: information.noise(rng) + root.T @ rng.standard_normal(count),
+        diagonal=information.diagonal + (root**2).sum(axis=0),
+        matrix=matrix and (lambda: matrix() + root.T @ root),
+        on_blocks=OnBlocks(
+            lambda block: blocks.times(block) + root.T @ (root @ block),
+            lambda rng: blocks.noise(rng) + root.T @ rng.standard_normal((count, WIDTH)),
+        ),
+    )
