@@ -50,6 +50,9 @@ class Population:
         """A single draw."""
         return cls(values[None], np.array([mean]), np.array([sd]))
 
+    def take(self, draws: np.ndarray) -> Self:
+        return type(self)(self.draws[draws], self.mean[draws], self.sd[draws])
+
     def known(self, counts: Counts, cases: Cases) -> np.ndarray:
         """Levels by cases."""
         return self.draws.T[counts.known[:, None], cases.draw]

@@ -32,7 +32,7 @@ def overview(digest: Digest) -> Page:
     if digest.is_overconfident:
         told += (composite := composite_notes(fit.data, fit.model.likelihood))
         cautions.append(Statement("These intervals are too narrow", " ".join(composite)))
-    limits = [note for note in diagnosis.notes if note not in told]
+    limits = [*diagnosis.choices, *(note for note in diagnosis.notes if note not in told)]
     if fit.design.effect_names:
         limits.append("Effects are associations in these data; they need not be causes.")
     return Page(

@@ -117,6 +117,7 @@ def test_contests_without_their_prompt_can_be_dropped(people, tmp_path):
 def test_the_report_gives_the_reliability_and_no_table_of_deviations(people):
     page = people.report()
     assert "The reliability is" in page
+    assert "Views of the items differ" in page
     assert "Leaderboard: item:referee" not in page
 
 

@@ -17,6 +17,7 @@ from bayesrank.numerics.predictor import one_hot
 from bayesrank.numerics.segments import starts_of
 from bayesrank.results.prediction import chances as engine
 from bayesrank.results.prediction.draws import PredictiveDraws
+from bayesrank.results.prediction.intervals import win_intervals
 from bayesrank.results.prediction.lineups import Lineups
 from bayesrank.terms.term import Coded
 
@@ -176,6 +177,17 @@ def test_a_careful_referee_is_of_any_camp_and_sharpness():
     )
     exact = [0.7, 0.3] @ special.expit(np.outer([1.5, -1], np.exp(0.5 * nodes[0]))) @ nodes[1]
     assert engine.outcomes(predictive, lineup(2))[0][0] == pytest.approx(exact, abs=0.002)
+
+
+def test_the_interval_of_a_panels_share_is_not_that_of_one_referee():
+    first = 0.7 + 0.03 * np.random.default_rng(1).normal(size=4000)
+    camps = [np.tile([1.5, 0.0], (4000, 1)), np.tile([0.0, 1.0], (4000, 1))]
+    shares, zeros = np.column_stack([first, 1 - first]), np.zeros(4000)
+    predictive = of_careful_referee(predictive_of(camps[0]), camps, shares, zeros, zeros)
+    exact = shares @ special.expit([1.5, -1])
+    estimate = np.array([exact.mean(), 1 - exact.mean()])
+    ends = win_intervals(predictive, lineup(2), estimate, 0.95)[:, 0]
+    np.testing.assert_allclose(ends, np.quantile(exact, [0.025, 0.975]), atol=0.006)
 
 
 def test_a_large_lineup_is_simulated_accurately_in_bounded_memory():

@@ -49,9 +49,20 @@ def of_careful_referee(
     if personal_sd.any():
         own = np.random.default_rng(0).standard_normal(strength.shape)
         strength = strength + (personal_sd / sharpness)[:, None] * own
-    return replace(
-        predictive, strength=replace(predictive.strength, draws=strength), sharpness=sharpness
-    )
+
+    def people(draws: np.ndarray) -> PredictiveDraws:
+        return of_careful_referee(
+            replace(
+                predictive,
+                strength=predictive.strength.take(draws),
+                effect=predictive.effect[draws],
+            ),
+            [each[draws] for each in camps],
+            *(each[draws] for each in (taste_share, sharpness_sd, personal_sd)),
+        )
+
+    population = replace(predictive.strength, draws=strength)
+    return replace(predictive, strength=population, sharpness=sharpness, people=people)
 
 
 def own_strengths(

@@ -1,5 +1,6 @@
 """A fit's draws, in the one form that prediction needs. A point fit is a single draw."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,8 @@ class PredictiveDraws:
     """Per draw, a factor on every score."""
     stand_ins: np.ndarray | None = None
     """Per item, whether it has no finite estimate, so that its strength only stands in for one."""
+    people: "Callable[[np.ndarray], PredictiveDraws] | None" = None
+    """Where each draw also picks a person: gives these draws again, the k-th with the k-th one."""
 
     @property
     def n_draws(self) -> int:

@@ -1,6 +1,6 @@
 """Intervals for chances: how far they would move if the parameters were known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.special import expit, logit
@@ -18,6 +18,9 @@ MOST_CHANCES = 100_000
 _CASES_AT_ONCE = 50
 _ACCURACY = 100  # a likelihood that integrates numerically is as exact as for so many cases
 _LEAST_PEOPLE, _MOST_PEOPLE, _PEOPLE_BY_CHANCES = 16, 512, 2**14
+
+type _Case = tuple[int, int, np.ndarray, np.ndarray]
+"""A draw and a case's number; then, sides by people, the mean score and the scale of the noise."""
 
 
 def win_intervals(
@@ -59,33 +62,54 @@ def _quantiles(
     estimate: np.ndarray,
     prob: float,
 ) -> np.ndarray:
-    """Where people have deviations of their own, each case's chance is an average over people.
+    """Where people differ, each case's chance is an average over people.
 
     The same people serve in every case, so their sampling error is one shift in log-odds. It is
     taken out by matching the mean over cases to the `estimate`.
     """
-    levels, scorer, found = tails(prob), Scorer(predictive, lineups, sides.ravel()), []
+    levels, scorer = tails(prob), Scorer(predictive, lineups, sides.ravel())
     n_people = int(np.clip(_PEOPLE_BY_CHANCES // estimate.size, _LEAST_PEOPLE, _MOST_PEOPLE))
-    deviations = []
-    for n in [n for n, coded in lineups.levels.items() if coded.is_averaged]:
+    averaged = [n for n, coded in lineups.levels.items() if coded.is_averaged]
+    if predictive.people is not None:
+        cases = _picked_people(scorer, predictive.people, n_people)
+    else:
+        n_people = n_people if averaged else 1
+        cases = _deviating_people(scorer, averaged, n_people)
+    found = []
+    for draw, number, *scores in cases:
+        mean, sd = (np.array(values, order="C").reshape(*sides.shape, -1) for values in scores)
+        case = Cases(np.full(n_people, draw), number + np.arange(n_people))
+        found.append(chances(Scores(sides, mean, sd, case, _ACCURACY)).astype(np.float32))
+    ends = np.quantile(found, levels, axis=0).astype(float)
+    if n_people == 1:
+        return ends
+    return expit(_log_odds(ends) + _log_odds(estimate) - _log_odds(np.mean(found, 0, float)))
+
+
+def _deviating_people(scorer: Scorer, averaged: list[int], n_people: int) -> Iterator[_Case]:
+    """People who differ by normal draws from the terms at the positions `averaged`."""
+    predictive, deviations = scorer.predictive, []
+    for n in averaged:
         counts = scorer.counts.pop(n)
         z = keyed_values(counts.new, FIRST_TERM + n, np.arange(n_people), normal_quantiles())
         deviations.append((predictive.groups[n - 1].sd, counts.matrix @ z))
-    people = np.arange(n_people if deviations else 1)
     for numbers in np.arange(N_CASES).reshape(-1, _CASES_AT_ONCE):
         draws = numbers * predictive.n_draws // N_CASES
         means, sds = scorer(Cases(draws, numbers))
-        for draw, number, *each in zip(draws, numbers, means.T, sds.T, strict=True):
-            mean, sd = (values.repeat(len(people)).reshape(*sides.shape, -1) for values in each)
-            sharpness = 1.0 if predictive.sharpness is None else predictive.sharpness[draw]
-            for tau, z in deviations:
-                mean += sharpness * tau[draw] * z.reshape(mean.shape)
-            case = Cases(np.full(len(people), draw), number + people)
-            found.append(chances(Scores(sides, mean, sd, case, _ACCURACY)).astype(np.float32))
-    ends = np.quantile(found, levels, axis=0).astype(float)
-    if not deviations:
-        return ends
-    return expit(_log_odds(ends) + _log_odds(estimate) - _log_odds(np.mean(found, 0, float)))
+        for draw, number, mean, sd in zip(draws, numbers, means.T, sds.T, strict=True):
+            personal = sum(tau[draw] * z for tau, z in deviations)
+            yield draw, number, mean[:, None] + personal, sd[:, None].repeat(n_people, axis=1)
+
+
+def _picked_people(
+    scorer: Scorer, people: Callable[[np.ndarray], PredictiveDraws], n_people: int
+) -> Iterator[_Case]:
+    """People whom the fit picks itself, as a mixture does."""
+    n_draws = scorer.predictive.n_draws
+    for number in range(N_CASES):
+        draw = number * n_draws // N_CASES
+        scorer.predictive = people(np.full(n_people, draw))
+        yield draw, number, *scorer(Cases(np.arange(n_people), np.full(n_people, number)))
 
 
 def _log_odds(chance: np.ndarray) -> np.ndarray:
