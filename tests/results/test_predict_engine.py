@@ -11,7 +11,7 @@ from scipy import integrate, special, stats
 
 from bayesrank.likelihoods.draws import Population
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
-from bayesrank.models.mixture.prediction import of_careful_referee
+from bayesrank.models.mixture.prediction import of_careful_referee, sharpness_levels
 from bayesrank.models.thurstone.likelihood import NormalLikelihood
 from bayesrank.numerics.predictor import one_hot
 from bayesrank.numerics.segments import starts_of
@@ -171,9 +171,9 @@ def test_an_unseen_item_is_integrated_over_the_population():
 
 def test_a_careful_referee_is_of_any_camp_and_sharpness():
     camps = [np.tile([1.5, 0.0], (4000, 1)), np.tile([0.0, 1.0], (4000, 1))]
-    nodes, shares = np.array([[-1.0, 1.0], [0.25, 0.75]]), np.tile([0.7, 0.3], (4000, 1))
+    nodes, shares = sharpness_levels(), np.tile([0.7, 0.3], (4000, 1))
     predictive = of_careful_referee(
-        predictive_of(camps[0]), camps, shares, np.full(4000, 0.5), nodes
+        predictive_of(camps[0]), camps, shares, np.full(4000, 0.5), np.zeros(4000)
     )
     exact = [0.7, 0.3] @ special.expit(np.outer([1.5, -1], np.exp(0.5 * nodes[0]))) @ nodes[1]
     assert engine.outcomes(predictive, lineup(2))[0][0] == pytest.approx(exact, abs=0.002)
