@@ -15,7 +15,7 @@ _percent = partial(words.percent, decimals=1)
 
 
 def backtest_report(result: Backtest, path: Destination) -> str:
-    method = [
+    method: list[Part] = [
         "Each contest was forecast from earlier times only. Its log loss is minus the log of the "
         "chance that was given to its winner, or to the draw.",
         Points("How the forecasts were made", result.notes),

@@ -36,6 +36,11 @@ def atp(folder):
     return matches.assign(**ages)
 
 
+def internationals(folder):
+    matches = pd.read_csv(folder / "football.csv", parse_dates=["date"])
+    return matches.sort_values("date", kind="stable", ignore_index=True)
+
+
 def compile_kernels(model, matches):
     """So that no timing includes it."""
     few = matches.iloc[:25_000]
@@ -63,8 +68,7 @@ def ages(folder):
 
 
 def football(folder):
-    matches = pd.read_csv(folder / "football.csv", parse_dates=["date"])
-    matches = matches.sort_values("date", kind="stable", ignore_index=True)
+    matches = internationals(folder)
     start = start_of(matches)
     result = br.backtest(
         br.BradleyTerry("home", drift="date"), br.Rankings.from_pairs(matches), start
@@ -84,20 +88,23 @@ def football(folder):
 
 def update(folder):
     """Add the week that follows the first 70%."""
-    matches, model = atp(folder), br.BradleyTerry(drift="date")
-    compile_kernels(model, matches)
-    start, dates = start_of(matches), matches["date"]
-    is_new = (dates >= start) & (dates < start + pd.Timedelta(weeks=1))
-    old, new, both = (
-        br.Rankings.from_pairs(matches[rows])
-        for rows in (dates < start, is_new, is_new | (dates < start))
-    )
-    updated, refresh = timed(model.fit(old, "laplace").update, new)
-    fresh, first = timed(model.fit, both, "laplace")
-    table = fresh.strengths()
-    gaps = (updated.strengths()["estimate"] - table["estimate"]).abs() / table["sd"]
-    print(f"{new.n_contests} new matches: update {refresh:.2f} s, fresh fit {first:.2f} s.")
-    print(f"Strengths differ by {gaps.mean():.3f} SDs on average, and {gaps.max():.3f} at most.")
+    for model, matches in (
+        (br.BradleyTerry(drift="date"), atp(folder)),
+        (br.BradleyTerry("home", drift="date"), internationals(folder)),
+    ):
+        start, dates = start_of(matches), matches["date"]
+        is_new = (dates >= start) & (dates < start + pd.Timedelta(weeks=1))
+        old, new, both = (
+            br.Rankings.from_pairs(matches[rows])
+            for rows in (dates < start, is_new, is_new | (dates < start))
+        )
+        updated, refresh = timed(model.fit(old, "laplace").update, new)
+        fresh, first = timed(model.fit, both, "laplace")
+        table = fresh.strengths()
+        gaps = (updated.strengths()["estimate"] - table["estimate"]).abs() / table["sd"]
+        print(f"{new.n_contests} new matches: update {refresh:.2f} s, fresh fit {first:.2f} s.")
+        for name, part in {"all": gaps, "those who played": gaps[new.items]}.items():
+            print(f"Strengths of {name} differ by {part.mean():.3f} SDs, at most {part.max():.3f}.")
 
 
 if __name__ == "__main__":
