@@ -101,8 +101,12 @@ class Window:
 
     def point(self, objective: LogLikelihood, changes: np.ndarray) -> np.ndarray:
         """An objective's parameters: δ, 1 for the offset, and the likelihood's own as fitted."""
-        own = objective.own_parameters(np.zeros(len(objective.unit)))
-        return np.concatenate([changes, [1.0], *(np.ravel(self.fit.mean(name)) for name in own)])
+        parts = [changes, np.ones(1)]
+        for name, zeros in objective.own_parameters(np.zeros(len(objective.unit))).items():
+            # Other contests than the fit's can have more steps of fading, or fewer.
+            fitted = self.fit.mean(name) if self.fit.has(name) else ()
+            parts.append(np.append(fitted, zeros)[: np.size(zeros)])
+        return np.concatenate(parts)
 
     @cached_property
     def _highest(self) -> np.ndarray:

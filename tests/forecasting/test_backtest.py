@@ -12,6 +12,7 @@ CASES = {
     "drift": ({}, br.BradleyTerry("scale(x) + C(tyre)", drift="week"), None),
     "draws": ({"draws": True}, br.BradleyTerry("x", groups=["car"], drift="date"), None),
     "races": ({"size": 4, "games": 4}, br.BradleyTerry("x", drift="week"), None),
+    "fading": ({"size": 6, "games": 3}, br.BradleyTerry("x", fading=True), None),
     "teams": ({"team": 2}, br.BradleyTerry("x"), None),
     "point": ({"size": 3}, br.BradleyTerry("center(x) + C(tyre)"), "map"),
 }
@@ -65,7 +66,8 @@ def test_changing_the_future_leaves_earlier_forecasts_as_they_were(case, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("case", "kept"), [("drift", 2000), ("draws", 60), ("races", 30), ("teams", 2000)]
+    ("case", "kept"),
+    [("drift", 2000), ("draws", 60), ("races", 30), ("fading", 2000), ("teams", 2000)],
 )
 def test_updates_are_close_to_a_whole_fit_of_the_past(case, kept, monkeypatch):
     monkeypatch.setattr(window, "_LEAST_CONTESTS", kept)
@@ -96,6 +98,31 @@ def test_a_method_without_updates_gives_the_forecasts_of_its_fits():
         np.testing.assert_allclose(result.contests.query("time == @week")["log_loss"], expected)
     assert result.log_loss == pytest.approx(result.contests["log_loss"].mean())
     assert "before each of the 2 times" in repr(result)
+
+
+def test_a_window_can_have_more_steps_of_fading_than_its_fit():
+    large = league(size=7, games=1, seed=1).query("week >= 28")
+    frame = pd.concat([league(size=3), large.assign(contest=large["contest"] + 1000)])
+    result = br.backtest(br.BradleyTerry("x", fading=True), read(frame), 28, "week")
+    np.testing.assert_allclose(result.entries.groupby("contest")["p_win"].sum(), 1)
+    assert result.gains.loc["guessing", "gain"] > 0
+
+
+def test_a_widening_is_decided_on_the_past():
+    rng, rows = np.random.default_rng(0), []
+    for referee in range(16):
+        taste = np.linspace(0, 1, 5) + (0 if referee < 4 else 2) * rng.normal(size=5)
+        for _ in range(6):
+            rank = np.argsort(np.argsort(-taste - rng.gumbel(size=5)))
+            columns = {"contest": len(rows), "item": list("abcde"), "rank": rank + 1}
+            rows.append(pd.DataFrame(columns | {"referee": referee, "day": referee // 4}))
+    frame = pd.concat(rows, ignore_index=True).query("day < 3")
+    chosen, plain = (
+        br.backtest(br.BradleyTerry(personal=option), read(frame), 1, "day").contests
+        for option in ("auto", False)
+    )
+    same = np.isclose(chosen["p"], plain["p"], rtol=1e-9)
+    np.testing.assert_array_equal(same, chosen["time"] == 1)
 
 
 def matches(**columns):

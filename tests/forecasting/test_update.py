@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import bayesrank as br
-from bayesrank.inference.laplace import engine
+from bayesrank.inference.laplace import engine, long_walks
 from tests.forecasting.leagues import league
 
 
@@ -30,6 +30,18 @@ def test_a_loaded_fit_takes_new_items_levels_and_dates(tmp_path):
     assert_alike(updated, model.fit(whole, "laplace"), 0.1)
     updated.save(tmp_path / "fit.nc")
     assert br.load(tmp_path / "fit.nc").automatic == updated.automatic
+
+
+def test_the_few_who_play_in_a_long_history_are_brought_up_to_date(monkeypatch):
+    monkeypatch.setattr(long_walks, "LEAST_NODES", 100)
+    monkeypatch.setattr(long_walks, "_WORK", 1)
+    old, _ = br.simulate.drifting(players=100, months=40, games=2, seed=1)
+    best = br.BradleyTerry().fit(old, "map").strengths().index[:3]
+    wins = {"winner": "rookie", "loser": best.repeat(3), "date": old.column("date").max()}
+    model = br.BradleyTerry(drift="date")
+    updated = model.fit(old, "laplace").update(br.Rankings.from_pairs(pd.DataFrame(wins)))
+    fresh = model.fit(updated.data, "laplace").strengths()
+    assert ((updated.strengths()["estimate"] - fresh["estimate"]) / fresh["sd"]).abs().max() < 0.15
 
 
 @pytest.mark.parametrize("unequal", [False, True])
@@ -73,11 +85,12 @@ def test_what_was_automatic_is_decided_again():
             lists += [list(np.argsort(taste + rng.gumbel(size=5))) for _ in range(6)]
         return br.Rankings.from_orderings(lists, np.repeat(referees, 6))
 
-    old, new = answers(range(3), 0.0), answers(range(3, 15), 2.0)
-    fit = br.BradleyTerry().fit(old, "laplace")
+    old, new = answers(range(3), 0.0), answers(range(3, 15), 1.3)
+    fit = br.BradleyTerry(fading=False).fit(old, "laplace")
     assert not fit.model.personal
     assert fit.update(new).model.personal
-    assert not br.BradleyTerry(personal=False).fit(old, "laplace").update(new).model.personal
+    plain = br.BradleyTerry(personal=False, fading=False)
+    assert not plain.fit(old, "laplace").update(new).model.personal
 
 
 def test_numbered_contests_go_on_and_a_repeat_of_the_old_ones_is_pointed_out():

@@ -120,7 +120,9 @@ class LongWalkSearch(Search):
             moved = self._in_posterior_sds(found.mean - mean, found.precision)
             sd_moved = change * np.sqrt(found.sd_precision.diagonal()) / _SD_TOLERANCE
             size = max(np.linalg.norm(moved), *np.abs(sd_moved))
-            if self._is_near and size < _SLACK * tolerance / self._effort:
+            # New contests move only a few nodes, which a mean square would hide.
+            is_local = start is not None and np.abs(moved).max() * len(moved) ** 0.5 > _NEAR
+            if self._is_near and size < _SLACK * tolerance / self._effort and not is_local:
                 return replace(found, deviations=self.deviations, steps=steps, converged=True)
             state = [found.mean, np.log(found.sds)]
             if self._is_near:
