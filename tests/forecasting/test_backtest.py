@@ -118,7 +118,7 @@ def test_a_widening_is_decided_on_the_past():
             rows.append(pd.DataFrame(columns | {"referee": referee, "day": referee // 4}))
     frame = pd.concat(rows, ignore_index=True).query("day < 3")
     chosen, plain = (
-        br.backtest(br.BradleyTerry(personal=option), read(frame), 1, "day").contests
+        br.backtest(br.BradleyTerry(personal=option, fading=False), read(frame), 1, "day").contests
         for option in ("auto", False)
     )
     same = np.isclose(chosen["p"], plain["p"], rtol=1e-9)
