@@ -44,7 +44,7 @@ class Writing:
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class OutcomeOptions:
     effects: Annotated[
         Text, _design("LIST", "Effects of x1, x2, ..., as 1,0,0 or grip=1,mass=-0.5; '' for none.")
     ] = None
@@ -86,7 +86,7 @@ class Jury:
     tastes: Annotated[Text, _design("N|LIST", "Camps of referees, or shares, as 0.7,0.3.")] = None
 
 
-def racing(*, writing: Writing, league: League, outcomes: Outcomes) -> None:
+def racing(*, writing: Writing, league: League, outcomes: OutcomeOptions) -> None:
     """Players whose equipment changes from game to game.
 
     Example: bayesrank simulate racing --players 60 --seed 1 > league.csv
@@ -95,7 +95,7 @@ def racing(*, writing: Writing, league: League, outcomes: Outcomes) -> None:
     writing.write(br.simulate.racing, vars(league) | outcomes.settings() | size)
 
 
-def referees(*, writing: Writing, jury: Jury, outcomes: Outcomes) -> None:
+def referees(*, writing: Writing, jury: Jury, outcomes: OutcomeOptions) -> None:
     """Referees, of whom some rank at random or in reverse.
 
     Example: bayesrank simulate referees --semi 10 --seed 1 > jury.csv

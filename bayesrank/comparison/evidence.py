@@ -15,7 +15,7 @@ SMALL_DIFFERENCE = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ComparisonEvidence:
     """All that a comparison found."""
 
     fits: Mapping[str, Fit]

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from bayesrank.comparison.elpd import Elpd
-from bayesrank.comparison.evidence import Evidence
+from bayesrank.comparison.evidence import ComparisonEvidence
 from bayesrank.comparison.fits import why_unranked
 from bayesrank.comparison.held_out import HeldOut
 from bayesrank.comparison.verdict import joined
 from bayesrank.data.table import counted
 
 
-def notes(evidence: Evidence) -> Iterator[str]:
+def notes(evidence: ComparisonEvidence) -> Iterator[str]:
     effects = evidence.effects
     scales = effects.table["scale"].groupby(level="fit", sort=False).first()
     faded = [name for name in scales.index if evidence.fits[name].likelihood.n_steps > 1]

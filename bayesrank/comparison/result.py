@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesrank.comparison.effects import EffectComparison
 from bayesrank.comparison.elpd import Elpd
-from bayesrank.comparison.evidence import Evidence
+from bayesrank.comparison.evidence import ComparisonEvidence
 from bayesrank.comparison.fits import (
     diagnostics_table,
     is_exact_posterior,
@@ -135,7 +135,7 @@ def compare(
     fits, refitted = of_same_data(fits, how)
     diagnostics = diagnostics_table(fits)
     failed = list(diagnostics.index[~diagnostics["ok"]])
-    evidence = Evidence(
+    evidence = ComparisonEvidence(
         fits, failed, EffectComparison.of(fits, prob), _elpd(fits, how), _held_out(fits, how), seed
     )
     return Comparison(
@@ -175,7 +175,7 @@ def _held_out(fits: Mapping[str, Fit], how: Refitting | None) -> HeldOut | None:
     return HeldOut.of(scored, how) if scored and how is not None else None
 
 
-def _predictive(evidence: Evidence) -> pd.DataFrame:
+def _predictive(evidence: ComparisonEvidence) -> pd.DataFrame:
     rows: dict[str, dict[str, Any]] = {}
     for scores in (evidence.elpd, evidence.held_out):
         rows |= {} if scores is None else scores.rows()

@@ -7,7 +7,7 @@ from bayesrank import errors
 from bayesrank.comparison.checks import upset_rates, worst_misfit
 from bayesrank.comparison.effects import following_results, to_log_odds
 from bayesrank.comparison.elpd import Elpd
-from bayesrank.comparison.evidence import Evidence, close_to_first, complexity
+from bayesrank.comparison.evidence import ComparisonEvidence, close_to_first, complexity
 from bayesrank.comparison.fits import is_exact_posterior
 from bayesrank.comparison.held_out import HeldOut
 from bayesrank.data.table import counted
@@ -15,19 +15,19 @@ from bayesrank.errors import Either, Option, listing
 from bayesrank.models.conditional.fit import ConditionalFit
 
 
-def verdict(evidence: Evidence) -> str:
+def verdict(evidence: ComparisonEvidence) -> str:
     """A paragraph to a line: any failed checks, then prediction, then effects."""
     sentences = _checks(evidence), _prediction(evidence), _effects(evidence)
     return errors.joined("\n", filter(None, (errors.joined(" ", each) for each in sentences)))
 
 
-def _checks(evidence: Evidence) -> Iterator[str]:
+def _checks(evidence: ComparisonEvidence) -> Iterator[str]:
     for name in evidence.failed:
         problem = evidence.fits[name].diagnose().problems[0]
         yield f"Do not rely on {name!r}: it failed its own checks. " + problem
 
 
-def _prediction(evidence: Evidence) -> Iterator[str]:
+def _prediction(evidence: ComparisonEvidence) -> Iterator[str]:
     elpd, choice = evidence.elpd, evidence.recommended()
     if elpd is None or choice is None:
         yield "No fit is recommended for prediction: that takes a posterior of the ranking"
@@ -53,7 +53,7 @@ def _prediction(evidence: Evidence) -> Iterator[str]:
     yield from _misfit(evidence, choice)
 
 
-def _rivals(evidence: Evidence, elpd: Elpd, choice: str) -> Iterator[str]:
+def _rivals(evidence: ComparisonEvidence, elpd: Elpd, choice: str) -> Iterator[str]:
     names = evidence.sound(elpd)
     close = close_to_first(elpd, names)
     if len(elpd.pointwise) == 1:
@@ -68,7 +68,7 @@ def _rivals(evidence: Evidence, elpd: Elpd, choice: str) -> Iterator[str]:
         yield f"{leader} predicts left-out {elpd.units.name}s clearly better {leads}."
 
 
-def _misfit(evidence: Evidence, name: str) -> Iterator[str]:
+def _misfit(evidence: ComparisonEvidence, name: str) -> Iterator[str]:
     """The best of some models may still be a poor one."""
     worst = worst_misfit(upset_rates(evidence.fits[name], seed=evidence.seed))
     if worst is not None:
@@ -78,7 +78,7 @@ def _misfit(evidence: Evidence, name: str) -> Iterator[str]:
         )
 
 
-def _effects(evidence: Evidence) -> Iterator[str]:
+def _effects(evidence: ComparisonEvidence) -> Iterator[str]:
     effects, fits = evidence.effects, evidence.fits
     tested = [name for name in effects.reference if name not in evidence.failed]
     if not tested and any(map(following_results, fits.values())):
@@ -105,7 +105,7 @@ def _effects(evidence: Evidence) -> Iterator[str]:
         yield "An effect is a cause only if nothing else that matters changes along with it."
 
 
-def _without_yardstick(evidence: Evidence) -> Iterator[str]:
+def _without_yardstick(evidence: ComparisonEvidence) -> Iterator[str]:
     earned = {term: None for fit in evidence.fits.values() for term in following_results(fit)}
     yield f"Earlier results change {listing(earned, 4)}, so the conditional model and free"
     yield "strengths give biased effects, and cannot test the others."
@@ -115,7 +115,9 @@ def _without_yardstick(evidence: Evidence) -> Iterator[str]:
             yield f"For effects, quote {name!r}."
 
 
-def _posterior_to_quote(evidence: Evidence, agreeing: list[str], disputed: bool) -> str | None:
+def _posterior_to_quote(
+    evidence: ComparisonEvidence, agreeing: list[str], disputed: bool
+) -> str | None:
     """One that agrees and predicts well. In a dispute, agreement after conversion is too loose."""
     if evidence.elpd is None or not (names := evidence.sound(evidence.elpd)):
         return None
@@ -127,7 +129,7 @@ def _posterior_to_quote(evidence: Evidence, agreeing: list[str], disputed: bool)
     return min(fitting, key=lambda name: name != evidence.recommended(), default=None)
 
 
-def _agreement(evidence: Evidence, names: list[str]) -> Iterator[str]:
+def _agreement(evidence: ComparisonEvidence, names: list[str]) -> Iterator[str]:
     if names:
         references = joined(list({evidence.effects.reference[name]: None for name in names}))
         converted = any(to_log_odds(evidence.fits[name]) != 1 for name in names)
@@ -135,7 +137,7 @@ def _agreement(evidence: Evidence, names: list[str]) -> Iterator[str]:
         yield f"The effects of {joined(names)} agree with those of {references}, within {leeway}."
 
 
-def _disagreements(evidence: Evidence, names: list[str]) -> Iterator[str]:
+def _disagreements(evidence: ComparisonEvidence, names: list[str]) -> Iterator[str]:
     """A sentence for each set of fits that disagree in the same way."""
     effects, alike = evidence.effects, defaultdict(list)
     for name in names:
@@ -152,7 +154,7 @@ def _disagreements(evidence: Evidence, names: list[str]) -> Iterator[str]:
         )
 
 
-def _likely_cause(evidence: Evidence, name: str) -> str:
+def _likely_cause(evidence: ComparisonEvidence, name: str) -> str:
     fit, elpd = evidence.fits[name], evidence.elpd
     names = evidence.sound(elpd)
     if fit.has_posterior and not is_exact_posterior(fit):
@@ -168,7 +170,7 @@ def _likely_cause(evidence: Evidence, name: str) -> str:
     return ""
 
 
-def _no_test(evidence: Evidence) -> Iterator[str]:
+def _no_test(evidence: ComparisonEvidence) -> Iterator[str]:
     conditional = [isinstance(fit, ConditionalFit) for fit in evidence.fits.values()]
     if not any(conditional):
         yield "To test whether the effects are biased, add " + Either(
@@ -179,7 +181,7 @@ def _no_test(evidence: Evidence) -> Iterator[str]:
         yield "checks, one of them a ConditionalPairwise without " + Option(nonnegative=True) + "."
 
 
-def _held_out(evidence: Evidence) -> Iterator[str]:
+def _held_out(evidence: ComparisonEvidence) -> Iterator[str]:
     held_out, names = evidence.held_out, evidence.sound(evidence.held_out)
     if held_out is None or len(names) < 2:
         return

@@ -16,7 +16,7 @@ from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, GREEN, INK, MUTED, ORANGE, ROW, RULE, SERIES, short
 from bayesrank.plots.scatter import name_points
 from bayesrank.results.fit import Fit
-from bayesrank.results.ranks import only_active, without_strays
+from bayesrank.results.ranks import largest_league_only, only_active
 
 _MOST_BANDS = 300
 _MOST_CROSSES = 60
@@ -49,7 +49,7 @@ def leaderboard(
     check_count("top", top)
     table = fit if isinstance(fit, pd.DataFrame) else fit.strengths(of, prob)
     canvas.check_columns(table, [*forest.INTERVAL, "rank"], "a fit, or its strengths()")
-    table = without_strays(only_active(table))
+    table = largest_league_only(only_active(table))
     has_leagues = "league" in table and table["league"].nunique() > 1
     if has_leagues:
         table = table.sort_values("league", kind="stable")

@@ -13,7 +13,7 @@ from bayesrank.data.table import counted
 from bayesrank.report import tables, words
 from bayesrank.report.overview import leagues_caution, sizes
 from bayesrank.report.page import Page, Part, Points, Section, Statement
-from bayesrank.report.tables import Column, Table
+from bayesrank.report.tables import Column, HtmlTable
 
 _ROWS_IN_A_CELL = 30
 _TENTHS = partial(words.fixed, decimals=1)
@@ -67,7 +67,7 @@ def comparison_cell(comparison: Comparison) -> str:
     return replace(overview(comparison), sections=[Section("", [*parts, *notes])]).cell()
 
 
-def effect_table(comparison: Comparison, most: int = tables.MOST_ROWS) -> Table:
+def effect_table(comparison: Comparison, most: int = tables.MOST_ROWS) -> HtmlTable:
     frame = comparison.effects.reset_index("fit")
     frame["disagrees"] = frame["disagrees"].astype("boolean").where(frame["z"].notna())
     columns = (
@@ -80,7 +80,7 @@ def effect_table(comparison: Comparison, most: int = tables.MOST_ROWS) -> Table:
     return tables.table("Effects, in log-odds", _used(frame), columns, "comparison.effects", most)
 
 
-def predictive_table(comparison: Comparison) -> Table:
+def predictive_table(comparison: Comparison) -> HtmlTable:
     frame = _used(comparison.predictive)
     return tables.table("Predictive accuracy", frame, _PREDICTIVE, "comparison.predictive")
 

@@ -11,7 +11,7 @@ from bayesrank.report.findings_on_referees import on_referees
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, series
 from bayesrank.results.meaning import what_strength_holds
-from bayesrank.results.ranks import without_strays
+from bayesrank.results.ranks import largest_league_only
 from bayesrank.results.reliability import in_words
 
 _MOST_EFFECTS = 3
@@ -90,8 +90,8 @@ def _on_leaders(digest: Digest) -> list[Statement]:
     table, design = digest.strengths, digest.fit.design
     if table is None:
         return []
-    table, n_items = without_strays(table), len(table)
-    n_strays = n_items - len(table)
+    table, n_items = largest_league_only(table), len(table)
+    n_outside = n_items - len(table)
     if has_leagues := "league" in table:
         table = table[table["league"] == 1]
     if "p_best" in table:
@@ -104,8 +104,8 @@ def _on_leaders(digest: Digest) -> list[Statement]:
         headline = "No overall leader can be named"
     if digest.is_posterior and (data := digest.fit.data).has_referees:
         detail += f" {in_words(digest.fit.reliability(), data.weight.sum())}"
-    if n_strays:
-        detail += f" This leaves aside {counted(n_strays, 'item')} that never met the rest."
+    if n_outside:
+        detail += f" This leaves aside {counted(n_outside, 'item')} that never met the rest."
     detail += "".join(f" {sentence}" for sentence in what_strength_holds(design, names))
     if digest.referees is not None:
         if "taste" in digest.referees:

@@ -13,7 +13,7 @@ from bayesrank.report.digest import Digest, quietly
 from bayesrank.report.overview import effect_table, overview, referee_table, strength_table
 from bayesrank.report.page import Destination, Part, Section
 from bayesrank.results.fit import Fit
-from bayesrank.results.ranks import without_strays
+from bayesrank.results.ranks import largest_league_only
 
 _LAST_ROWS, _MOST_PATHS = 100, 4
 _MOST_NAMED, _NAMED_OF_MANY = 36, 25
@@ -95,7 +95,7 @@ def _strengths(digest: Digest) -> list[Part]:
     if table is None:
         return []
     parts = [_leaderboard("Leaderboard", table)]
-    if "p_best" in table and "league" not in without_strays(table):
+    if "p_best" in table and "league" not in largest_league_only(table):
         caption = (
             "The probability that each holds each rank in true strength. A row that is spread "
             "out is a rank that the data leave open."

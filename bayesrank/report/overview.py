@@ -60,21 +60,21 @@ def fit_cell(fit: Fit) -> str:
     return page.cell()
 
 
-def effect_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.Table:
+def effect_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.HtmlTable:
     caption = "Effects on the score, per unit of each term"
     return tables.table(caption, digest.effects, tables.EFFECTS, "fit.effects()", most)
 
 
 def strength_table(
     frame: pd.DataFrame, most: int = tables.MOST_ROWS, last: int = 0
-) -> tables.Table:
+) -> tables.HtmlTable:
     caption = "Strengths, best first" + ", league by league" * ("league" in frame)
     if "league" in frame:
         frame = frame.rename(columns={"p_best": "p_best_in_league"})
     return tables.table(caption, frame, tables.STRENGTHS, "fit.strengths()", most, last)
 
 
-def referee_table(frame: pd.DataFrame, most: int = tables.MOST_ROWS) -> tables.Table:
+def referee_table(frame: pd.DataFrame, most: int = tables.MOST_ROWS) -> tables.HtmlTable:
     frame = without_absent_classes(frame.assign(reading=readings))
     caption = "Referees, the most doubted first"
     return tables.table(caption, frame, tables.REFEREES, "fit.referees()", most)

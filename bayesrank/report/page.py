@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from bayesrank import text
 from bayesrank.files import PathLike, write_whole
-from bayesrank.report.tables import Table
+from bayesrank.report.tables import HtmlTable
 
 type Destination = PathLike | None
 
@@ -54,7 +54,7 @@ class Points(NamedTuple):
     lines: Sequence[str]
 
 
-type Part = str | Chart | Table | Facts | Points
+type Part = str | Chart | HtmlTable | Facts | Points
 
 
 class Section(NamedTuple):

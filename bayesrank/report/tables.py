@@ -33,7 +33,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class HtmlTable:
     caption: str
     columns: list[Column]
     rows: list[tuple[Cell, ...]]
@@ -48,7 +48,7 @@ def table(
     whole: str,
     most: int = MOST_ROWS,
     last: int = 0,
-) -> Table:
+) -> HtmlTable:
     """Show the index and those columns that the frame has; of many rows, the first and `last`."""
     cut = ""
     if len(frame) > most:
@@ -59,7 +59,7 @@ def table(
     shown = [column for column in columns if column.source in frame]
     cells = [_texts(frame.index), *(_cells(frame, column) for column in shown)]
     heads = [Column(words.clipped(title[:1].upper() + title[1:], 60), ""), *shown]
-    return Table(caption, heads, list(zip(*cells, strict=True)), cut)
+    return HtmlTable(caption, heads, list(zip(*cells, strict=True)), cut)
 
 
 def _texts(values: Iterable[object]) -> list[Cell]:

@@ -7,7 +7,7 @@ from bayesrank.results.tables import tails
 
 _COLUMNS_AT_ONCE = 512
 
-_MOST_STRAYS = 0.25
+_MOST_OUTSIDE = 0.25
 
 
 def ranks_within(estimate: np.ndarray, league: np.ndarray | None = None) -> np.ndarray:
@@ -47,9 +47,9 @@ def only_active(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["active"]].drop(columns="active").astype(whole)
 
 
-def without_strays(table: pd.DataFrame) -> pd.DataFrame:
+def largest_league_only(table: pd.DataFrame) -> pd.DataFrame:
     """The first league alone, as a plain leaderboard, if only a few items lie outside it."""
-    if "league" in table and (is_first := table["league"] == 1).mean() > 1 - _MOST_STRAYS:
+    if "league" in table and (is_first := table["league"] == 1).mean() > 1 - _MOST_OUTSIDE:
         return table[is_first].drop(columns="league")
     return table
 

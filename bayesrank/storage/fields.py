@@ -141,7 +141,7 @@ class Positions(Array):
         require(not len(stored) or 0 <= stored.min() <= stored.max() < sizes[self.among], name)
 
 
-class Labels(Shaped):
+class LabelArray(Shaped):
     def __init__(self, length: Size) -> None:
         super().__init__(pd.Index, length)
 

@@ -20,7 +20,7 @@ from bayesrank.storage.fields import (
     Formula,
     Keyed,
     Kind,
-    Labels,
+    LabelArray,
     Matrix,
     Maybe,
     Part,
@@ -50,9 +50,9 @@ _DATA = {
     "rankings": Kind(
         "data.rankings:Rankings",
         {
-            "items": Labels("items"),
-            "contests": Labels("contests"),
-            "referees": Labels("referees"),
+            "items": LabelArray("items"),
+            "contests": LabelArray("contests"),
+            "referees": LabelArray("referees"),
             "starts": Array(np.int64, None),
             "weight": _numbers("contests"),
             "referee": Positions("contests", among="referees"),
@@ -67,7 +67,7 @@ _DATA = {
             "as_listed": Maybe(_flags("contests")),
             "left_out": Keyed(NUMBER),
             "reading": _SENTENCES,
-            "sides": Maybe(Labels(None)),
+            "sides": Maybe(LabelArray(None)),
             "shown": Added(Maybe(Array(np.int32, "entries")), earlier=None),
             "missing": Added(TEXT, earlier="error"),
         },
@@ -142,7 +142,7 @@ _PRIORS = Kind(
 
 _RANDOM_TERM: dict[str, Field] = {
     "name": TEXT,
-    "levels": Labels("levels"),
+    "levels": LabelArray("levels"),
     "codes": Positions("entries", among="levels"),
 }
 _GROUP = _RANDOM_TERM | {"crossed": Tuple(TEXT), "suffix": TEXT}
@@ -151,7 +151,7 @@ _RANDOM_TERMS = {
         "terms.walk:Walk",
         {
             "name": TEXT,
-            "levels": Labels("levels"),
+            "levels": LabelArray("levels"),
             "kind": TEXT,
             "starts": Array(np.int64, None),
             "times": _numbers("nodes"),
@@ -178,7 +178,7 @@ _DESIGN = {
     ),
     "strengths": Kind(
         "terms.term:Strengths",
-        {"name": TEXT, "levels": Labels("items"), "codes": Positions("entries", among="items")},
+        {"name": TEXT, "levels": LabelArray("items"), "codes": Positions("entries", among="items")},
     ),
     "roles": Kind(
         "terms.roles:Roles",
@@ -211,7 +211,7 @@ _POSTERIORS = {
         "inference.laplace.posterior:GaussianPosterior",
         {
             "sizes": Keyed(Plain(int)),
-            "labels": Keyed(Labels(None)),
+            "labels": Keyed(LabelArray(None)),
             "centre": _numbers("parameters"),
             "covariance": Part("covariance"),
             "sd_names": Tuple(Plain(str), "random terms"),

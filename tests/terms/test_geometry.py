@@ -41,7 +41,7 @@ def with_attributes(seed=1, players=8, games=30, **settings):
 
 
 @given(st.integers(0, 999))
-def test_the_sketch_is_the_dense_normal_posterior(seed):
+def test_the_preconditioner_is_the_dense_normal_posterior(seed):
     data = with_attributes(seed, size=(2, 5))
     design = br.BradleyTerry("x1 + height + budget", groups=["car"]).design(data)
     contests, predictor = lay_out(data, design)
