@@ -225,5 +225,5 @@ def _print_suspects(verdicts: "pd.DataFrame") -> None:
         return
     surest = most_doubted_first(suspects).iloc[:_MOST_SUSPECTS]
     output.section(f"{len(suspects):,} of {len(verdicts):,} referees are flagged", surest)
-    more = f"... and {len(suspects) - len(surest):,} more: " * (len(surest) < len(suspects))
+    more = f"... and {len(suspects) - len(surest):,} more: " if len(surest) < len(suspects) else ""
     output.paragraph(f"{more}--table referees lists everyone; --evidence NAME shows why.")

@@ -86,7 +86,8 @@ class Rankings:
             counted(self.n_items, "item"),
             counted(self.n_entries, "entry", "entries"),
         ]
-        sizes += [counted(len(self.referees), "referee")] * self.has_referees
+        if self.has_referees:
+            sizes.append(counted(len(self.referees), "referee"))
         covariates = f"; covariates {listing(self.covariates)}" if self.covariates.shape[1] else ""
         return f"<Rankings: {', '.join(sizes)}{covariates}>"
 

@@ -57,7 +57,7 @@ def leaderboard(
     is_cut = len(named) < len(table)
     field = table[table["league"] == table["league"].iloc[0]] if has_leagues else table
     has_field = len(field) > len(named)
-    figure, panels = canvas.new_plot(0.2 + ROW * len(named), *[1.3] * has_field)
+    figure, panels = canvas.new_plot(0.2 + ROW * len(named), *([1.3] if has_field else []))
     forest.reference(panels[0], 0)
     if has_leagues:
         league = named["league"].to_numpy()
@@ -65,18 +65,18 @@ def leaderboard(
         for row in np.flatnonzero(np.diff(league)):
             panels[0].axhline(row + 0.5, color=RULE, linewidth=0.8, linestyle=":")
         labels = [f"{short(name, 20)} (league {n})" for name, n in named["league"].items()]
-        canvas.caption(
-            panels[0], f"{len(named)} of {len(table):,}; " * is_cut + "compare within leagues"
-        )
+        cut = f"{len(named)} of {len(table):,}; " if is_cut else ""
+        canvas.caption(panels[0], f"{cut}compare within leagues")
     else:
         forest.intervals(panels[0], named, BLUE)
         labels = [f"{rank}. {short(name, 26)}" for name, rank in named["rank"].items()]
-        canvas.caption(panels[0], f"The first {len(named)} of {len(table):,}" * is_cut)
+        canvas.caption(panels[0], f"The first {len(named)} of {len(table):,}" if is_cut else "")
     canvas.name_rows(panels[0], labels)
     panels[0].set_xlabel("Strength (0 is average)")
     if has_field:
         _whole_field(panels[1], field)
-        canvas.caption(panels[1], f"All {len(field):,}" + " of the first league" * has_leagues)
+        of_league = " of the first league" if has_leagues else ""
+        canvas.caption(panels[1], f"All {len(field):,}{of_league}")
     return figure
 
 

@@ -51,7 +51,7 @@ def referees(fit: Fit | pd.DataFrame, top: int = 30) -> Figure:
     table = most_doubted_first(table)
     named = table.iloc[:top]
     is_cut = len(named) < len(table)
-    figure, panels = canvas.new_plot(0.2 + ROW * len(named), *[1.2] * is_cut)
+    figure, panels = canvas.new_plot(0.2 + ROW * len(named), *([1.2] if is_cut else []))
     kinds = (_ratios if "log_ratio" in table else _probabilities)(panels, named, table)
     canvas.name_rows(panels[0], [short(name) for name in named.index])
     if is_cut:

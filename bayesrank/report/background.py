@@ -116,7 +116,7 @@ def _counts(summary: Summary) -> dict[str, str]:
     }
     facts = {what: f"{count:,.10g}" for what, count in counts.items() if count is not None}
     for what, (least, median, most) in spreads.items():
-        facts[what] = f"{least:,}" + f" to {most:,}, median\N{NO-BREAK SPACE}{median:,.10g}" * (
-            most > least
-        )
+        facts[what] = f"{least:,}"
+        if most > least:
+            facts[what] += f" to {most:,}, median\N{NO-BREAK SPACE}{median:,.10g}"
     return facts

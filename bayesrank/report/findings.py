@@ -80,9 +80,10 @@ def _odds(row: pd.Series, digest: Digest) -> str:
     is_close = min(abs(row["lower"] - 0.5), abs(row["upper"] - 0.5)) < 0.01
     decimals = int(is_close or row["upper"] - row["lower"] < 0.03)
     estimate, lower, upper = (chance(row[key], decimals) for key in ("chance", "lower", "upper"))
+    aside = ", draws aside" if digest.has_draws else ""
     return (
         f"{entry} beats an otherwise equal rival {estimate} of the time"
-        f"{', draws aside' * digest.has_draws} (95% interval: {lower} to {upper})."
+        f"{aside} (95% interval: {lower} to {upper})."
     )
 
 

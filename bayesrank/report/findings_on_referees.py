@@ -26,7 +26,7 @@ def on_referees(digest: Digest) -> list[Statement]:
         return []
     count = table["count"] if "count" in table else pd.Series(1.0, table.index)
     first, *rest = [_flagged(table, count)] if "log_ratio" in table else _probable(table, count)
-    shared = " Identical rankings stand under one name." * ("count" in table)
+    shared = " Identical rankings stand under one name." if "count" in table else ""
     return [first._replace(detail=first.detail + shared), *rest, *_camps(digest)]
 
 

@@ -69,12 +69,13 @@ def _effects(digest: Digest) -> list[Part]:
     fit = digest.fit
     if digest.chances is None:
         return []
+    aside = ", draws aside" if digest.has_draws else ""
     lead = (
         "Take two entries that are equal in strength and all else, so that each wins half the "
-        f"time{', draws aside' * digest.has_draws}. Then change one term for one of them. A "
+        f"time{aside}. Then change one term for one of them. A "
         "number moves by a round step close to a typical difference between rivals."
     )
-    if type(fit.model).__name__ == "Thurstone":
+    if fit.has("noise"):
         lead += " Both entries have typical noise."
     if any(len(block.factors) > 1 or block.n_products > 1 for block in fit.design.encoder.blocks):
         lead += " An interaction or a power cannot move alone: read it with its related terms."

@@ -42,7 +42,7 @@ def overview(digest: Digest) -> Page:
         failures=[] if diagnosis.ok else failures,
         cautions=cautions,
         limits=limits,
-        status="Computation checks passed" * diagnosis.ok,
+        status="Computation checks passed" if diagnosis.ok else "",
     )
 
 
@@ -68,7 +68,7 @@ def effect_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.HtmlTab
 def strength_table(
     frame: pd.DataFrame, most: int = tables.MOST_ROWS, last: int = 0
 ) -> tables.HtmlTable:
-    caption = "Strengths, best first" + ", league by league" * ("league" in frame)
+    caption = "Strengths, best first" + (", league by league" if "league" in frame else "")
     if "league" in frame:
         frame = frame.rename(columns={"p_best": "p_best_in_league"})
     return tables.table(caption, frame, tables.STRENGTHS, "fit.strengths()", most, last)
@@ -88,7 +88,7 @@ def sizes(fit: Fit) -> str:
     if isinstance(fit, ClusterEstimate):
         return counted(fit.n_contests, "contest")
     contests = counted(round(fit.data.weight.sum()), "contest")
-    referees = f" by {counted(len(fit.data.referees), 'referee')}" * fit.data.has_referees
+    referees = f" by {counted(len(fit.data.referees), 'referee')}" if fit.data.has_referees else ""
     return f"{counted(fit.data.n_items, 'item')} in {contests}{referees}"
 
 

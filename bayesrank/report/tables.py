@@ -52,7 +52,7 @@ def table(
     """Show the index and those columns that the frame has; of many rows, the first and `last`."""
     cut = ""
     if len(frame) > most:
-        ends = f"the first {most - last:,}" + f" and the last {last:,}" * bool(last)
+        ends = f"the first {most - last:,}" + (f" and the last {last:,}" if last else "")
         cut = f"This shows {ends} of {len(frame):,} rows. {whole} gives them all."
         frame = frame.iloc[np.r_[: most - last, len(frame) - last : len(frame)]]
     title = str(frame.index.name or "")
@@ -98,7 +98,9 @@ CHANCES = (
     Column("Entry against rival", "contrast"),
     Column("Chance", "chance", _FINE_PERCENT),
     Column("95% interval", "lower", _FINE_PERCENT, "upper"),
-    Column("Change, points", "change", lambda v: "+" * (v >= 5e-4) + words.fixed(100 * v, 1)),
+    Column(
+        "Change, points", "change", lambda v: ("+" if v >= 5e-4 else "") + words.fixed(100 * v, 1)
+    ),
 )
 STRENGTHS = (
     Column("League", "league", words.whole),

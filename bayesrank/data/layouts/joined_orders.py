@@ -39,7 +39,7 @@ def split_orders(text: pd.Series, separator: str) -> tuple[np.ndarray, Labels, n
     cells = pa.chunked_array([pa.array(text.fillna(""), pa.large_string())]).combine_chunks()
     lists = pc.split_pattern(cells, separator)
     parts = pd.Series(lists.flatten(), dtype="str").str.strip(
-        " \t\r\n\u00a0" + "'\"" * is_printed_list
+        " \t\r\n\u00a0" + ("'\"" if is_printed_list else "")
     )
     filled = (parts != "").to_numpy()
     cell = np.asarray(pc.list_parent_indices(lists), np.int32)[filled]

@@ -166,7 +166,9 @@ class PlackettLuceObjective(LogLikelihood):
         _, slope, draw_slope = plackett_luce(*self._scores(point), *contests.arrays)
         shape = len(contests), self.predictor.n_rows
         parts = [csr_array((slope, contests.row, contests.starts), shape) @ self.predictor.matrix()]
-        return hstack(parts + [csr_array(draw_slope[:, None])] * self.has_draws, format="csr")
+        if self.has_draws:
+            parts.append(csr_array(draw_slope[:, None]))
+        return hstack(parts, format="csr")
 
 
 def rough_fit(data: Rankings, design: Design, sd: float) -> np.ndarray:

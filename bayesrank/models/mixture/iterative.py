@@ -121,7 +121,7 @@ class IterativeFit(PointFit):
 
     def _diagnose(self) -> Diagnosis:
         summary = (
-            f"After {self.rounds} round{'s' * (self.rounds > 1)}, the detector calls "
+            f"After {self.rounds} round{'s' if self.rounds > 1 else ''}, the detector calls "
             f"{(~self.cleared).sum():,} of {len(self.cleared):,} referees random. It accuses "
             "careful ones by chance too, up to half of them where the items are close; "
             + Option(method="nuts")

@@ -107,7 +107,7 @@ class PairwiseProbit(LogLikelihood):
         by_mean, by_variance = (
             row_gradient(pairs.weight, slope, rows, pairs.row, pairs.starts) for slope in slopes
         )
-        by_margin = [self.margin(point) * (pairs.weight @ margin_slope)] * pairs.has_draws
+        by_margin = [self.margin(point) * (pairs.weight @ margin_slope)] if pairs.has_draws else []
         by_noise = 2 * self.noise(point) ** 2 * self._teams.gradient(by_variance)
         gradient = self.predictor.gradient(by_mean), by_margin, by_noise[self.varied]
         return float(pairs.weight @ logp), np.concatenate(gradient)

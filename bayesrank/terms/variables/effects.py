@@ -66,7 +66,7 @@ class EffectVariables:
         )
 
     def absorbed(self, name: str, block: slice) -> Tensor:
-        """The part of the scores that a block of random effects could take over; None if little."""
+        """B'ψ, for the slopes B of a block's random effects on the effects ψ; None if small."""
         if self.preconditioner is None or not len(self.preconditioner.tangled):
             return None
         tangled = self.variables[0][shared(self.preconditioner.tangled, f"{name}_tangled")]

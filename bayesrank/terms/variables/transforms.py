@@ -83,7 +83,7 @@ class _Pool(NamedTuple):
         return per_league if self.is_one_league else LeagueValues()(per_league, self.league)
 
     def prior_levels(self, unit: Tensor) -> Tensor:
-        """What makes each level follow the prior mean in full; a single one's never moves."""
+        """Per league, Σ share · mean · (1 - unit²); 0 where there is one league."""
         return pt.zeros(1) if self.is_one_league else self.levels(self.mean * (1 - unit**2))
 
 
