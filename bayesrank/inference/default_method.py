@@ -22,7 +22,7 @@ def too_large_for_nuts(data: Rankings, terms: Sequence[RandomTerm], has_formula:
     if coefficients > MOST_COEFFICIENTS:
         size, cost = f"{coefficients:,} strengths and other random effects", "4 GB"
     elif nodes > MOST_NODES:
-        size, cost = f"{nodes:,} steps of drift", "five minutes"
+        size, cost = f"{nodes:,} steps of drift", "a minute"
     elif data.n_entries <= most_entries:
         return ""
     elif has_formula or terms or data.side is not None or _distinct_entries(data) > most_entries:

@@ -39,12 +39,14 @@ def recipes():
     data = br.Rankings.from_long(frame)
     teams = br.Rankings.from_long(races(size=2, team_size=2), side="side")
     jury, _ = br.simulate.referees(items=5, referees=30, items_per_referee=4, seed=1)
+    seasons, _ = br.simulate.drifting(players=4, months=8, seed=1)
     formula = "center(x) + C(tyre)"
     grouped, conditional = br.BradleyTerry(formula, groups=["car"]), br.ConditionalPairwise(formula)
     cluster = dd.from_pandas(frame, npartitions=2)
     return {
         "bradley-terry_nuts": (grouped, data, "nuts", FEW),
         "bradley-terry_laplace": (grouped, data, "laplace", {"draws": 200}),
+        "bradley-terry_drift": (br.BradleyTerry(drift="date"), seasons, "laplace", {"draws": 200}),
         "bradley-terry_mle": (br.BradleyTerry(formula), data, "mle", {}),
         "bradley-terry_map": (grouped, data, "map", {}),
         "bradley-terry_mcem": (br.BradleyTerry("x"), teams, "mcem", {"seed": 1}),

@@ -110,7 +110,7 @@ def _guide(
 
 def _centre(model: pm.Model, draws: dict[str, np.ndarray]) -> Any:
     """The strengths for which the sampler holds zeros, with all else at its mean."""
-    if "effect" not in draws and "strength_mean" not in draws:
+    if draws.keys().isdisjoint(["effect", "strength_mean", "drift"]):
         return 0.0
     strength = model["strength"]
     zeros = np.zeros(draws["strength"].shape[1])

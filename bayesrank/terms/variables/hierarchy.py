@@ -23,6 +23,7 @@ from bayesrank.terms.variables.linear_ops import matrix_product
 from bayesrank.terms.variables.nesting import Nest, RoughFit, nests
 from bayesrank.terms.variables.preconditioning import GUESSED_SD, side_information
 from bayesrank.terms.variables.transforms import Pooled, PooledNormal, ShiftedNormal
+from bayesrank.terms.variables.walk import average_move
 
 
 def coefficients(
@@ -53,13 +54,19 @@ def coefficients(
 
     values: dict[int, Tensor] = {}
     totals: dict[int, Tensor] = {}  # with those that a block lies in, and what it has absorbed
-    for at in _outer_first(within, len(blocks)):
+    walk = layout.walk
+    walk_at = None if walk is None else layout.random.index(walk)
+    for at in sorted(_outer_first(within, len(blocks)), key=lambda at: at != walk_at):
         name = blocks[at].name
         absorbed = by_effects = effects.absorbed(name, layout.slices[name])
         inherited = 0.0
         if nest := within.get(at):
             inherited = matrix_product(nest.shares, totals[nest.outer], f"{name}_within")
             absorbed = _plus(_taken_over(name, inherited, nest, known[at], gain), by_effects)
+        if at == 0 and walk is not None and walk_at is not None:
+            absorbed = _plus(
+                average_move(walk, values[walk_at], known[0], known[walk_at]), absorbed
+            )
         pool, among = (pool_strengths or pooled, league) if at == 0 else (pooled, None)
         independent = partial(pool, *blocks[at], known[at], free_level, gains[at], among, absorbed)
         values[at] = layout.random[at].add_variable(blocks[at].sd, known[at], independent)
