@@ -267,7 +267,8 @@ class MixturePosterior(StrengthPosterior):
     @property
     def _is_unusable(self) -> bool:
         """Whether the chains are too far apart even for a probability to be given."""
-        return self.posterior.figures().get("r_hat", 1.0) > _MOST_R_HAT_OF_PROBABILITIES
+        r_hat = self.posterior.figures().get("r_hat", 1.0)
+        return r_hat > _MOST_R_HAT_OF_PROBABILITIES and bool(verdicts.names_nobody(self))
 
     def _as_one_referee(self, referee: Hashable) -> Self:
         """The fit, with that referee's own strengths in place of the largest camp's."""

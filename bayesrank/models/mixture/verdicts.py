@@ -76,8 +76,8 @@ def doubt(referees: pd.DataFrame) -> pd.Series:
 
 
 def names_nobody(fit: Any) -> str:
-    """Why the fit withholds its verdicts, or nothing if it gives them."""
-    if not hasattr(fit, "p_class") or fit.diagnose().ok:
+    """Why the fit withholds its verdicts, or nothing. One saved in format 1 keeps them."""
+    if not hasattr(fit, "p_class") or fit.five_levels or fit.diagnose().ok:
         return ""
     return "This fit failed its checks, so it names no referee as careless."
 
