@@ -95,8 +95,8 @@ def fit(
 
     Example: bayesrank fit results.csv --formula 'booster + C(tyre)' --group car
     """
-    chosen = {"formula": formula, "groups": groups or None, "roles": models.roles_of(roles)}
-    chosen |= {"drift": drift} | vars(variant)
+    chosen: dict[str, Any] = {"formula": formula, "groups": groups or None, "drift": drift}
+    chosen |= {"roles": models.roles_of(roles)} | vars(variant)
     specification, earlier = models.specify(MODELS[model], chosen, priors), None
     if update is not None:
         chosen |= {"model": model != "bradley-terry" or None, "method": method, "priors": priors}

@@ -117,9 +117,7 @@ def read_period(value: object, order: str | None = None) -> tuple[np.datetime64,
                 "year first, as in 2024-03-15."
             )
         start = np.datetime64(meant.pop(), "us" if ":" in words else "D")
-    return start.astype("M8[us]"), (start + np.timedelta64(1, np.datetime_data(start)[0])).astype(
-        "M8[us]"
-    )
+    return start.astype("M8[us]"), (start + 1).astype("M8[us]")  # one of its own units later
 
 
 def is_date(value: object) -> bool:

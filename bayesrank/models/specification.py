@@ -200,7 +200,8 @@ class Specification:
         """`Fit.update`, for a fit of this model."""
         if fit.data is None:
             raise ModelError("This fit holds no data to add to. Fit the model to all the contests.")
-        model = replace(self, **{name: "auto" for name in fit.automatic if name != "method"})
+        undecided: dict[str, Any] = {name: "auto" for name in fit.automatic if name != "method"}
+        model = replace(self, **undecided)
         method = None if "method" in fit.automatic else fit.method
         data = appended(fit.data, checked_rankings(new_data))
         with warnings_left_as_found():

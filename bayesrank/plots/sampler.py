@@ -1,5 +1,7 @@
 """ArviZ's trace plot, for the values on which the chains did worst."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -48,7 +50,7 @@ def _trace_plot(draws: xr.Dataset, figure: Figure, panels: list[Axes]) -> None:
     grid = arviz_plots.PlotCollection(
         draws, layout, aes={"color": ["chain"]}, color=SERIES, backend="matplotlib"
     )
-    hidden = dict.fromkeys(["title", "xlabel", "divergence"], False)
+    hidden: Any = dict.fromkeys(["title", "xlabel", "divergence"], False)
     arviz_plots.plot_trace(
         xr.DataTree.from_dict({"posterior": draws}),
         plot_collection=grid,

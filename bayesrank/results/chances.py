@@ -20,9 +20,9 @@ def chance_table(
     """Map each term's estimate and interval to chances; the link keeps the interval's coverage."""
     effects = effects.iloc[: len(design.effect_names)]
     steps = [_step(*pair) for pair in zip(_columns(design), design.scale, strict=True)]
-    for block, columns in design.encoder.by_block():
+    for block, part in design.encoder.by_block():
         if block.own and not block.numeric_factors:  # centred indicators still differ by one
-            steps[columns] = [(1.0, "higher by 1")] * block.n_columns
+            steps[part] = [(1.0, "higher by 1")] * block.n_columns
     step = np.array([size for size, _ in steps])
     leads = effects[["estimate", "lower", "upper"]].to_numpy(float) * step[:, None]
     win, loss = likelihood.pair_chances(leads, sd)

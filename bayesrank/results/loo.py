@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ def loo_result(
         parts.append(_leave_out(np.ascontiguousarray(block.T)))
     elpd, pareto_k, penalty = np.concatenate(parts, axis=1)[:, column]
     good_k = min(1 - 1 / math.log10(n_draws), 0.7)
-    n_points, pointwise = int(n_copies(weight).sum()), {}
+    n_points, pointwise = int(n_copies(weight).sum()), dict[str, Any]()
     if n_points <= max(MOST_COPIES, len(units)):
         unit, share = copies_of(weight)
         pointwise["elpd_i"] = xr.DataArray(share * elpd[unit], [units[unit]])

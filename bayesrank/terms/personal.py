@@ -53,7 +53,7 @@ def personal_columns(data: Rankings, personal: bool | str | Sequence[str]) -> tu
                 + "."
             )
         return (data.columns.referee or "referee",)
-    return () if personal in (False, "auto") else tuple(personal)  # type: ignore[arg-type]
+    return () if personal in (False, "auto") else tuple(personal)
 
 
 def build_personal(data: Rankings, columns: Sequence[str]) -> tuple[Personal, ...]:

@@ -61,7 +61,7 @@ def _fading_logp(op: FadingContests, values: list[Tensor], *inputs: Tensor, **_:
     whole = ContestArrays(*inputs[-len(ContestArrays._fields) :])
     if values[0] is not whole.place:  # only the data's steps are known beforehand
         order, place = SortSides()(values[0], whole.starts)
-        arrays = whole.row[order], place, whole.starts, whole.can_draw
+        arrays = [whole.row[order], place, whole.starts, whole.can_draw]
         steps = SplitIntoSteps().make_node(factors.shape[0], *arrays).outputs
     *arrays, source = steps
     logp = PlackettLuceLogp()((scores[:, None] * factors).ravel(), log_draw, *arrays)[0]

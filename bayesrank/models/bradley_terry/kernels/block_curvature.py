@@ -55,7 +55,7 @@ def block_product(
             store(force, at, 0, stiffness[side] * lead)
             mean += share[side] * lead
         owed = spread(0.0)
-        for side in range(first, last):
+        for side in range(first, last):  # type: ignore[assignment]
             own = load(force, np.int64(side - first), 0) - share[side] * owed
             _add(result, row[side], own)
             owed += own
