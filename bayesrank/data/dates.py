@@ -117,7 +117,8 @@ def read_period(value: object, order: str | None = None) -> tuple[np.datetime64,
                 "year first, as in 2024-03-15."
             )
         start = np.datetime64(meant.pop(), "us" if ":" in words else "D")
-    return start.astype("M8[us]"), (start + 1).astype("M8[us]")  # one of its own units later
+    step = np.int64(1).astype(f"m8[{np.datetime_data(start)[0]}]")
+    return start.astype("M8[us]"), (start + step).astype("M8[us]")
 
 
 def is_date(value: object) -> bool:
