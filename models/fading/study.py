@@ -62,7 +62,7 @@ def replicate(seed, design, truth):
 
 if __name__ == "__main__":
     with study_command(__doc__) as run:
-        for truth, replicates in ("none", 100), ("fading", 20):
+        for truth, replicates in ("none", 100), ("fading", 10):
             cells = br.studies.grid(design=list(DESIGNS), truth=[truth])
             found = run(f"fading/{truth}", replicate, cells, replicates=replicates, seed=1)
             measures = ["chosen", "gain", "bias", "effect covered", "factors covered"]

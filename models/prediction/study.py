@@ -19,6 +19,7 @@ SETTINGS = {
     "2 v 2, 60 games": (br.BradleyTerry("x"), "nuts", DOUBLES),
     "2 v 2, 300 games": (br.BradleyTerry("x"), "nuts", DOUBLES | {"n_fitted": 300}),
 }
+THIN = [{"sd": sd} for sd in (0.5, 1.0, 2.0)]
 
 
 def held_out(seed, n_fitted=60, **options):
@@ -76,6 +77,28 @@ def calibration_table(replicates):
     return table.assign(z=(table["observed"] - table["predicted"]) / table["error"])
 
 
+def thin(seed, sd):
+    """The same 60 games of 2 v 2, under the default prior on the SD and under a wide one."""
+    fitted, later = held_out(seed, **DOUBLES, strength_sd=sd)
+    found = []
+    for prior, priors in ("default", None), ("HalfNormal(2.5)", {"strength_sd": 2.5}):
+        with warnings.catch_warnings(action="ignore", category=br.BayesRankWarning):
+            fit = br.BradleyTerry("x", priors=priors).fit(fitted, seed=seed, **SAMPLING)
+        rows = chances_and_results(fit, later)
+        wins, draws = (rows[rows["event"] == event] for event in ("p_win", "p_draw"))
+        logs = np.log(pd.concat([wins, draws]).query("happened == 1")["chance"])
+        sure = wins[wins["chance"] > EDGES[-2]]
+        sums = {"chance": sure["chance"].sum(), "happened": sure["happened"].sum()}
+        found.append({"prior": prior, "entries": len(sure), "log loss": -logs.mean()} | sums)
+    return found
+
+
+def thin_table(replicates):
+    by = replicates.rename(columns={"sd": "setting", "prior": "event"}).assign(bin=len(EDGES) - 2)
+    loss = by.groupby(["setting", "event"])["log loss"].mean()
+    return calibration_table(by).droplevel("bin").join(loss).rename_axis(["sd", "prior"])
+
+
 def doubles(seed, model, games):
     """Forty players in games of 2 v 2, with partners drawn afresh for each."""
     noise = "normal" if model == "Thurstone" else "gumbel"
@@ -105,6 +128,8 @@ if __name__ == "__main__":
         cells = [{"setting": name} for name in SETTINGS]
         found = run("prediction/calibration", calibration, cells, replicates=30, seed=1)
         print(calibration_table(found).to_string(float_format="{:.3f}".format), end="\n\n")
+        found = run("prediction/thin", thin, THIN, replicates=30, seed=1)
+        print(thin_table(found).to_string(float_format="{:.3f}".format), end="\n\n")
         cells = br.studies.grid(model=["BradleyTerry", "Thurstone"], games=[600])
         found = run("prediction/doubles", doubles, cells, replicates=20, seed=2)
         measures = found.groupby(["model", "games"])[["correlation", "slope", "coverage"]]

@@ -22,8 +22,8 @@ from bayesrank.numerics.newton import maximise
 from bayesrank.terms.design import Design
 from bayesrank.terms.scores import lay_out
 
-_SCREEN = {"level": 0.05, "least_size": 0.1}
-_CONFIRMATION = {"level": 0.01, "least_size": 0.15}
+_SCREEN_LEVEL, _LEVEL = 0.05, 0.01
+_LEAST_SIZE = 0.15
 _ROUGH_SD, _ROUGH_GROUP_SD = 1.5, 0.5
 _PROBES = 4
 _TOLERANCE = 0.3  # of a posterior SD
@@ -42,10 +42,10 @@ class Evidence(NamedTuple):
     def p_value(self) -> float:
         return float(chdtrc(len(self.picks) - 1, self.chi_square))
 
-    def matters(self, level: float, least_size: float) -> bool:
+    def matters(self, level: float) -> bool:
         """Whether it is clear, and the later places' log factors have a large root mean square."""
         size = np.average(self.log_factors[1:] ** 2, weights=self.picks[1:]) ** 0.5
-        return bool(self.p_value < level and size > least_size)
+        return bool(self.p_value < level and size > _LEAST_SIZE)
 
 
 class Fading(Widening):
@@ -62,10 +62,10 @@ class Fading(Widening):
             return None
         if data.n_entries == 2 * data.n_contests or count_steps(Contests.of(data)) == 1:
             return None
-        if not score_test(data, candidate.design).matters(**_SCREEN):
+        if not score_test(data, candidate.design).matters(_SCREEN_LEVEL):
             return None
         found = wald_test(replace(model, fading=True), data, candidate.design)
-        if not found.matters(**_CONFIRMATION):
+        if not found.matters(_LEVEL):
             return None
         how = "noisier" if found.log_factors @ found.picks < 0 else "more predictable"
         return Finding(
