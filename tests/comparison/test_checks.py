@@ -73,7 +73,8 @@ def test_power_scaling_uses_the_model_s_own_densities(name, request):
     prior, likelihood = log_densities(fit, model, [model["strength_sd"]])
     blocks, column = fit.pointwise(fit.data, fit.design)
     np.testing.assert_allclose(likelihood, np.hstack(list(blocks))[:, column].sum(axis=1))
-    np.testing.assert_allclose(prior, stats.halfnorm.logpdf(fit.draws("strength_sd"), scale=2.5))
+    expected = stats.expon() if name == "posterior" else stats.halfnorm(scale=2.5)
+    np.testing.assert_allclose(prior, expected.logpdf(fit.draws("strength_sd")))
 
 
 @pytest.mark.filterwarnings("error::FutureWarning")

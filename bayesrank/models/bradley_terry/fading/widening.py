@@ -104,11 +104,11 @@ def score_test(data: Rankings, design: Design) -> Evidence:
 
 
 def wald_test(wider: object, data: Rankings, design: Design) -> Evidence:
-    """From the Gaussian approximation to the posterior of a model with fading."""
+    """From the Gaussian approximation to the posterior of a model with fading, if it is found."""
     objective, prior = problem(wider, data, design)
     assert isinstance(objective, FadingObjective)
     found, ratios = approximate(objective, prior, tolerance=_TOLERANCE), objective.ratios
     mean = found.mean[ratios]
     covariance = found.precision.solve(np.eye(len(prior), len(mean), -ratios.start))[ratios]
-    chi_square = float(mean @ np.linalg.solve(covariance, mean))
+    chi_square = float(mean @ np.linalg.solve(covariance, mean)) if found.converged else 0.0
     return Evidence(np.log(factors_of(mean)), chi_square, objective.steps.picks)
