@@ -70,9 +70,9 @@ def test_every_kind_of_fit_predicts_and_simulates_alike(path):
     places = fit.rank_probabilities(frame)
     np.testing.assert_allclose(places @ places.columns, table["expected_rank"], atol=0.04)
 
-    copies = pd.concat([frame.assign(contest=frame["contest"] + 1000 * k) for k in range(30)])
+    copies = pd.concat([frame.assign(contest=frame["contest"] + 1000 * k) for k in range(12)])
     copies = copies.drop(columns="referee", errors="ignore")
-    played = pd.concat(fit.simulate(copies, seed=seed).to_frame() for seed in range(25))
+    played = pd.concat(fit.simulate(copies, seed=seed).to_frame() for seed in range(70))
     played["contest"] %= 1000
     first = (played["rank"] == 1).groupby([played["contest"], played["item"]]).mean()
     expected = table.set_index(["contest", "item"])
@@ -271,7 +271,9 @@ def test_a_replay_is_valid_data_with_the_same_entries(path):
     fit = br.load(path)
     replay, side = fit.simulate(seed=1), None if fit.data.side is None else "side"
     assert replay.fingerprint != fit.data.fingerprint
-    assert br.Rankings.from_long(replay.to_frame(), side=side).fingerprint == replay.fingerprint
+    weight = "weight" if (replay.weight != 1).any() else None
+    again = br.Rankings.from_long(replay.to_frame(), side=side, weight=weight)
+    assert again.fingerprint == replay.fingerprint
     before, after = (
         data.to_frame().drop(columns="rank").set_index(["contest", "item"]).sort_index()
         for data in (fit.data, replay)

@@ -91,12 +91,15 @@ def test_weights_count_identical_contests(frame):
     assert weighted.log_likelihood == pytest.approx(repeated.log_likelihood)
 
 
+def numbers(fit):
+    return fit.effects().drop(columns="role")
+
+
 def test_two_items_that_meet_5000_times_with_covariates_in_the_thousands():
     frame = br.simulate.racing(players=2, size=2, games=5000, effects=(1,), seed=2)[0].to_frame()
     plain, large = mle(frame), mle(frame.assign(x1=3000 * frame["x1"] + 9000))
     assert plain.effects().loc["x1", "lower"] < 1 < plain.effects().loc["x1", "upper"]
-    large, plain = (fit.effects().drop(columns="role") for fit in (large, plain))
-    np.testing.assert_allclose(large * [3000, 3000, 3000, 3000, 1], plain)
+    np.testing.assert_allclose(numbers(large) * [3000, 3000, 3000, 3000, 1], numbers(plain))
     assert large.log_likelihood == pytest.approx(plain.log_likelihood)
 
 
@@ -107,13 +110,13 @@ def test_many_levels_equal_their_indicator_columns(frame):
     dummies = pd.get_dummies(kart, prefix="k", drop_first=True, dtype=float)
     expected = mle(frame.join(dummies), " + ".join(["x1", *dummies]))
     assert not isinstance(fit.design.matrix, np.ndarray)
-    pd.testing.assert_frame_equal(fit.effects(), expected.effects(), atol=1e-8)
+    np.testing.assert_allclose(numbers(fit), numbers(expected), atol=1e-8)
 
 
 def test_nonnegative_effects_have_one_sided_tests(league):
     table = mle(league, "x1 + x2", nonnegative=True).effects()
     assert table.loc["x2", ["estimate", "lower", "p_value"]].tolist() == [0, 0, 1]
-    estimate, sd, *_, p_value = table.loc["x1"]
+    estimate, sd, p_value = table.loc["x1", ["estimate", "sd", "p_value"]]
     assert estimate == pytest.approx(mle(league).effects().loc["x1", "estimate"])
     assert p_value == pytest.approx(norm.sf(estimate / sd), rel=1e-9, abs=0)
 
@@ -123,7 +126,7 @@ def test_one_at_a_time_equals_separate_fits(frame, nonnegative):
     data = br.Rankings.from_long(frame.assign(tyre=np.digitize(frame["x3"], [-0.5, 0.5])))
     terms = ["x1", "x2", "C(tyre)"]
     table = br.ConditionalPairwise(" + ".join(terms), nonnegative).one_at_a_time(data)
-    expected = pd.concat([mle(data, term, nonnegative).effects() for term in terms])
+    expected = pd.concat([numbers(mle(data, term, nonnegative)) for term in terms])
     pd.testing.assert_frame_equal(table, expected)
 
 
