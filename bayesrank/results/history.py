@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class ActiveMean(Baseline):
-    """Measures each node from the mean of the items that are active at its time.
+    """Measures each node from the mean of the items that `Walk.are_in_average` at its time.
 
     From one node to the next an item's value is a + b·t. `weights` gives how the sums of a, and
     then those of b, change at each time, so the cost is linear in the nodes.
@@ -43,8 +43,11 @@ class ActiveMean(Baseline):
         rate[has_next] = 1 / walk.gaps
         slope = csr_array(diags_array([-rate, rate[:-1]], offsets=[0, 1]))
         intercept = eye_array(n_nodes) - diags_array(walk.times - moments[0]) @ slope
-        weights = vstack([changes @ intercept, changes @ slope], format="csr")
-        return cls(pool, weights, moments - moments[0], changes.sum(axis=1).cumsum()[:-1])
+        before = np.zeros(n_nodes, pool.dtype)  # a founder counts, unmoved, until it starts
+        before[walk.founders] = pool[walk.founders]
+        early = csr_array((one_hot(0 * before, size) - one_hot(before, size)).T)
+        weights = vstack([changes @ intercept + early, changes @ slope], format="csr")
+        return cls(pool, weights, moments - moments[0], (changes + early).sum(axis=1).cumsum()[:-1])
 
     def levels(self, weighted: np.ndarray) -> np.ndarray:
         intercept, slope = (part[:-1].cumsum(axis=0).T for part in np.split(weighted, 2))

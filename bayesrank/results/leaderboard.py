@@ -36,7 +36,8 @@ class Standings:
     contests: np.ndarray
     are_items: bool
     active: np.ndarray | None = None
-    """Where strengths drift, per row; as is `last_seen`."""
+    """Where strengths drift, per row; as are the next two."""
+    in_average: np.ndarray | None = None
     last_seen: pd.Series | None = None
 
     @property
@@ -44,10 +45,10 @@ class Standings:
         return np.ones(len(self.index), bool) if self.active is None else self.active
 
     def baseline(self, reference: int | None) -> Baseline:
-        """Measure all rows from one of them or, given None, from the mean of the ranked ones."""
-        if reference is not None or self.active is None:
+        """Measure all rows from one of them or, given None, from the average one."""
+        if reference is not None or self.in_average is None:
             return from_reference(len(self.index), reference)
-        weights = csr_array(self.active[None] / self.active.sum())
+        weights = csr_array(self.in_average[None] / self.in_average.sum())
         return Baseline(np.zeros(len(self.index), np.int32), weights)
 
     @classmethod
@@ -82,7 +83,8 @@ class Standings:
         contests = np.bincount(data.item, weight * so_far, data.n_items)
         last_seen = pd.Series(walk.clock.labels(walk.times[node])).convert_dtypes()
         active, last_seen = walk.are_active(rows.time), last_seen.where(contests > 0)
-        return replace(standings, contests=contests, active=active, last_seen=last_seen)
+        standings = replace(standings, contests=contests, in_average=walk.are_in_average(rows.time))
+        return replace(standings, active=active, last_seen=last_seen)
 
 
 def position_of(reference: Hashable, index: pd.Index, option: str = "reference") -> int:

@@ -201,6 +201,22 @@ class Walk(RandomTerm):
         seen = self.times[node]
         return (self.entry[node] >= 0) & (seen <= time) & (time <= seen + self.longest_break)
 
+    def are_in_average(self, time: float) -> np.ndarray:
+        """Per item, whether it is active, or is one of the `founders` and has yet to start."""
+        found = self.are_active(time)
+        found[self.item[self.founders[self.times[self.founders] > time]]] = True
+        return found
+
+    @cached_property
+    def founders(self) -> np.ndarray:
+        """The first nodes that lie within one `longest_break` of the data's start.
+
+        The first week holds few of those who were playing then. If the average were of them
+        alone, everyone would seem to rise or fall as the rest appear.
+        """
+        firsts = self.starts[:-1][self.entry[self.starts[:-1]] >= 0]
+        return firsts[self.times[firsts] <= self.moments[0] + self.longest_break]
+
     def _everyone(self, time: float) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(len(self.starts) - 1), np.full(len(self.starts) - 1, time)
 

@@ -1,5 +1,7 @@
 """What a fit with drift answers."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,7 +33,8 @@ def fit(frame):
 
 def test_the_long_absent_come_last_and_hold_no_rank(fit):
     table = fit.strengths()
-    assert table["estimate"].idxmax() == table.index[-1] == "old"
+    assert table.index[-1] == "old"
+    assert table.loc["old", "estimate"] > table["estimate"].median()
     assert table.loc["old", ["rank", "rank_lower", "rank_upper"]].isna().all()
     assert table.loc["old", "last_seen"] == pd.Timestamp("2020-12-01")
     active = table[table["active"]]
@@ -55,6 +58,19 @@ def test_the_history_is_the_leaderboard_of_each_date(fit, date):
     np.testing.assert_allclose(then["estimate"], table.loc[then.index, "estimate"], atol=1e-9)
     # The leaderboard also counts how far the absent may have moved the average.
     np.testing.assert_allclose(then, table.loc[then.index, INTERVAL], atol=0.03)
+
+
+def test_the_average_does_not_jump_as_the_first_players_appear():
+    first = pd.DataFrame({"winner": [*"ab"] * 10, "loser": [*"ba"] * 10, "date": "2020-01-01"})
+    weaker = pd.DataFrame({"winner": [*"abab"] * 10, "loser": [*"cddc"] * 10, "date": "2020-01-08"})
+    frame = pd.concat([first, weaker, first.assign(date="2023-01-01")], ignore_index=True)
+    with warnings.catch_warnings(action="ignore", category=br.BayesRankWarning):
+        fit = MODEL.fit(br.Rankings.from_pairs(frame), "laplace")
+    path = fit.history("a")["estimate"]
+    assert path[0] == pytest.approx(path[1], abs=0.05)
+    table = fit.strengths(at={"date": "2020-01-01"})
+    assert table.loc["a", "estimate"] == pytest.approx(path[0])
+    assert table["active"].tolist() == [True, True, False, False]
 
 
 def test_the_history_of_some_items(fit, frame):

@@ -82,11 +82,12 @@ def test_the_prior_at_any_times_is_brownian_motion():
     np.testing.assert_allclose(np.diag(weights @ covariance @ weights.T) + variance, abs(times - 1))
 
 
+@pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")
 def test_a_static_fit_of_dated_data_says_what_it_averages():
-    (sentence,) = br.BradleyTerry().fit(matches(DATES), "map").choices
+    sentence = br.BradleyTerry().fit(matches(DATES), "laplace").choices[-1]
     assert "from 2021-01-15 to 2024-01-15" in sentence
     assert 'drift="when"' in sentence
-    assert not br.BradleyTerry().fit(matches([1, 2, 3, 4, 5]), "map").choices
+    assert not br.BradleyTerry().remarks(matches([1, 2, 3, 4, 5]))
 
 
 def test_a_long_walk_is_not_sampled_by_default():
