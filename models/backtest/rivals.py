@@ -54,7 +54,7 @@ def openskill_leads(matches, tau):
 
 RIVALS = {
     "Elo": (elo_leads, (0.1, 0.15, 0.2, 0.3, 0.4, 0.6)),
-    "openskill": (openskill_leads, (25 / 300, 0.25, 0.5)),
+    "openskill": (openskill_leads, (0.0, 25 / 300, 0.15, 0.25)),
 }
 
 

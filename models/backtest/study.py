@@ -100,11 +100,14 @@ def update(folder):
         )
         updated, refresh = timed(model.fit(old, "laplace").update, new)
         fresh, first = timed(model.fit, both, "laplace")
-        table = fresh.strengths()
-        gaps = (updated.strengths()["estimate"] - table["estimate"]).abs() / table["sd"]
+        table, other = fresh.strengths(), updated.strengths()
+        gaps = (other["estimate"] - table["estimate"]).abs() / table["sd"]
+        ratios = (other["sd"] / table["sd"] - 1).abs()
         print(f"{new.n_contests} new matches: update {refresh:.2f} s, fresh fit {first:.2f} s.")
-        for name, part in {"all": gaps, "those who played": gaps[new.items]}.items():
-            print(f"Strengths of {name} differ by {part.mean():.3f} SDs, at most {part.max():.3f}.")
+        for name, items in {"all": table.index, "those who played": new.items}.items():
+            gap, ratio = gaps[items], ratios[items]
+            print(f"Strengths of {name} differ by {gap.mean():.3f} SDs, at most {gap.max():.3f};")
+            print(f"their SDs by {ratio.mean():.1%}, at most {ratio.max():.1%}.")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import bayesrank as br
-from bayesrank.inference.laplace import engine, long_walks
+from bayesrank.inference.laplace import covariance, engine, long_walks
 from tests.forecasting.leagues import league
 
 
@@ -35,12 +35,16 @@ def test_a_loaded_fit_takes_new_items_levels_and_dates(tmp_path):
 def test_the_few_who_play_in_a_long_history_are_brought_up_to_date(monkeypatch):
     monkeypatch.setattr(long_walks, "LEAST_NODES", 100)
     monkeypatch.setattr(long_walks, "_WORK", 1)
-    old, _ = br.simulate.drifting(players=100, months=40, games=2, seed=1)
+    old, _ = br.simulate.drifting(players=100, months=41, games=2, seed=1)
     best = br.BradleyTerry().fit(old, "map").strengths().index[:3]
     wins = {"winner": "rookie", "loser": best.repeat(3), "date": old.column("date").max()}
     model = br.BradleyTerry(drift="date")
-    updated = model.fit(old, "laplace").update(br.Rankings.from_pairs(pd.DataFrame(wins)))
+    fit = model.fit(old, "laplace")
+    with monkeypatch.context() as patch:
+        patch.delattr(covariance, "_random_root")  # the earlier remainders serve
+        updated = fit.update(br.Rankings.from_pairs(pd.DataFrame(wins)))
     fresh = model.fit(updated.data, "laplace").strengths()
+    np.testing.assert_allclose(updated.strengths()["sd"][fresh.index], fresh["sd"], rtol=0.1)
     assert ((updated.strengths()["estimate"] - fresh["estimate"]) / fresh["sd"]).abs().max() < 0.15
 
 

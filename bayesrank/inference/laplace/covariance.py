@@ -39,8 +39,17 @@ class Covariance:
     """Likewise, per node, the covariance of its own part with the next node's."""
 
     @classmethod
-    def of(cls, precision: Precision, rng: np.random.Generator, columns: int | None) -> Self:
-        """`columns` is for a random root; by default, as many as memory allows."""
+    def of(
+        cls,
+        precision: Precision,
+        rng: np.random.Generator,
+        columns: int | None,
+        remainders: np.ndarray | None = None,
+    ) -> Self:
+        """`columns` is for a random root; by default, as many as memory allows.
+
+        An earlier fit's `remainders` spare a long walk its solves.
+        """
         size, information, prior = len(precision), precision.information, precision.prior
         work = 0 if information.matrix else size * information.cost
         if size <= _MOST_COLUMNS or (size <= _MOST_DENSE and work <= _MOST_DENSE_WORK):
@@ -49,7 +58,10 @@ class Covariance:
         affordable = min(_MOST_VALUES // size, max(_MOST_WORK // information.cost, _FAIR_COLUMNS))
         columns = columns or int(np.clip(affordable, _LEAST_COLUMNS, _MOST_COLUMNS))
         columns = -(-columns // WIDTH) * WIDTH
-        root, own = _random_root(precision, rng, columns)
+        if remainders is not None and isinstance(precision, WalkPrecision):
+            root, own = _around(remainders[:, :columns], precision, rng, columns)
+        else:
+            root, own = _random_root(precision, rng, columns)
         fixed = np.arange(prior.n_random, size)
         solved = _variances(precision, fixed if len(fixed) <= _MOST_SOLVED else fixed[:0])
         chains = precision.chains
@@ -107,6 +119,20 @@ def _random_root(
                     fresh /= np.sqrt(columns)
                     np.add(fresh, solved, out=root[:, later : later + WIDTH], casting="same_kind")
                 break
+    return root, np.hstack(own)
+
+
+def _around(
+    remainders: np.ndarray, precision: WalkPrecision, rng: np.random.Generator, columns: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `_random_root`, from fresh own parts and remainders that are known."""
+    root, own = np.empty((len(precision), columns), np.float32), []
+    for first in range(0, columns, WIDTH):
+        fresh, at = precision.chain_deviations(rng), first % remainders.shape[1]
+        if at == first:
+            own.append((precision.chains.at_nodes(fresh) / np.sqrt(columns)).astype(np.float32))
+        fresh += remainders[:, at : at + WIDTH]
+        np.divide(fresh, np.sqrt(columns), out=root[:, first : first + WIDTH], casting="same_kind")
     return root, np.hstack(own)
 
 

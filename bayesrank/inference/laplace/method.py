@@ -15,7 +15,7 @@ from bayesrank.inference.laplace.long_walks import search_for
 from bayesrank.inference.laplace.posterior import GaussianPosterior
 from bayesrank.inference.laplace.prior import GaussianPrior
 from bayesrank.inference.laplace.sd_uncertainty import SDUncertainty
-from bayesrank.inference.laplace.warm_start import carried_over
+from bayesrank.inference.laplace.warm_start import WarmStart
 from bayesrank.inference.memory import memory
 from bayesrank.inference.method import Method, Settings
 from bayesrank.likelihoods.objective import LogLikelihood
@@ -34,17 +34,14 @@ class Laplace(Method):
     gives_posterior = True
 
     def fit(
-        self,
-        model: Any,
-        data: Rankings,
-        design: Design,
-        settings: Settings,
-        start: Start | None = None,
+        self, model: Any, data: Rankings, design: Design, settings: Settings
     ) -> StrengthPosterior:
         objective, prior = problem(model, data, design)
-        if start is None and settings.earlier and settings.earlier.method == self.name:
+        start = remainders = None
+        if settings.earlier and settings.earlier.method == self.name:
             variables = _variables(design, objective.own_parameters(objective.start()), prior)
-            start = carried_over(settings.earlier, design, prior, *variables)
+            warm = WarmStart(settings.earlier, prior, *variables)
+            start, remainders = warm.start(), warm.remainders(data.weight.sum())
         if settings.draws and 8 * int(settings.draws) * (len(prior) + 100) > memory():
             given = Option(draws=int(settings.draws))
             raise LimitError(given + " needs more memory than this machine has. Ask for fewer.")
@@ -53,7 +50,7 @@ class Laplace(Method):
             data=data,
             design=design,
             method=self.name,
-            posterior=_posterior(objective, prior, design, settings, start),
+            posterior=_posterior(objective, prior, design, settings, start, remainders),
             notes=composite_notes(data, model.likelihood),
         )
 
@@ -70,6 +67,7 @@ def _posterior(
     design: Design,
     settings: Settings,
     start: Start | None,
+    remainders: np.ndarray | None,
 ) -> GaussianPosterior:
     search, rng = search_for(objective, prior), np.random.default_rng(settings.seed or 0)
     found = search.run(start)
@@ -78,7 +76,8 @@ def _posterior(
     else:
         uncertainty = SDUncertainty.measured(found, search)
     del search
-    covariance = Covariance.of(found.precision, rng, settings.draws and -(-settings.draws // 2))
+    columns = settings.draws and -(-settings.draws // 2)
+    covariance = Covariance.of(found.precision, rng, columns, remainders)
     n_draws = settings.draws or (_DRAWS if covariance.is_exact else 2 * covariance.root.shape[1])
     sds, shifts = uncertainty.draws(n_draws, rng)
 
