@@ -23,7 +23,6 @@ LEAST_NODES = 20_000
 _MOST_STEPS, _MOST_ITERATIONS = 100, 200
 _ROUGH = 0.2  # the tolerance of each solve; the next Newton step mends what it leaves
 _NEAR = 0.5  # in posterior SDs: from here on, the costlier parts are worth having
-_LOCAL = 0.8  # likewise: the longest move of any node in a warm start's last step
 _STALE_DEVIATIONS, _STALE_PROBES = 0.03, 0.15  # changes in log SD after which they are renewed
 _SLACK = 2.5  # a step is taken in full, and the next would be at least this many times shorter
 _SD_TOLERANCE = 15.0  # times that of the mean
@@ -122,7 +121,7 @@ class LongWalkSearch(Search):
             sd_moved = change * np.sqrt(found.sd_precision.diagonal()) / _SD_TOLERANCE
             size = max(np.linalg.norm(moved), *np.abs(sd_moved))
             # New contests move only a few nodes, which a mean square would hide.
-            is_local = start is not None and np.abs(moved).max() * len(moved) ** 0.5 > _LOCAL
+            is_local = start is not None and np.abs(moved).max() * len(moved) ** 0.5 > _NEAR
             if self._is_near and size < _SLACK * tolerance / self._effort and not is_local:
                 return replace(found, deviations=self.deviations, steps=steps, converged=True)
             state = [found.mean, np.log(found.sds)]
