@@ -5,13 +5,19 @@ The sum is a string in Python's wording that remembers its options, so that the 
 write ``--header 3`` in their place. An f-string or ``str.join`` keeps only Python's wording.
 """
 
+import contextlib
+import functools
 import numbers
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
-_PACKAGE = str(Path(__file__).parent)
+# A decorator or a cached property puts frames of the standard library between ours.
+_NOT_THE_CALLER = (
+    str(Path(__file__).parent),
+    *(str(Path(module.__file__).with_suffix("")) for module in (contextlib, functools)),
+)
 
 
 class Message(str):
@@ -134,7 +140,7 @@ class ConvergenceWarning(BayesRankWarning):
 
 def warn(message: str, category: type[BayesRankWarning] = BayesRankWarning) -> None:
     """Warn at the caller's line, outside this package."""
-    warnings.warn(message, category, skip_file_prefixes=(_PACKAGE,))
+    warnings.warn(message, category, skip_file_prefixes=_NOT_THE_CALLER)
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

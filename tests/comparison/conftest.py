@@ -49,4 +49,4 @@ def mixture(sampled, jury):
 
 @pytest.fixture(scope="session")
 def trusting(sampled, jury):
-    return sampled(br.BradleyTerry(), jury)
+    return sampled(br.BradleyTerry(personal=False, fading=False), jury)

@@ -30,7 +30,7 @@ def result(fits):
 def failing(fit):
     trace = fit.posterior.trace.copy()
     replace(fit.posterior.convergence, r_hat=1.4).keep_in(trace)
-    return replace(fit, trace=trace)
+    return replace(fit, posterior=replace(fit.posterior, trace=trace))
 
 
 def test_only_exact_posteriors_are_ranked_and_the_rest_are_scored_apart(result):
@@ -51,7 +51,10 @@ def test_printing_shows_the_tables_and_the_verdict(result):
 
 def test_diagnostics_are_the_fits_own(result, posterior):
     row = result.diagnostics.loc["logit"]
-    assert (row["r_hat"], row["seconds"]) == (posterior.convergence.r_hat, posterior.seconds)
+    assert (row["r_hat"], row["seconds"]) == (
+        posterior.posterior.convergence.r_hat,
+        posterior.seconds,
+    )
     assert np.isnan(result.diagnostics.loc["c", "ess"])
 
 

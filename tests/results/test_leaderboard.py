@@ -139,6 +139,12 @@ def test_stray_items_cost_nobody_else_their_ranks(method):
         assert fit.rank_probabilities().loc["team a", 1] > 0.99
 
 
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(BayesRankWarning, match="too few games") as caught:
+        fitted(matches(40))
+    assert {warning.filename for warning in caught} == {__file__}
+
+
 def test_a_few_strays_leave_the_report_its_leader():
     data, _ = br.simulate.racing(players=20, games=40, matchmaking="random", effects=(), seed=1)
     strays = pd.DataFrame({"contest": [-1, -1, -2, -2], "item": list("xyyx"), "rank": [1, 2] * 2})
