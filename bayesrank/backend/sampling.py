@@ -34,6 +34,7 @@ class Run:
     target_accept: float = 0.8
     progress_bar: bool = False
     adaptation: str = "diag"
+    mindepth: int = 0
 
 
 class CompiledModel:

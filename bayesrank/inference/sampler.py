@@ -30,12 +30,14 @@ def sample(
     target_accept: float = 0.8,
     relabel: Callable[[xr.DataTree], None] | None = None,
     adaptation: str = "diag",
+    retry_depth: int = 0,
 ) -> xr.DataTree:
     """Sample with NUTS and check the result; if it is poor, try again longer or with finer steps.
 
     Each chain begins within `jitter` of `start`, which gives unconstrained values by variable
     name, and zero for the rest. The checks are kept in the trace; see `Convergence.of_trace`.
     `relabel` edits a mixture's trace in place, before the checks. `adaptation` is nutpie's.
+    A longer retry makes trees of `retry_depth` or more, for the sake of a slow direction.
     """
     if any(value.dtype != "float64" for value in model.value_vars):
         raise TypeError("The compiled code reads every variable as float64; build the model so.")
@@ -45,10 +47,19 @@ def sample(
     check_memory(size, draws, tune, chains)
     compiled = CompiledModel(model, start or {}, jitter)
     seeds, seconds = np.random.default_rng(settings.seed), 0.0
+    depth = 0
     for stricter in (*_RETRY_ACCEPTANCE, None):
         started, seed = time.perf_counter(), int(seeds.integers(2**62))
         run = Run(
-            seed, draws, tune, chains, cores, target_accept, is_shown(settings.progress), adaptation
+            seed,
+            draws,
+            tune,
+            chains,
+            cores,
+            target_accept,
+            is_shown(settings.progress),
+            adaptation,
+            depth,
         )
         trace = _labelled(model, *compiled.sample(run))
         seconds += time.perf_counter() - started
@@ -65,6 +76,7 @@ def sample(
         if finer:
             target_accept = max(target_accept, stricter)
         if longer:
+            depth = retry_depth
             draws, tune = 2 * draws, int(settings.tune or 2 * tune)
         trace = xr.DataTree()  # frees the draws before the next are made
     trace["posterior"].attrs.update(

@@ -1,6 +1,7 @@
 """What referees did, beside what the panel would have done."""
 
 from collections.abc import Hashable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -47,8 +48,7 @@ def evidence_table(data: Rankings, referee: Hashable, scores: np.ndarray) -> pd.
     names = np.array([label(item) for item in data.items[data.item[entries]]], object)
 
     def spelt(key: np.ndarray, step: str = " > ") -> list[str]:
-        parts = (np.split(values, contests.starts[1:-1]) for values in (names, key))
-        return [_spelt(*contest, step) for contest in zip(*parts, strict=True)]
+        return [_spelt(names[a:b], key[a:b], step) for a, b in pairwise(contests.starts)]
 
     columns = {"ranking": spelt(contests.place), "panel": spelt(-scores[entries])}
     if data.shown is not None:

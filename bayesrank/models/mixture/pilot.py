@@ -164,14 +164,14 @@ class Pilot:
         most = np.maximum(most, _LEAST_LOG_SD + 1)
         log_sds = np.clip(np.log(sds + ~has_sd), _LEAST_LOG_SD, most)
         logs = np.log(self.share[is_kind]), np.log(self.taste_share), log_sds
-        parts = [self.strengths.ravel(), self.effects, [self.log_draw], *logs]
+        parts = [self.strengths.ravel(), self.effects, np.array([self.log_draw]), *logs]
         ends = np.cumsum([len(part) for part in parts])[:-1]
         normal_sd = np.r_[[self.strength_sd] * self.strengths.size, self.effect_sd, prior.draw]
         known = np.r_[self.information.ravel(), self._effect_information, count.sum()] / 2
         unit = np.full(ends[-1] + 2, (1 + count.sum() / 10) ** -0.5)
         unit[: len(known)] = (normal_sd**-2.0 + known) ** -0.5
 
-        def at(point: np.ndarray) -> Self:
+        def at(point: np.ndarray) -> Any:
             strengths, effects, (log_draw,), kinds, camps, log_sds = np.split(point * unit, ends)
             share = np.zeros(len(counts))
             share[is_kind] = softmax(kinds) + 1e-100

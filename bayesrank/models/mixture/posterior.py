@@ -167,7 +167,7 @@ class MixturePosterior(StrengthPosterior):
             camps = f"this fit has camps 1 to {self.model.tastes}."
             raise ModelError(Option.named("taste") + f" is {taste!r}; {camps}")
         fit = self
-        for key in ("referee", self.data.columns.referee):
+        for key in ("referee", self.data.columns.referee or "referee"):
             if isinstance(at, Mapping) and key in at:
                 if taste != 1:
                     raise ModelError("A referee has their own taste; leave out " + Option("taste"))
@@ -277,7 +277,7 @@ class MixturePosterior(StrengthPosterior):
         camps = np.stack([self.draws(name) for name in strength_names(self.model.tastes)], axis=1)
         mean, draws = self._mean_parameters(likelihood), self._parameters(likelihood)
         trace = self.posterior.to_trace()
-        strength = trace["posterior"]["strength"]
+        strength = trace["posterior"].data_vars["strength"]
         own = own_strengths(likelihood, camps, mean, draws).reshape(strength.shape)
         trace["posterior"]["strength"] = strength.copy(data=own)
         return replace(self, posterior=SampledPosterior(trace))

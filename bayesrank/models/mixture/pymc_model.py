@@ -31,6 +31,7 @@ from bayesrank.terms.variables.transforms import Pooled, SoftPositive
 
 _TYPICAL_SHARPNESS_SD = 0.2
 _JITTER = 0.3
+_RETRY_DEPTH = 5  # camps that overlap trade members slowly
 _FEW_STRENGTHS = 100  # the strengths of camps move together, and so few can be decorrelated
 
 
@@ -48,7 +49,10 @@ def sample(
     model, start = _build(spec, design, pilot, likelihood, mirrored=True)
     adaptation = "low_rank" if spec.camps > 1 and pilot.strengths.size <= _FEW_STRENGTHS else "diag"
     in_order = partial(relabel, tastes=spec.camps)
-    trace = sampler.sample(model, settings, start, _JITTER, relabel=in_order, adaptation=adaptation)
+    depth = _RETRY_DEPTH if spec.camps > 1 else 0
+    trace = sampler.sample(
+        model, settings, start, _JITTER, relabel=in_order, adaptation=adaptation, retry_depth=depth
+    )
     return MixturePosterior.of(spec, data, design, SampledPosterior(trace))
 
 

@@ -13,7 +13,8 @@ from bayesrank.models.mixture.pilot import Pilot
 
 MOST_TASTES = 10
 
-_LEAST_ACCUSED, _LEAST_CLEARED = (3, 5), (0.25, 0.75)  # for a second camp, and for more
+_LEAST_ACCUSED = 3, 5  # for a second camp, and for more
+_LEAST_CLEARED = 0.25
 _CLEARLY, _POSSIBLY = 0.001, 0.25  # p-values of the test that the accused agree
 _LEAST_GAIN = 0.005  # in log evidence, per referee: a large panel shows any small misfit
 _MIRROR_CORRELATION = -0.9
@@ -63,20 +64,20 @@ class Camps(Widening):
 def _with_a_needed_camp(pilot: Pilot) -> Pilot | None:
     """Real panels gain in evidence from camp after camp, so the accused must also agree.
 
-    The test of that is weak for a small minority. So it is enough that they possibly agree, if the
-    camp clears many of them.
+    The test of that is weak for a small minority. So for a second camp it is enough that they
+    possibly agree, if the camp clears many of them. A doubtful third gives several modes.
     """
     kinds, count = pilot.evaluation.kinds, pilot.likelihood.panel.count
     accused, is_split = count * (kinds[SEMI] + kinds[REVERSED] > 0.5), len(pilot.strengths) > 1
     if accused.sum() < _LEAST_ACCUSED[is_split]:
         return None
     p_value = agreement(pilot.likelihood, pilot.parameters)
-    if p_value > _POSSIBLY:
+    if p_value > (_CLEARLY if is_split else _POSSIBLY):
         return None
     wider = pilot.with_another_camp()
     cleared = np.average(wider.evaluation.kinds[CAREFUL] > 0.5, weights=accused)
     is_likelier = wider.log_evidence - pilot.log_evidence > _LEAST_GAIN * count.sum()
-    is_needed = p_value < _CLEARLY or cleared >= _LEAST_CLEARED[is_split]
+    is_needed = p_value < _CLEARLY or cleared >= _LEAST_CLEARED
     return wider if is_likelier and is_needed and not _has_mirror_image(wider) else None
 
 

@@ -126,7 +126,7 @@ def test_personal_tastes_need_repeats():
         br.PlackettLuceMixture(personal=True).fit(br.simulate.referees(seed=1).data)
 
 
-@pytest.mark.parametrize("share", [0.1, 0.4])
+@pytest.mark.parametrize("share", [0.1, 0.25])
 def test_a_minority_gets_a_camp_and_is_not_accused(share):
     design = {"items": 10, "referees": 150, "items_per_referee": 8, "strength_sd": 1.5}
     data, _ = br.simulate.referees(**design, semi=0, tastes=(1 - share, share), seed=1)
