@@ -39,7 +39,6 @@ def coverage(seed, design, method, drift_sd=0.5):
         "present": true.iloc[-1][present.index].between(present["lower"], present["upper"]).mean(),
         "sd": sd["estimate"],
         "sd_covered": sd["lower"] <= drift_sd <= sd["upper"],
-        "passes": fit.diagnose().ok,
     }
 
 
@@ -70,6 +69,6 @@ if __name__ == "__main__":
             run("drift/small", coverage, small, 100),
             run("drift/large", coverage, large, 10),
         ]
-        print(summarise(pd.concat(covered), ["past", "present", "sd", "sd_covered", "passes"]))
+        print(summarise(pd.concat(covered), ["past", "present", "sd", "sd_covered"]))
         lost = [run("drift/still", cost, small, 100), run("drift/still-large", cost, large, 10)]
         print(summarise(pd.concat(lost), ["loss"]))
