@@ -101,10 +101,11 @@ def backtest(
 
     clock, formula = history.clock, model.formula
     times = clock.labels(outcomes.times)
+    opening, closing = (clock.spelt(outcomes.times[end]) for end in (0, -1))
+    period = f"at {opening}" if opening == closing else f"from {opening} to {closing}"
     title = (
         f"{type(model).__name__}({formula and repr(formula)}){' with drift' if drift else ''}: "
-        f"{counted(later.n_contests, 'contest')} from {clock.spelt(outcomes.times[0])} to "
-        f"{clock.spelt(outcomes.times[-1])}, each forecast from earlier times"
+        f"{counted(later.n_contests, 'contest')} {period}, each forecast from earlier times"
     )
     return Backtest(
         model,
@@ -123,8 +124,8 @@ def backtest(
 def _checked(model: Any, time: str | None, method: str | None) -> tuple[str, str]:
     if not isinstance(model, Specification):
         raise ModelError(
-            f"model is a {type(model).__name__}, not a model such as br.BradleyTerry(). Of a fit, "
-            "give its .model."
+            f"A backtest takes a model such as br.BradleyTerry(), not a {type(model).__name__}. "
+            "Of a fit, give its .model."
         )
     if "strength_sd" not in model.posterior_priors():
         raise ModelError(

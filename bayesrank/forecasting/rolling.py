@@ -102,6 +102,8 @@ class Rolling:
             ) from None
 
     def _schedule(self, n_fits: int, n_times: int) -> str:
+        if n_times == 1:
+            return f"The model was fitted by {self.method}, once."
         if n_fits == n_times:
             return f"The model was fitted by {self.method} before each of the {n_times:,} times."
         fits = "once" if n_fits == 1 else f"{n_fits:,} times"
