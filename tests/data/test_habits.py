@@ -129,3 +129,9 @@ def test_ods(tmp_path):
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<table:table table:name="S">{table}</table:table>')
     assert orders(br.read(tmp_path / "data.ods")) == "a>b>c b>a>c"
+
+
+def test_a_judge_called_average_is_not_dropped_on_a_coincidence(read):
+    rows = "Ann,2,1,-0.79|Bo,2,1,0.68|Cy,1,2,0.17|Di,2,1,0.9|Ed,2,1,0.04|Average,2,1,0.2"
+    with pytest.raises(DataError, match="Row 7 is headed 'Average'"):
+        read(f"Name,Cocoa,Water,x|{rows}")

@@ -58,7 +58,9 @@ def without_totals(table: Table) -> Table:
     unlike = _are_unlike(values[totals], values[~totals])
     if not (2 * matched.sum(axis=1) >= (~np.isnan(values[totals])).sum(axis=1)).all():
         is_doubtful = len(columns) > 1 and totals.sum() == 1 and unlike.all()
-    elif (matched & unlike).any() and (matched.sum() > 1 or last.isna().any()):
+    elif _is_borne_out(matched & unlike, values[~totals]) and (
+        matched.sum() > 1 or last.isna().any()
+    ):
         return table.without(totals, "rows of totals")
     else:
         is_doubtful = (matched & unlike).any() or (matched.all() and _all_tie(values, totals))
@@ -89,6 +91,12 @@ def _are_unlike(totals: np.ndarray, results: np.ndarray) -> np.ndarray:
     results = results[~np.isnan(results)]
     new_fraction = (totals % 1 > 0) & ~np.isin(totals % 1, results % 1)
     return new_fraction | (totals > results.max(initial=0) + 1)
+
+
+def _is_borne_out(signs: np.ndarray, results: np.ndarray) -> bool:
+    """Beside other columns, one of decimals is no proof: any of its numbers has a new fraction."""
+    has_decimals = (results % 0.5 > 0).any(axis=0)
+    return bool(signs[:, ~has_decimals].any() or signs.sum() >= min(2, signs.shape[1]))
 
 
 def _all_tie(values: np.ndarray, totals: np.ndarray) -> bool:
