@@ -218,8 +218,9 @@ def test_a_unit_or_one_wild_cell_does_not_move_the_effect():
     [(["abcdef"] * 5, "one-sided"), (["abc", "acb"], "leave open how far apart")],
 )
 def test_it_says_where_it_cannot_be_trusted(orders, cause):
+    wide = br.BradleyTerry(priors={"strength_sd": 2.5})
     with pytest.warns(ConvergenceWarning, match=f'{cause}.*method="nuts"'):
-        fit = br.BradleyTerry().fit(br.Rankings.from_orderings(list(map(list, orders))), "laplace")
+        fit = wide.fit(br.Rankings.from_orderings(list(map(list, orders))), "laplace")
     assert not fit.diagnose().ok
 
 
