@@ -14,8 +14,8 @@ from bayesrank.models.mixture.pilot import Pilot
 MOST_TASTES = 10
 
 _LEAST_ACCUSED = 3, 5  # for a second camp, and for more
-_LEAST_CLEARED = 0.25
-_CLEARLY, _POSSIBLY = 0.001, 0.25  # p-values of the test that the accused agree
+_MOST_OF_THEM = 0.75
+_CLEARLY, _POSSIBLY = 0.001, 0.25  # p-values; the test is weak for a small minority
 _LEAST_GAIN = 0.005  # in log evidence, per referee: a large panel shows any small misfit
 _MIRROR_CORRELATION = -0.9
 
@@ -62,10 +62,9 @@ class Camps(Widening):
 
 
 def _with_a_needed_camp(pilot: Pilot) -> Pilot | None:
-    """Real panels gain in evidence from camp after camp, so the accused must also agree.
+    """Real panels gain in evidence from camp after camp, so one must also explain the accused.
 
-    The test of that is weak for a small minority. So for a second camp it is enough that they
-    possibly agree, if the camp clears many of them. A doubtful third gives several modes.
+    It does if it clears most of them, or if they make up half of it.
     """
     kinds, count = pilot.evaluation.kinds, pilot.likelihood.panel.count
     accused, is_split = count * (kinds[SEMI] + kinds[REVERSED] > 0.5), len(pilot.strengths) > 1
@@ -75,9 +74,11 @@ def _with_a_needed_camp(pilot: Pilot) -> Pilot | None:
     if p_value > (_CLEARLY if is_split else _POSSIBLY):
         return None
     wider = pilot.with_another_camp()
-    cleared = np.average(wider.evaluation.kinds[CAREFUL] > 0.5, weights=accused)
+    cleared = accused @ (wider.evaluation.kinds[CAREFUL] > 0.5)
     is_likelier = wider.log_evidence - pilot.log_evidence > _LEAST_GAIN * count.sum()
-    is_needed = p_value < _CLEARLY or cleared >= _LEAST_CLEARED
+    is_needed = cleared >= min(
+        _MOST_OF_THEM * accused.sum(), wider.evaluation.tastes[-1] @ count / 2
+    )
     return wider if is_likelier and is_needed and not _has_mirror_image(wider) else None
 
 
