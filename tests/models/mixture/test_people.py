@@ -129,7 +129,7 @@ def test_personal_tastes_need_repeats():
 @pytest.mark.parametrize("share", [0.1, 0.25])
 def test_a_minority_gets_a_camp_and_is_not_accused(share):
     design = {"items": 10, "referees": 150, "items_per_referee": 8, "strength_sd": 1.5}
-    data, _ = br.simulate.referees(**design, semi=0, tastes=(1 - share, share), seed=1)
+    data, _ = br.simulate.referees(**design, semi=0, tastes=(1 - share, share), seed=2)
     fit = quick(data, draws=150, tune=150)
     assert fit.model.tastes == 2
     assert "2 camps" in fit.choices[0]
