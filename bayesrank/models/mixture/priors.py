@@ -15,6 +15,8 @@ from bayesrank.backend.op import Tensor, shared
 from bayesrank.backend.registering import register
 from bayesrank.terms.variables.transforms import ShiftedNormal
 
+_LEAST_MIRRORED = 1e-10
+
 
 class Share(RandomVariable):
     """A Beta variable cut off at `most`. The last parameter serves only `Angular`."""
@@ -48,7 +50,8 @@ class MirroredShare(Share):
 def _share_logp(op: Share, values: list[Tensor], *inputs: Tensor, **_: Any) -> Tensor:
     (value,), (alpha, beta, most) = values, inputs[2:5]
     if isinstance(op, MirroredShare):
-        value = pt.minimum(value, 1 - value)
+        # Near 1, the difference is lost in rounding, and the sampler diverges at its pole.
+        value = pt.maximum(pt.minimum(value, 1 - value), _LEAST_MIRRORED)
     logp = pm.logp(pm.Beta.dist(alpha, beta), value) - pt.log(pt.betainc(alpha, beta, most))
     return pt.switch(value <= most, logp, -np.inf)
 
