@@ -16,7 +16,7 @@ from typing import Any, Self
 # A decorator or a cached property puts frames of the standard library between ours.
 _NOT_THE_CALLER = (
     str(Path(__file__).parent),
-    *(str(Path(module.__file__).with_suffix("")) for module in (contextlib, functools)),
+    *(str(module.__file__).removesuffix(".py") for module in (contextlib, functools)),
 )
 
 

@@ -130,8 +130,13 @@ def simulated(chance):
 @pytest.mark.parametrize(
     ("model", "method", "chance", "words"),
     [
-        (LongTails(), "nuts", cauchit, ["Cauchit", "very long tails", "By rain"]),
-        (InTheRain(), "ridge", stats.logistic.cdf, ["mode under wide priors", "By rain"]),
+        (LongTails(), "nuts", cauchit, ["Cauchit", "very long tails", "Leaderboard: “rain”"]),
+        (
+            InTheRain(),
+            "ridge",
+            stats.logistic.cdf,
+            ["mode under wide priors", "Leaderboard: “rain”"],
+        ),
     ],
 )
 def test_it_fits_predicts_and_appears_in_the_report(model, method, chance, words):

@@ -10,7 +10,7 @@ import pandas as pd
 from bayesrank.errors import LimitError, ModelError, Option, check_count
 
 MOST_ENTRIES = 1_000_000
-_MOST_DENSE = 400  # items; past this the posterior's correlations are left out
+_MOST_DENSE = 300  # items; past this the posterior's correlations are left out
 _NEIGHBOURS = 32  # then an item's rivals are sought among so many each way in the order
 _PAIR_INFORMATION = 0.25  # in an even pair
 
@@ -23,8 +23,14 @@ class _Dense:
         self.weight = weight
         self.weighted = self.covariance * weight @ self.covariance
 
-    def priority(self) -> np.ndarray:
-        return self.weighted.diagonal() / (1 + _PAIR_INFORMATION * self.covariance.diagonal())
+    def first(self, mean: np.ndarray) -> int:
+        """One of the best of all pairs."""
+        variance, reduction = (
+            np.add.outer(m.diagonal(), m.diagonal()) - 2 * m
+            for m in (self.covariance, self.weighted)
+        )
+        information = _information(np.subtract.outer(mean, mean), variance)
+        return int((reduction / (1 / information + variance)).argmax() // len(mean))
 
     def rivals(self, item: int) -> np.ndarray:
         return np.arange(len(self.weight))
@@ -49,8 +55,9 @@ class _Diagonal:
         self.variance, self.weight, self.reach = _variances(draws), weight, reach
         self._priority = self._own_gain(slice(None))
 
-    def priority(self) -> np.ndarray:
-        return self._priority
+    def first(self, mean: np.ndarray) -> int:
+        """The item with most to gain from an even pair."""
+        return int(self._priority.argmax())
 
     def rivals(self, item: int) -> np.ndarray:
         return np.arange(max(item - self.reach, 0), min(item + self.reach + 1, len(self.weight)))
@@ -94,8 +101,8 @@ def next_contests(
 
 
 def _contest(state: _Dense | _Diagonal, mean: np.ndarray, size: int) -> list[int]:
-    """Start from the item with most to gain, and add the rival who gains most with the members."""
-    members = [int(state.priority().argmax())]
+    """Start from one item, and add the rival who gains most with the members."""
+    members = [state.first(mean)]
     rivals = state.rivals(members[0])
     gain = np.zeros(len(rivals))
     # A side's information in an even contest, over that in a pair, is shared by two neighbours.

@@ -135,3 +135,16 @@ def test_a_judge_called_average_is_not_dropped_on_a_coincidence(read):
     rows = "Ann,2,1,-0.79|Bo,2,1,0.68|Cy,1,2,0.17|Di,2,1,0.9|Ed,2,1,0.04|Average,2,1,0.2"
     with pytest.raises(DataError, match="Row 7 is headed 'Average'"):
         read(f"Name,Cocoa,Water,x|{rows}")
+
+
+def test_items_that_are_always_tied_follow_the_files_other_ties(read):
+    data = read("ID,Order|1,Cider;Water=Milk;Cocoa=Tea|2,Water;Milk;Cider;Cocoa=Tea")
+    assert sorted(data.items) == ["Cider", "Cocoa", "Milk", "Tea", "Water"]
+
+
+def test_a_column_that_alone_spoils_some_rankings_is_asked_about(read):
+    with pytest.raises(DataError, match="Visits"):
+        read(
+            "S.No,Respondent,Tea,Best,Coffee,x,Visits|1,Ed,,2,1,1.8,2|2,Kit,,2,1,0.12,4|"
+            "3,Gus,3,2,1,0.36,4|4,Best,1,2,,-1.12,3"
+        )

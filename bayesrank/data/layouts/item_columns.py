@@ -88,6 +88,11 @@ def _by_rankings(sample: Sample, places: np.ndarray, active: list[int]) -> RankC
             rest = places[:, [j for j in kept if j != k]]
             if are_rankings(rest) and (kinds[k] is not None or not n_tied(rest).any()):
                 verdicts[k] = _if_both_fit(rest, places[:, k], kinds[k])
+    if sample.table.is_text and 2 < len(kept) <= 12 and not are_places(lines).all():
+        for k in kept:  # it alone keeps some rows from being rankings
+            rest = places[:, [j for j in kept if j != k]]
+            if verdicts[k] == "ranks" and are_places(rest).all():
+                verdicts[k] = "doubt"
     return selection_of(sample, dict(sorted(verdicts.items())), "items")
 
 

@@ -53,6 +53,8 @@ def split_typed_ties(table: Table, entries: Entries, n_places: int = 0) -> tuple
         for code, parts in parted.items()
         if all(parts) and (not known.isdisjoint(parts) or len(names) < n_places)
     }
+    if ties:  # the file writes ties so, and items that are always tied have no other sign
+        ties = {code: parts for code, parts in parted.items() if code in ties or _are_words(parts)}
     # Names that share a part, as with k and k=2, would put an item in a contest twice.
     split, origin = _split(entries, ties)
     keys = split.contest.astype(np.int64) * len(split.item.names) + split.item.codes
@@ -62,6 +64,10 @@ def split_typed_ties(table: Table, entries: Entries, n_places: int = 0) -> tuple
         if shown := [label for label in labels if "=" in label]:
             table = table.noting(f"These were read as {read_as}: {listing(shown, 3)}.")
     return table, _split(entries, ties)[0]
+
+
+def _are_words(parts: list[str]) -> bool:
+    return all(len(part) > 1 and part[0].isalpha() for part in parts)
 
 
 def _split(entries: Entries, ties: dict[int, list[str]]) -> tuple[Entries, np.ndarray]:

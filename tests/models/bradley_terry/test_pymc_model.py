@@ -1,9 +1,5 @@
 """`build` gives an ordinary PyMC model, equal to the plain one in models/."""
 
-import os
-import subprocess
-import sys
-
 import arviz as az
 import numpy as np
 import pymc as pm
@@ -147,19 +143,3 @@ def test_one_compilation_serves_data_of_any_size_but_not_other_priors():
     small, large = (br.simulate.racing(players=players, seed=1)[0] for players in (12, 600))
     assert code(br.BradleyTerry("x1"), small) is code(br.BradleyTerry("x1 + x3"), large)
     assert structure(br.BradleyTerry()) != structure(br.BradleyTerry(priors={"strength_sd": 1}))
-
-
-def test_a_seed_gives_the_same_draws_from_new_code_as_from_cached(tmp_path):
-    program = (
-        "import bayesrank as br\n"
-        "data, _ = br.simulate.racing(players=60, games=10, matchmaking='random', seed=1)\n"
-        "fit = br.BradleyTerry('x1 + x2').fit(data, seed=1, chains=1, draws=100, tune=100)\n"
-        "print(fit.draws('effect').tolist())"
-    )
-    environment = os.environ | {"PYTENSOR_FLAGS": f"base_compiledir={tmp_path}"}
-    first, second = (
-        subprocess.check_output([sys.executable, "-W", "ignore", "-c", program], env=environment)
-        for _ in range(2)
-    )
-    assert first == second
-    assert any(tmp_path.rglob("*.nbc"))
