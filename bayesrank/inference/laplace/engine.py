@@ -102,6 +102,12 @@ def _columns(information: Information) -> int:
     return WIDTH * int(np.clip(_WORK / information.cost, WIDTH, _MOST_DEVIATIONS) / WIDTH)
 
 
+def _swings_back(moved: np.ndarray, last: np.ndarray) -> bool:
+    """Whether the last step's longest move is mostly undone, as where Newton's steps overshoot."""
+    longest = np.abs(last).argmax()
+    return bool(abs(last[longest]) > 1 and moved[longest] / last[longest] < -0.5)
+
+
 class Search:
     """A fixed-point iteration. It keeps its last solutions, from which the next solves start."""
 
@@ -112,6 +118,7 @@ class Search:
         self.deviations: np.ndarray | None = None
         self._excess = np.zeros(len(prior.terms))
         self._follows_excess: bool | None = None  # until it is first measured
+        self._stride = 1.0  # of a Newton step in the mean
         self._signs: dict[int, np.ndarray] = {}
         self._probed: dict[int, np.ndarray] = {}
 
@@ -128,17 +135,19 @@ class Search:
             self._excess = excess
         if start and self.deviations is None and not self.at_mode:
             self.deviations = self.step(mean, sds, hold_sds=True).deviations
-        anderson, n = Anderson(), len(self.prior)
+        anderson, n, moved = Anderson(), len(self.prior), np.zeros(len(self.prior))
         for steps in range(1, _MOST_STEPS + 1):
             was_averaged = self.at_mode or self.deviations is not None
             found = self.step(mean, sds, hold_sds)
-            moved = found.precision.standardised(found.mean - mean)
+            last, moved = moved, found.precision.standardised(found.mean - mean) / self._stride
             sd_moved = np.log(found.sds / sds) * np.minimum(
                 found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD
             )
             size = max(np.sqrt(np.mean(moved**2)), np.abs(moved).max() / 5, *np.abs(sd_moved))
             if was_averaged and size < max(tolerance, 1.0) and self._takes_up_excess(found):
                 anderson, was_averaged = Anderson(), False
+            if steps > 3 and self._stride == 1 and _swings_back(moved, last):
+                self._stride, was_averaged = 0.5, False
             if was_averaged and size < tolerance and steps > 1:
                 self.deviations = found.deviations
                 return replace(found, excess=self._excess, steps=steps, converged=True)
@@ -146,7 +155,10 @@ class Search:
             if found.deviations is not None:
                 state.append(found.deviations)
             if was_averaged and np.abs(np.log(found.sds / sds)).max() < _SD_REACH / 2:
-                state = anderson.mix(state, np.append(moved / np.sqrt(n), sd_moved))
+                mixed = anderson.mix(state, np.append(moved / np.sqrt(n), sd_moved))
+                # While the steps do not yet shrink, a mix can leap far, and even backwards.
+                if np.abs(mixed[1] - state[1]).max() < _SD_REACH:
+                    state = mixed
             else:
                 anderson = Anderson()
             mean, sds = state[0], sds if hold_sds else np.exp(state[1])
@@ -171,7 +183,7 @@ class Search:
         right = root.T @ by_term
         right[:size, 0] += gradient
         solved = precision.solve(right)
-        mean, response = self._moved(mean, solved[:, 0]), solved[:, 1:]
+        mean, response = self._moved(mean, self._stride * solved[:, 0]), solved[:, 1:]
 
         deviations = None if self.at_mode else precision.deviations(count, 0, self.deviations)
         unknown = np.zeros((len(sds), len(sds)))

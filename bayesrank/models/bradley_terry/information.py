@@ -52,6 +52,13 @@ class Picks:
         return ends, starts_of(sizes), contests.weight[np.searchsorted(contests.starts, ends) - 1]
 
     @cached_property
+    def tied_sides(self) -> np.ndarray:
+        """The members of `tied_blocks`."""
+        ends, offsets, _ = self.tied_blocks
+        bounds = np.column_stack([ends - np.diff(offsets), ends]).ravel()
+        return positions_in(bounds, np.arange(0, len(bounds), 2))[0]
+
+    @cached_property
     def drawable(self) -> tuple[np.ndarray, np.ndarray]:
         """The first side and the weight of each contest that can end in a draw."""
         contests = self.contests
@@ -109,13 +116,12 @@ class InformationFactors:
     ) -> tuple[Self, tuple[np.ndarray, float]]:
         """The mean over `scores` and `log_draw` ± some blocks, and the mean slopes in the two.
 
-        The information within a tie is that at `scores`, and the slopes leave ties out.
+        The information within a tie is approximate, and the slopes leave ties out.
         """
         contests, made, ties = picks.contests, picks.alone, tuple[np.ndarray, ...]()
         if len(picks.tied_blocks[0]):
-            made, ties = _with_ties(
-                picks, scores, curvature.shares(scores, contests.row, contests.starts)
-            )
+            deviations = list(deviations)
+            made, ties = _with_mean_ties(picks, scores, [block for block, _ in deviations])
         sums, of_draws, count = np.zeros((5, len(contests.row))), np.zeros(2), 0
         arrays = contests.row, contests.starts, picks.largest, made, contests.can_draw
         for block, draw_block in deviations:
@@ -209,9 +215,7 @@ class InformationFactors:
         ends, offsets, root, bend = self.ties
         sizes, own, passed = np.diff(offsets), self.stiffness.copy(), self.stiffness.copy()
         length, along = np.add.reduceat([bend**2, bend * root], offsets[:-1], axis=1)
-        bounds = np.column_stack([ends - sizes, ends]).ravel()
-        members, _ = positions_in(bounds, np.arange(0, len(bounds), 2))
-        own[members] += root**2 * (1 - bend**2 * np.repeat(2 - length, sizes))
+        own[self.picks.tied_sides] += root**2 * (1 - bend**2 * np.repeat(2 - length, sizes))
         passed[ends - 1] += np.add.reduceat(root**2, offsets[:-1]) - (2 - length) * along**2
         return own, passed
 
@@ -227,3 +231,31 @@ def _with_ties(
         scores, picks.contests.row, share, ends, offsets, weight
     )
     return picks.alone + np.bincount(ends, extra, len(share)), (ends, offsets, root, bend)
+
+
+def _with_mean_ties(
+    picks: Picks, scores: np.ndarray, deviations: list[np.ndarray]
+) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    """`_with_ties`, averaged over `scores` ± some blocks without a quadrature for each column.
+
+    A member's slope is nearly logistic in its margin m over the rest. If that has variance v, the
+    mean slope is about the one at κm, and the mean curvature κ times that, for κ = (1 + πv/8)^-½.
+    """
+    (ends, offsets, weight), row, sides = picks.tied_blocks, picks.contests.row, picks.tied_sides
+    share, ones = curvature.shares(scores, row, picks.contests.starts), np.ones(len(sides))
+    plain, squares = (share, ends, offsets, ones, 0 * ones), np.zeros(len(sides))
+    for block in deviations:
+        for column in block.T.copy():
+            squares += (
+                tied_curvature.block_contrasts(curvature.leads(column, row, share), *plain) ** 2
+            )
+    flattening = (1 + np.pi / 8 * squares / sum(block.shape[1] for block in deviations)) ** -0.5
+    rest = np.repeat(scores[row[ends]] - np.log(share[ends]), np.diff(offsets))
+    # Each tie is laid out apart, before one side that scores 0: a tie's rest may be another tie.
+    margins = np.insert(flattening * (scores[row[sides]] - rest), offsets[1:], 0.0)
+    apart = np.arange(len(margins), dtype=row.dtype), np.ones(len(margins))
+    root, bend, extra = tied_curvature.block_factors(
+        margins, *apart, offsets[1:] + np.arange(len(ends)), offsets, weight
+    )
+    made = picks.alone + np.bincount(ends, extra, len(share))
+    return made, (ends, offsets, root * np.sqrt(flattening), bend)
