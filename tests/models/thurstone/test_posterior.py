@@ -54,7 +54,7 @@ def test_location_and_scale_are_fixed(uneven):
     table = uneven[0].strengths()
     assert table["estimate"].mean() == pytest.approx(0, abs=1e-9)
     assert stats.gmean(table["noise"]) == pytest.approx(np.sqrt(0.5))
-    np.testing.assert_allclose(stats.gmean(uneven[0].noise, axis=1), np.sqrt(0.5))
+    np.testing.assert_allclose(stats.gmean(uneven[0].draws("noise"), axis=1), np.sqrt(0.5))
 
 
 def test_intervals_cover_and_equal_noise_shows_no_difference():
@@ -160,7 +160,7 @@ def test_a_pairwise_posterior_says_that_it_is_too_narrow(uneven):
 
 def test_a_vast_contest_is_refused_by_name():
     frame = pd.DataFrame({"contest": "marathon", "item": range(300), "rank": range(300)})
-    with pytest.raises(LimitError, match=r"'marathon' has 300 sides.*Fit BradleyTerry"):
+    with pytest.raises(LimitError, match=r"'marathon' has 300 sides.*BradleyTerry"):
         br.Thurstone().fit(br.Rankings.from_long(frame))
 
 
