@@ -52,7 +52,7 @@ def observe(data, strength, noise):
 
 def plain_model(data, priors=None):
     """The model of `br.Thurstone(priors=priors)`, with strengths that sum to zero."""
-    priors = br.Priors.of(priors)
+    priors = br.Thurstone(priors=priors).prior
     with pm.Model(coords={"item": data.items}) as model:
         strength_sd = pm.HalfNormal("strength_sd", priors.strength_sd)
         strength = pm.ZeroSumNormal("strength", strength_sd, dims="item")

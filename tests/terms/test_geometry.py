@@ -14,6 +14,7 @@ from pymc.model.transform.conditioning import remove_value_transforms
 
 import bayesrank as br
 from bayesrank.backend.compilation import compile_model
+from bayesrank.models.bradley_terry.objective import rough_fit
 from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables.nesting import nests
 from bayesrank.terms.variables.preconditioning import GUESSED_SD, Preconditioner, side_information
@@ -98,7 +99,7 @@ def test_so_does_an_attribute_of_items_that_many_referees_rank():
 def test_groups_within_groups_are_found_and_crossed_ones_are_not():
     data = with_attributes()
     design = br.BradleyTerry(groups=["item:season", "car", "club"]).design(data)
-    found = nests(data, design, np.zeros(data.n_items))
+    found = nests(data, design, np.zeros(data.n_items), rough_fit)
     assert {inner: nest.outer for inner, nest in found.items()} == {0: 3, 1: 0}
 
 

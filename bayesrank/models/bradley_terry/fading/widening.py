@@ -60,6 +60,8 @@ class Fading(Widening):
         model, data = candidate.model, candidate.data
         if model.family is not GumbelLikelihood or model.likelihood != "ranking":
             return None
+        if model.personal:  # the factors then trade off with their SD, and the test is too sure
+            return None
         if data.n_entries == 2 * data.n_contests or count_steps(Contests.of(data)) == 1:
             return None
         if not score_test(data, candidate.design).matters(_SCREEN_LEVEL):
