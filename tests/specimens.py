@@ -83,8 +83,10 @@ def posterior(data, means, sd=0.1, n_draws=600, apart=0.0, likelihood="ranking")
     draws[1, :, 0] += apart
     steps = {"chain": range(2), "draw": range(n_draws)}
     coords = steps | {"item": data.items.to_numpy()}
+    spread = np.random.default_rng(1).lognormal(0, 0.1, (2, n_draws))
+    variables = {"strength": (list(coords), draws), "strength_sd": (list(steps), spread)}
     groups = {
-        "posterior": xr.Dataset({"strength": (list(coords), draws)}, coords),
+        "posterior": xr.Dataset(variables, coords),
         "sample_stats": xr.Dataset({"diverging": (list(steps), np.zeros((2, n_draws), bool))}),
     }
     trace = xr.DataTree.from_dict(groups)

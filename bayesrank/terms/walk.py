@@ -1,5 +1,6 @@
 """Strengths that drift: each follows a random walk, with a node at each time that it plays."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -139,9 +140,8 @@ class Walk(RandomTerm):
         return csr_array(diags_array(bands, offsets=[-1, 0, 1]))
 
     def add_variable(self, sd: Any, information: np.ndarray, independent: Callable[[], Any]) -> Any:
-        from bayesrank.terms.variables.walk import walk_variable  # it loads PyMC
-
-        return walk_variable(self, sd)
+        variables = importlib.import_module("bayesrank.terms.variables.walk")  # it loads PyMC
+        return variables.walk_variable(self, sd)
 
     def preconditioner(self, precision: Any, usual: BlockProduct) -> BlockProduct:
         chains = precision.chains

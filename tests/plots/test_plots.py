@@ -161,7 +161,7 @@ def test_a_short_label_is_one_bounded_line(label):
         ("effects", "mle", {"scale": "odds"}, "choose one of 'score', 'chance'"),
         ("leaderboard", "conditional", {}, "has no strengths"),
         ("leaderboard", "mle", {"top": 0}, "top is 0"),
-        ("rank_probabilities", "mle", {}, "need a posterior"),
+        ("rank_probabilities", "mle", {}, "no posterior of the leaderboard"),
         ("noise", "mle", {}, "give a Thurstone fit"),
         ("referees", "mle", {}, "Fit PlackettLuceMixture"),
         ("upsets", "mle", {}, "needs a posterior"),

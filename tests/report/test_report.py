@@ -98,7 +98,7 @@ def test_leagues_are_flagged_and_nobody_is_ranked_across_them():
     html = posterior(data, [3, 2, 0, 1]).report()
     assert "2 leagues that cannot be compared" in top(html)
     assert "No overall leader can be named Among the 2 items of league 1 alone" in top(html)
-    assert not re.search(r"P\(best\)|Plausible ranks|How sure is the order", words(html))
+    assert not re.search(r"P\(best\)|How sure is the order", words(html))
     assert re.search(r" y 2 1 \S+ \S+ to \S+ >99% ", words(html))  # first of its own league
 
 

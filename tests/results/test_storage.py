@@ -84,6 +84,7 @@ def test_files_of_every_format_give_their_recorded_tables(file, tmp_path):
         error = 0.02 if name == "predict" else 1e-6
         if "p_positive" in then:  # an SD has none
             then.loc[then.index.str.startswith("sd("), "p_positive"] = np.nan
+            now, then = (each.astype({"p_positive": float}) for each in (now, then))
         pd.testing.assert_frame_equal(now[then.columns], then, atol=error, check_dtype=False)
     fit.save(tmp_path / "again.nc")
     assert_same(br.load(tmp_path / "again.nc"), fit)
