@@ -128,6 +128,12 @@ def test_the_reliability_is_the_squared_correlation_with_the_truth(chosen):
     assert found["reliability"] == pytest.approx(found["squared correlation"], abs=0.06)
 
 
+@pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")
+def test_the_sd_does_not_run_away_where_early_rounds_say_little_of_it():
+    found = [study.pairing(seed, 150, sd=1, chosen=True, top=10) for seed in range(16)]
+    assert max(each["error"] for each in found) < 1.3
+
+
 def test_the_contests_said_to_be_needed_reach_the_target():
     rng = np.random.default_rng(1)
     strength = rng.normal(0, 1, 200)

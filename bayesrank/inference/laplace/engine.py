@@ -29,6 +29,7 @@ from bayesrank.numerics.information import Information
 _MOST_STEPS = 100
 _TOLERANCE = 0.02  # of a posterior SD
 _REACH = 3.0  # in a parameter's units; a longer step can land where the curvature underflows
+_LEAST_SD_STRIDE = 1 / 16
 _SD_REACH = 0.7  # in log SD
 _WORK = 1e6  # numbers read, times columns, that set how many deviations are averaged over
 _MOST_DEVIATIONS = 256
@@ -119,6 +120,7 @@ class Search:
         self._excess = np.zeros(len(prior.terms))
         self._follows_excess: bool | None = None  # until it is first measured
         self._stride = 1.0  # of a Newton step in the mean
+        self._sd_stride = 1.0
         self._signs: dict[int, np.ndarray] = {}
         self._probed: dict[int, np.ndarray] = {}
 
@@ -136,13 +138,16 @@ class Search:
         if start and self.deviations is None and not self.at_mode:
             self.deviations = self.step(mean, sds, hold_sds=True).deviations
         anderson, n, moved = Anderson(), len(self.prior), np.zeros(len(self.prior))
+        change = np.zeros(len(sds))
         for steps in range(1, _MOST_STEPS + 1):
             was_averaged = self.at_mode or self.deviations is not None
             found = self.step(mean, sds, hold_sds)
             last, moved = moved, found.precision.standardised(found.mean - mean) / self._stride
-            sd_moved = np.log(found.sds / sds) * np.minimum(
-                found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD
-            )
+            before, change = change, np.log(found.sds / sds) / self._sd_stride
+            sd_moved = change * np.minimum(found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD)
+            # Where results say little of an SD, its steps can overshoot by more each time.
+            if steps > 2 and (change * before < -(_SD_REACH**2) / 4).any():
+                self._sd_stride, was_averaged = max(self._sd_stride / 2, _LEAST_SD_STRIDE), False
             size = max(np.sqrt(np.mean(moved**2)), np.abs(moved).max() / 5, *np.abs(sd_moved))
             if was_averaged and size < max(tolerance, 1.0) and self._takes_up_excess(found):
                 anderson, was_averaged = Anderson(), False
@@ -211,11 +216,11 @@ class Search:
             )
         )
         # Fisher's information in the log SDs is 2 · squared; here it gives only the correlations.
-        own = np.array([1 / each.variance for each in posteriors])
+        own = np.array([1 / max(each.variance, 1e-12) for each in posteriors])
         scale = np.sqrt(own / (2 * squared.diagonal() + 2))
         sd_precision = 2 * (squared + np.eye(len(own))) * np.outer(scale, scale)
         change = np.linalg.solve(sd_precision, own * [each.step for each in posteriors])
-        change /= max(1.0, np.abs(change).max() / _SD_REACH)
+        change *= self._sd_stride / max(1.0, np.abs(change).max() / _SD_REACH)
         shift = [each.shift(step) for each, step in zip(posteriors, change, strict=True)]
         return replace(
             found,
