@@ -15,11 +15,13 @@ from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.results.prediction.replays import with_places
 from models._command import study_command
 
+# The model that draws the data must be the one that is fitted, so nothing is left to a test.
+ROLES = {"x1": "condition"}
 MODELS = {
-    "bradley_terry": br.BradleyTerry("x1"),
-    "thurstone": br.Thurstone("x1"),
-    "mixture": br.PlackettLuceMixture("x1"),
-    "pairwise": br.BradleyTerry("x1", likelihood="pairwise"),
+    "bradley_terry": br.BradleyTerry("x1", roles=ROLES, fading=False),
+    "thurstone": br.Thurstone("x1", roles=ROLES),
+    "mixture": br.PlackettLuceMixture("x1", tastes=1, personal=False, roles=ROLES),
+    "pairwise": br.BradleyTerry("x1", likelihood="pairwise", roles=ROLES, fading=False),
 }
 SAMPLING = {"chains": 2, "tune": 300, "draws": 300, "cores": 1, "progress": False}
 THINNING = 6

@@ -186,7 +186,7 @@ def test_every_paper_of_a_conference_is_read_evenly(top):
         (racing, {"size": (5, 3)}, "largest size is 3"),
         (racing, {"contests": 5}, "too few for each of 200"),
         (racing, {"matchmaking": "swiss"}, "'fixed', 'random'"),
-        (racing, {"log_noise_sd": 0.3}, "noise='normal'"),
+        (racing, {"log_noise_sd": 0.3}, 'noise="normal"'),
         (racing, {"strength_sd": np.nan}, "strength_sd is nan"),
         (racing, {"ties": 1}, "at least 0 and below 1"),
         (racing, {"effects": ["big"]}, "effects must be"),
