@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 ELO_MEAN = 1000.0
 _POINTS_PER_LOG_ODDS = 400 / math.log(10)
 _MOST_PAIRS = 100_000
+_LEAST_SLOPE = 0.05
 _LEAST_LEAD = 1e-3  # the slope at no lead is found from so small a one
-_NODES = 15
 
 
 def points_per_unit(fit: "StrengthFit", strength: np.ndarray) -> float:
@@ -27,22 +27,24 @@ def points_per_unit(fit: "StrengthFit", strength: np.ndarray) -> float:
     first = np.flatnonzero(contest[:-1] == contest[1:])
     first = first[:: len(first) // _MOST_PAIRS + 1]
     with np.errstate(invalid="ignore"):
-        lead = np.abs(strength[data.item[first]] - strength[data.item[first + 1]])
-    lead = np.maximum(np.nan_to_num(lead, posinf=0.0), _LEAST_LEAD)
+        lead = strength[data.item[first]] - strength[data.item[first + 1]]
+    lead = np.nan_to_num(lead, posinf=0.0, neginf=0.0)
+    lead = np.where(abs(lead) < _LEAST_LEAD, _LEAST_LEAD, lead)
     likelihood, sd = fit.typical_likelihood()
-    gaps, shares = _personal_gaps(fit)
-    win, loss = (each @ shares for each in likelihood.pair_chances(lead[:, None] + gaps, sd))
+    win, loss = likelihood.pair_chances(lead + _personal_leads(fit, first), sd)
     weight = data.weight[contest[first]] * lead
 
     def excess(k: float) -> float:
         return weight @ (win - loss - np.tanh(k * lead / 2))
 
-    return _POINTS_PER_LOG_ODDS * scipy.optimize.brentq(excess, 0.0, 100.0)
+    # Where personal views all but hide the strengths, the slope is noise, and must not be negative.
+    return _POINTS_PER_LOG_ODDS * max(scipy.optimize.brentq(excess, -1e6, 1e6), _LEAST_SLOPE)
 
 
-def _personal_gaps(fit: "StrengthFit") -> tuple[np.ndarray, np.ndarray]:
-    """Gauss-Hermite nodes and weights for the difference of two items' personal deviations."""
-    terms = [term for term in fit.design.groups if term.role == "personal"]
-    variance = 2 * sum(float(fit.mean(term.sd_variable)) ** 2 for term in terms)
-    nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES if terms else 1)
-    return math.sqrt(variance) * nodes, weights / weights.sum()
+def _personal_leads(fit: "StrengthFit", first: np.ndarray) -> np.ndarray:
+    """What each pair's own referee and prompt add, as they do in an arena's leaderboard."""
+    added = np.zeros(fit.data.n_entries)
+    for term in fit.design.groups:
+        if term.role == "personal":
+            added += fit.mean(term.variable)[term.codes]
+    return added[first] - added[first + 1]

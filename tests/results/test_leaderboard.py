@@ -78,6 +78,8 @@ def test_the_elo_scale_of_an_arena(public_data):
     expected = optimize.root(excess, np.zeros(data.n_items)).x.std(ddof=1) * 400 / math.log(10)
     table = br.BradleyTerry().fit(data, "mle").strengths(scale="elo")
     assert table["estimate"].std() == pytest.approx(expected, rel=0.03)
+    widened = br.BradleyTerry(personal=["prompt"]).fit(data, "laplace").strengths(scale="elo")
+    assert widened["estimate"].std() == pytest.approx(expected, rel=0.1)
 
 
 @pytest.mark.parametrize("method", ["map", "nuts"])
