@@ -99,7 +99,7 @@ def test_leagues_are_flagged_and_nobody_is_ranked_across_them():
     assert "2 leagues that cannot be compared" in top(html)
     assert "No overall leader can be named Among the 2 items of league 1 alone" in top(html)
     assert not re.search(r"P\(best\)|How sure is the order", words(html))
-    assert re.search(r" y 2 1 \S+ \S+ to \S+ >99% ", words(html))  # first of its own league
+    assert re.search(r" y 2 1 \S+ \S+ to \S+ 1 >99% ", words(html))  # first of its own league
 
 
 def test_a_posterior_that_is_too_narrow_gives_no_probability_of_being_best():
