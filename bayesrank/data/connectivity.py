@@ -46,6 +46,11 @@ def strong_components(data: "Rankings") -> np.ndarray:
     return _components(heads, tails, int(node[-1]) + 1, data.n_items, "strong")
 
 
+def has_entries(data: "Rankings") -> np.ndarray:
+    """Per item, whether it is in any contest; a subset of contests keeps all the items."""
+    return np.bincount(data.item, minlength=data.n_items) > 0
+
+
 def sides_per_contest(data: "Rankings") -> np.ndarray:
     """Count each contest's sides; without teams, every entry is a side."""
     if data.side is None:

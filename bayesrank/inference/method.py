@@ -28,6 +28,11 @@ class Settings:
         for name, least in {"seed": 0, "draws": 4, "tune": 10, "chains": 1, "cores": 1}.items():
             check_count(name, getattr(self, name), least)
 
+    @property
+    def asks_for_nuts(self) -> bool:
+        """To set the tuning or the chains is to ask for NUTS, whatever the size of the data."""
+        return bool(self.tune or self.chains)
+
 
 class Method(ABC):
     """A way to fit a model. A model lists those that it offers in `methods`."""

@@ -114,8 +114,8 @@ class Specification:
     def method_for(
         self, data: Rankings, method: str | None, settings: Settings
     ) -> tuple[str, tuple[str, ...]]:
-        """The method named, or the default with its reason. To set chains is to ask for NUTS."""
-        if method is None and not (settings.tune or settings.chains):
+        """The method named, or the default with its reason."""
+        if method is None and not settings.asks_for_nuts:
             return self.default_method(data)
         return next(iter(self.methods)) if method is None else method, ()
 
@@ -211,7 +211,7 @@ class Specification:
         """`fit`, with its options gathered."""
         started = time.perf_counter()
         automatic = [each.option for each in self.widenings if getattr(self, each.option) == "auto"]
-        if method is None and not (settings.tune or settings.chains):
+        if method is None and not settings.asks_for_nuts:
             automatic.append("method")
         given, data = data, self.usable(data)
         method, reasons = self.method_for(data, method, settings)

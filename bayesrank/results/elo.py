@@ -2,7 +2,7 @@
 
 A draw scores a half. A model with draws, or with other noise, has another curve of expected score
 against lead, so its scores are scaled to match on the pairs that met. Where referees or prompts
-have deviations of their own, the expected score is the average over them.
+have deviations of their own, each pair's expected score includes those that it was judged under.
 """
 
 import math

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bayesrank.data.connectivity import has_entries
 from bayesrank.data.formula.columns import Rows
 from bayesrank.data.formula.encoder import group_levels
 from bayesrank.data.formula.variation import is_mixed
@@ -43,7 +44,7 @@ class Group(RandomTerm):
 
 def build_groups(data: Rankings, names: Sequence[str]) -> tuple[Group, ...]:
     """Code each column or crossing named, and check that it can be estimated."""
-    rows = Rows(data.column, data.row, lambda: data.weight[data.contest])
+    rows = Rows.of_rankings(data)
     groups = [
         Group(name, *group_levels(rows, name, crossed), crossed)
         for name, crossed in _crossings(data, names).items()
@@ -81,7 +82,7 @@ def _check(group: Group, data: Rankings) -> None:
             "its effect moves every score alike. Remove it, or cross it with a column that "
             f"differs within contests, as in '{data.columns.item}:{group.name}'."
         )
-    n_entered = np.count_nonzero(np.bincount(data.item))
+    n_entered = has_entries(data).sum()
     if len(group.levels) == n_entered and not group.changes_for_an_item(data):
         raise ModelError(
             f"The group {group.name!r} has one level for each item, so its effects cannot be told "

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, diags_array, hstack
 
+from bayesrank.data.connectivity import has_entries
 from bayesrank.data.formula.columns import Rows
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, Option
@@ -59,7 +60,7 @@ class Walk(RandomTerm):
         clock, times = Clock.of(data, column)
         distinct, moment = np.unique(times, return_inverse=True)
         keys = data.item * np.int64(len(distinct)) + np.repeat(moment, np.diff(data.starts))
-        idle = np.flatnonzero(np.bincount(data.item, minlength=data.n_items) == 0)
+        idle = np.flatnonzero(~has_entries(data))
         nodes, codes = np.unique(
             np.append(keys, (idle + 1) * len(distinct) - 1), return_inverse=True
         )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from bayesrank.data.connectivity import has_entries
 from bayesrank.data.rankings import Rankings
 from bayesrank.likelihoods.draws import Population
 from bayesrank.likelihoods.likelihood import Likelihood
@@ -63,11 +64,6 @@ class Repeated:
 
     def draws(self, name: str) -> np.ndarray:
         return self.fit.draws(name).repeat(self.n_draws, axis=0)
-
-
-def has_entries(data: Rankings) -> np.ndarray:
-    """Per item, whether it is in any contest; a subset of contests keeps all the items."""
-    return np.bincount(data.item, minlength=data.n_items) > 0
 
 
 def adjustment_spread(

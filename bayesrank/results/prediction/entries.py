@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 
+from bayesrank.data.connectivity import has_entries
 from bayesrank.data.formula.columns import Rows, label
 from bayesrank.data.formula.encoder import group_levels
 from bayesrank.data.labels import Labels, encode, is_new, read_labels
@@ -19,7 +20,6 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.data.table import Table, as_in_file, name_key
 from bayesrank.errors import DataError, Option, listing, warn
 from bayesrank.numerics.segments import starts_of
-from bayesrank.results.prediction.draws import has_entries
 from bayesrank.results.prediction.lineups import Lineups
 from bayesrank.terms.design import Design, Matrix
 from bayesrank.terms.item_rows import ItemRows
