@@ -1,6 +1,6 @@
 """Simulations 1 to 6 of Jeon (2012, section 5.2), and its section 5.3 on simulated races.
 
-Prints the tables of docs/thesis.md, and draws its figures into docs/figures/.
+Prints the tables of thesis.md, and draws its figures into figures/, both beside this file.
 """
 
 import warnings
@@ -16,7 +16,7 @@ from bayesrank.studies import grid
 from models._command import study_command
 from models.bradley_terry import thesis_races
 
-FIGURES = Path(__file__).parents[2] / "docs" / "figures"
+FIGURES = Path(__file__).parent / "figures"
 FORMULA = "x1 + x2 + x3 + x4 + x5"
 VAGUE = {"variance_shape": 0.01, "variance_scale": 0.01}
 METHODS = {

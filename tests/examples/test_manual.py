@@ -13,8 +13,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [
     ROOT / "README.md",
-    *sorted(ROOT.glob("docs/*.md")),
-    *sorted(ROOT.glob("models/*/README.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(ROOT.glob("models/*/*.md")),
 ]
 DOCUMENTED = [path for path in sorted(ROOT.glob("bayesrank/**/*.py")) if ">>>" in path.read_text()]
 
