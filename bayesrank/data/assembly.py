@@ -41,6 +41,11 @@ class Columns:
     """For a row per match, the fields of `pairing`, as plain values that a file can hold."""
 
     @property
+    def referee_name(self) -> str:
+        """The name by which formulas and options know the referee, even if no column gave it."""
+        return self.referee or "referee"
+
+    @property
     def pairing(self) -> Pairing | None:
         return Pairing(*self.pairs) if self.pairs else None
 

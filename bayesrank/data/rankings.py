@@ -385,7 +385,7 @@ class Rankings:
         named = self.columns
         kinds = {named.contest: "contest", named.item: "item"}
         if self.has_referees:
-            kinds.setdefault(named.referee or "referee", "referee")
+            kinds.setdefault(named.referee_name, "referee")
         if self.side is not None:
             kinds.setdefault(named.side or "side", "side")
         return kinds

@@ -33,7 +33,7 @@ class PersonalDeviations(Widening):
             f"by {name!r} (design effect {found[name].design_effect:.1f})" for name in columns
         )
         return Finding(
-            True if columns == (data.columns.referee or "referee",) else columns,
+            True if columns == (data.columns.referee_name,) else columns,
             f"Views of the items differ {said}, so each has deviations of its own, and the "
             "strengths are their average.",
         )
@@ -47,7 +47,7 @@ def _clusters(candidate: Candidate) -> Iterator[tuple[str, np.ndarray]]:
     data, seen = candidate.data, list[np.ndarray]()
     names = [name for name in data.covariates if _PROMPT.fullmatch(name_key(name))]
     if data.has_referees:
-        names.insert(0, data.columns.referee or "referee")
+        names.insert(0, data.columns.referee_name)
     for name in names:
         codes = pd.factorize(data.column(name).astype("str"))[0]
         if codes.min() < 0 or codes.max() == 0 or is_mixed(data, codes).any():

@@ -214,9 +214,13 @@ class Specification:
         if method is None and not settings.asks_for_nuts:
             automatic.append("method")
         given, data = data, self.usable(data)
-        method, reasons = self.method_for(data, method, settings)
-        self.check_method(method)
-        chosen = widened(self, data, self.methods[method], settings)
+        name, reasons = self.method_for(data, method, settings)
+        self.check_method(name)
+        chosen = widened(self, data, self.methods[name], settings)
+        if chosen.choices:  # the wider model may be too large for the method of the plain one
+            name, reasons = chosen.model.method_for(data, method, settings)
+        if self.methods[name] is not chosen.method:
+            chosen = replace(chosen, method=self.methods[name])
         fit = chosen.fit
         if data is not given:
             fit = replace(fit, notes=(data.reading[-1], *fit.notes))

@@ -52,7 +52,7 @@ def personal_columns(data: Rankings, personal: bool | str | Sequence[str]) -> tu
                 + Option("referee")
                 + "."
             )
-        return (data.columns.referee or "referee",)
+        return (data.columns.referee_name,)
     return () if personal in (False, "auto") else tuple(personal)
 
 

@@ -20,6 +20,7 @@ from bayesrank.inference.laplace.precision import DensePrecision, Precision
 from bayesrank.inference.laplace.sds import SDPosterior
 from bayesrank.inference.method import Settings
 from bayesrank.terms.groups import Group
+from models.panels.study import survey
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")
 
@@ -261,6 +262,14 @@ def test_it_is_the_default_only_past_the_rule_of_size(monkeypatch):
     assert model.method_for(data, None, Settings(chains=2))[0] == "nuts"
     monkeypatch.setattr(default_method, "MOST_COEFFICIENTS", 10)
     assert "17 strengths" in br.BradleyTerry(groups=["car"]).default_method(data)[1][0]
+
+
+def test_the_rule_of_size_counts_what_a_widening_adds(monkeypatch):
+    data, _ = survey(np.random.default_rng(1), people=40)
+    monkeypatch.setattr(default_method, "MOST_COEFFICIENTS", 100)
+    assert br.BradleyTerry().default_method(data)[0] == "nuts"  # 13 strengths
+    fit = br.BradleyTerry().fit(data)
+    assert (fit.model.personal, fit.method) == (True, "laplace")
 
 
 def test_the_command_line_follows_the_rule_and_loads_no_sampler(tmp_path):
