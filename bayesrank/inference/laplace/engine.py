@@ -188,7 +188,7 @@ class Search:
         right = root.T @ by_term
         right[:size, 0] += gradient
         solved = precision.solve(right)
-        mean, response = self._moved(mean, self._stride * solved[:, 0]), solved[:, 1:]
+        mean, response = self._moved(mean, self._stride * solved[:, 0], precision), solved[:, 1:]
 
         deviations = None if self.at_mode else precision.deviations(count, 0, self.deviations)
         unknown = np.zeros((len(sds), len(sds)))
@@ -237,10 +237,22 @@ class Search:
             return self.objective.evaluate(point)[1], self.objective.information(point)
         return self.objective.averaged(point, self.deviations[: len(point)])
 
-    def _moved(self, mean: np.ndarray, move: np.ndarray) -> np.ndarray:
-        size = len(self.objective.unit)
-        reach = _REACH * self.objective.unit + np.abs(mean[:size])
-        return mean + move / max(1.0, np.max(np.abs(move[:size]) / reach))
+    def _moved(self, mean: np.ndarray, move: np.ndarray, precision: Precision) -> np.ndarray:
+        """A long move in an effect is halved while it would lower the log posterior by much.
+
+        An outlying covariate makes Newton's steps overshoot, since it has curvature only near zero.
+        """
+        unit, size = self.objective.unit, len(self.objective.unit)
+        move = move / max(1.0, np.max(np.abs(move[:size]) / (_REACH * unit + np.abs(mean[:size]))))
+
+        def log_posterior(at: np.ndarray) -> float:
+            return self.objective.evaluate(at[:size])[0] - np.square(precision.root @ at).sum() / 2
+
+        if (np.abs(move[:size]) > unit)[self.prior.layout.effects].any():
+            least = log_posterior(mean) - len(mean) / 2  # what a typical draw lies below the mode
+            while log_posterior(mean + move) < least:
+                move /= 2
+        return mean + move
 
     def _takes_up_excess(self, found: Approximation) -> bool:
         """Measure it, once the search is near its end; say whether that moves the solution."""

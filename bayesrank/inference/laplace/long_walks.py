@@ -142,7 +142,7 @@ class LongWalkSearch(Search):
         for row, term in zip(() if hold_sds else response, prior.terms, strict=False):
             row[term] = 2 * pull[term]
             row[:] = precision.by_chains(row)
-        mean = self._moved(mean, precision.roughly(right))
+        mean = self._moved(mean, precision.roughly(right), precision)
         unknown = np.zeros((len(sds), len(sds)))
         found = Approximation(
             mean, sds, precision, None, (), unknown, response.T, 0 * sds, 1, False
