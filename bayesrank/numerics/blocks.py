@@ -15,7 +15,7 @@ from bayesrank.backend.simd import WIDTH, load, spread, store
 type BlockProduct = Callable[[np.ndarray], np.ndarray]
 
 _ROWS_AT_ONCE = 256  # stay in the first-level cache while each covariate is summed
-_TABLE_ROWS = 2048
+_TABLE_ROWS = 2**11
 _MOST_STEPS = 2000
 
 
@@ -38,7 +38,9 @@ def normal_block(rng: np.random.Generator, n_rows: int) -> np.ndarray:
 
 
 def table_rows(rng: np.random.Generator, count: int) -> np.ndarray:
-    return rng.integers(_TABLE_ROWS, size=count, dtype=np.uint16)
+    rows = rng.integers(2**64, size=-(-count // 4), dtype=np.uint64).view(np.uint16)[:count]
+    rows &= _TABLE_ROWS - 1
+    return rows
 
 
 @cache
@@ -55,6 +57,7 @@ def conjugate_gradients(
     right: np.ndarray,
     tolerance: float,
     start: np.ndarray | None = None,
+    most_steps: int = _MOST_STEPS,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Solve a positive definite system for each column; give the solution and the residual.
 
@@ -67,7 +70,7 @@ def conjugate_gradients(
     direction = precondition(residual)
     size = dots(residual, direction)
     wanted = tolerance**2 * (size if start is None else dots(right, precondition(right)))
-    for _ in range(_MOST_STEPS):
+    for _ in range(most_steps):
         image = times(direction)
         _advance(solution, residual, direction, image, _ratios(size, dots(direction, image)))
         steepest = precondition(residual)

@@ -36,7 +36,8 @@ class Contests:
             starts = np.append(data.side[starts[:-1]].astype(np.int64), len(place))
         is_pair = np.diff(starts) == 2
         if draws is None:
-            draws = bool((place[starts[1:][is_pair] - 1] == 0).any())
+            seconds = slice(1, None, 2) if is_pair.all() else starts[1:][is_pair] - 1
+            draws = not place[seconds].all()
         rows = np.arange(len(place), dtype=np.int32)
         return cls(
             starts, rows, place, data.weight.copy(), is_pair & draws, np.arange(len(is_pair))
@@ -50,12 +51,18 @@ class Contests:
         return np.diff(self.starts)
 
     @property
+    def are_pairs(self) -> bool:
+        return len(self.row) == 2 * len(self)
+
+    @cached_property
     def has_draws(self) -> bool:
         return bool(self.can_draw.any())
 
     @cached_property
     def by_size(self) -> np.ndarray:
         """The contests' positions, smallest contest first."""
+        if self.are_pairs:
+            return np.arange(len(self))
         return np.argsort(self.sizes, kind="stable")
 
     @property

@@ -6,11 +6,17 @@ from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, cg
 
 from bayesrank.backend.simd import WIDTH
-from bayesrank.numerics.blocks import BlockProduct, by_blocks
+from bayesrank.numerics.blocks import (
+    BlockProduct,
+    by_blocks,
+    conjugate_gradients,
+    dots,
+    normal_block,
+)
 from bayesrank.numerics.coarse_preconditioner import CoarseGrid, Product, coarse_solver
 
 _PATIENCE = 60  # steps; a well-mixed league needs far fewer
@@ -52,6 +58,10 @@ class Information:
             root.nnz,
             coarse_grid,
             lambda: (back @ root).toarray(),
+            OnBlocks(
+                lambda block: back @ (root @ block),
+                lambda rng: back @ normal_block(rng, root.shape[0]),
+            ),
         )
 
     def __len__(self) -> int:
@@ -74,12 +84,18 @@ class Information:
 
     def plus(self, precision: np.ndarray) -> Self:
         """With independent normal priors added."""
+        blocks, column, matrix = self.blocks, precision[:, None], self.matrix
         return type(self)(
             lambda vector: self.times(vector) + precision * vector,
             lambda rng: self.noise(rng) + np.sqrt(precision) * rng.standard_normal(len(self)),
             self.diagonal + precision,
             self.cost,
             self.coarse_grid,
+            matrix and (lambda: matrix() + np.diag(precision)),
+            OnBlocks(
+                lambda block: blocks.times(block) + column * block,
+                lambda rng: blocks.noise(rng) + np.sqrt(column) * normal_block(rng, len(self)),
+            ),
         )
 
     @cached_property
@@ -93,17 +109,38 @@ class Information:
 
         A singular matrix is fine, so long as `right` lies in its range.
         """
-        unit, found = self.unit, None
-        scaled = self._operator(lambda vector: unit * self.times(unit * vector) + _DAMPING * vector)
-        attempt = partial(cg, scaled, unit * right, rtol=tolerance, atol=noise)
+        unit, found, most = self.unit, None, 10 * len(self)
+        right = unit * right
+        wanted = max(tolerance * np.linalg.norm(right), noise)
+        attempt = partial(_conjugate_gradients, self._scaled_times, right, wanted)
         if self.coarse_grid is None:
-            return unit * attempt()[0]
+            return unit * attempt(most)[0]
         if not self.is_long:
-            found, unfinished = attempt(maxiter=_PATIENCE)
-            if not unfinished:
+            found, is_finished = attempt(_PATIENCE)
+            if is_finished:
                 return unit * found
             self.coarse_grid.enable_if_long()
-        return unit * attempt(x0=found, M=self._preconditioner if self.is_long else None)[0]
+        return unit * attempt(most, found, self._preconditioner if self.is_long else None)[0]
+
+    def solve_block(self, right: np.ndarray, tolerance: float) -> np.ndarray:
+        """`solve` for each column of a block, to a tolerance well above rounding."""
+        inverse, damping = self.unit[:, None] ** 2, _DAMPING * self.diagonal[:, None]
+        times, found = self.blocks.times, None
+        attempt = partial(
+            conjugate_gradients,
+            lambda block: times(block) + damping * block,
+            partial(np.multiply, inverse),
+            right,
+            tolerance,
+        )
+        if self.coarse_grid is not None and not self.is_long:
+            found, left = attempt(None, _PATIENCE)
+            if (dots(left, inverse * left) <= tolerance**2 * dots(right, inverse * right)).all():
+                return found
+            self.coarse_grid.enable_if_long()
+        if self.is_long:
+            return np.column_stack([self.solve(column, tolerance) for column in right.T])
+        return attempt(found)[0]
 
     def free_direction(self, unit: np.ndarray) -> np.ndarray:
         """A random direction that the data say nothing about, in multiples of `unit`."""
@@ -111,12 +148,39 @@ class Information:
         rounding = 1e-14 * np.sqrt(self.diagonal @ start**2)
         return (start - self.solve(self.times(start), 1e-11, rounding)) / unit
 
+    def _scaled_times(self, vector: np.ndarray) -> np.ndarray:
+        return daxpy(vector, self.unit * self.times(self.unit * vector), a=_DAMPING)
+
     @cached_property
-    def _preconditioner(self) -> LinearOperator:
+    def _preconditioner(self) -> Product:
         assert self.coarse_grid is not None
         levels = coarse_solver(self.times, self.diagonal, self.coarse_grid.of_items)
         root = np.sqrt(self.diagonal)
-        return self._operator(lambda vector: vector + root * levels(root * vector))
+        return lambda vector: vector + root * levels(root * vector)
 
-    def _operator(self, product: Product) -> LinearOperator:
-        return LinearOperator((len(self), len(self)), product, dtype=float)
+
+def _conjugate_gradients(
+    times: Product,
+    right: np.ndarray,
+    wanted: float,
+    most_steps: int,
+    start: np.ndarray | None = None,
+    precondition: Product | None = None,
+) -> tuple[np.ndarray, bool]:
+    """The solution, and whether its residual is no longer than `wanted`.
+
+    SciPy's takes twice as long on a few hundred parameters, in checks and wrappers.
+    """
+    solution = np.zeros(len(right)) if start is None else start
+    residual = right.copy() if start is None else right - times(start)
+    direction, last = np.zeros(len(right)), 1.0
+    for _ in range(most_steps):
+        if not (squares := residual @ residual) > wanted**2:
+            return solution, True
+        steepest = precondition(residual) if precondition else residual
+        size = residual @ steepest if precondition else squares
+        direction = steepest + size / last * direction
+        image, last = times(direction), size
+        length = size / (direction @ image)
+        solution, residual = daxpy(direction, solution, a=length), daxpy(image, residual, a=-length)
+    return solution, False

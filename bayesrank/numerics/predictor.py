@@ -47,6 +47,10 @@ class Predictor:
     def n_coefficients(self) -> int:
         return self.sparse.shape[1] + len(self.dense)
 
+    @property
+    def sparse_per_row(self) -> float:
+        return self.sparse.nnz / max(self.n_rows, 1)
+
     @cached_property
     def arrays(self) -> tuple[np.ndarray, ...]:
         """The last arguments of the `linear_scores` and `linear_gradient` kernels."""
@@ -62,6 +66,16 @@ class Predictor:
         """Carry a slope per row back to the coefficients."""
         return linear_gradient(slope, np.empty(self.n_coefficients), *self.arrays)
 
+    def sum_squares(self, weight: np.ndarray) -> np.ndarray:
+        """Per sparse column, the sum of its squared values, each times its row's weight."""
+        pointers, indices, _, dense = self.arrays
+        like = np.empty(self.sparse.shape[1])
+        return linear_gradient(weight, like, pointers, indices, self._squares, dense[:0])
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return self.arrays[2] ** 2
+
     def block_scores(self, block: np.ndarray) -> np.ndarray:
         """The scores of each column of a block, whose first rows are the coefficients."""
         return block_scores(block, *self.arrays, self.sparse.shape[1])
@@ -74,6 +88,8 @@ class Predictor:
 
     def centred(self) -> Self:
         """The same differences; a column far from zero would cost the scores their precision."""
+        if len(self.dense) == 0:
+            return self
         return type(self)(self.sparse, self.dense - np.median(self.dense[:, :1000], 1)[:, None])
 
     def matrix(self) -> csr_array:

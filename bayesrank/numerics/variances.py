@@ -7,15 +7,19 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from bayesrank.backend.simd import WIDTH
+from bayesrank.numerics.blocks import by_blocks
+from bayesrank.numerics.cholesky import inverse_root
 from bayesrank.numerics.information import Information
 from bayesrank.numerics.predictor import one_hot
+from bayesrank.numerics.segments import starts_of
 
 _ALWAYS_DENSE = 300  # parameters
 _MOST_DENSE = 600
 _MOST_DENSE_WORK = 2e8  # numbers read to fill the matrix
 _PRODUCTS_PER_SOLVE = 15
 _MOST_SOLVES = 300
-_LEAST_DRAWS, _MOST_DRAWS = 10, 200
+_LEAST_DRAWS, _MOST_DRAWS = 16, 200
 _WANTED_ERROR = 0.01  # of a simulated SD, relative
 
 
@@ -47,36 +51,35 @@ class Uncertainty:
         work = 0 if self.information.matrix else size * self.information.cost
         affordable = size <= _MOST_DENSE and work <= _MOST_DENSE_WORK
         if (affordable or size <= _ALWAYS_DENSE) and size <= _PRODUCTS_PER_SOLVE * len(columns):
-            variances = self._dense_variances(targets.rows())
+            variances = self._dense_variances(targets)
         elif len(columns) <= _MOST_SOLVES:
             each = map(targets.row, range(len(columns)))
-            variances = [self._variance(row, self.information.solve(row)) for row in each]
+            variances = np.array([self._variance(row, self.information.solve(row)) for row in each])
         else:
             middles = [self.information, *([self.middle] if self.middle else [])]
             simulated = [self._simulated(middle, targets, are_items) for middle in middles]
-            variances = np.max(simulated, axis=0).tolist()
+            variances = np.max(simulated, axis=0)
         return np.sqrt(np.maximum(variances, 0.0))
 
     def draws(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """Draws by parameters of the estimate's error: H⁻¹ z, with z the gradient's noise."""
-        middle = self.middle or self.information
-        return np.array([self.information.solve(middle.noise(rng), 1e-4) for _ in range(n)])
+        noise, solve = (self.middle or self.information).blocks.noise, self.information.solve_block
+        return np.vstack([solve(noise(rng), 1e-4).T for _ in range(0, n, WIDTH)])[:n]
 
     def _variance(self, target: np.ndarray, solved: np.ndarray) -> float:
         return max(target @ solved, solved @ self.middle.times(solved) if self.middle else 0.0)
 
-    def _dense_variances(self, rows: np.ndarray) -> list[float]:
-        solved = self._dense_solve(rows)
-        if not (self.information.matrix and self.middle and self.middle.matrix):
-            return list(map(self._variance, rows, solved))
-        sandwich = (solved @ self.middle.matrix() * solved).sum(axis=1)
-        return np.maximum((rows * solved).sum(axis=1), sandwich).tolist()
-
-    def _dense_solve(self, rows: np.ndarray) -> np.ndarray:
-        unit = self.information.unit
-        matrix = unit[:, None] * self.information.dense() * unit
-        matrix[np.diag_indices_from(matrix)] += 1e-12  # the level of the strengths is free
-        return np.ascontiguousarray(np.linalg.solve(matrix, (rows * unit).T).T) * unit
+    def _dense_variances(self, targets: "Targets") -> np.ndarray:
+        root = inverse_root(self.information.dense())
+        whitened = targets.of(root)
+        variances = np.einsum("ij,ij->i", whitened, whitened)
+        if self.middle is None:
+            return variances
+        solved, middle = root @ whitened.T, self.middle
+        image = (
+            middle.matrix() @ solved if middle.matrix else by_blocks(middle.blocks.times, solved)
+        )
+        return np.maximum(variances, np.einsum("ij,ij->j", solved, image))
 
     def _simulated(self, middle: Information, targets: "Targets", are_items: bool) -> np.ndarray:
         """Perturb the gradient, and see how far the estimate moves.
@@ -86,10 +89,12 @@ class Uncertainty:
         """
         rng, known = np.random.default_rng(0), middle.diagonal[targets.columns]
         sums = np.zeros((3, len(known)))
-        for count in range(1, _MOST_DRAWS + 1):
-            push = middle.noise(rng)
-            own, move = push[targets.columns], targets.of(self.information.solve(push, 1e-3))
-            sums += own * own, own * move, move * move
+        for count in range(WIDTH, _MOST_DRAWS + 1, WIDTH):
+            push = middle.blocks.noise(rng)
+            own, move = push[targets.columns], targets.of(self.information.solve_block(push, 1e-3))
+            sums += [
+                np.einsum("ij,ij->i", *pair) for pair in ((own, own), (own, move), (move, move))
+            ]
             own_square, cross, move_square = sums / count
             if not are_items:
                 slope = np.zeros(len(known))
@@ -117,8 +122,9 @@ class Baseline:
     @classmethod
     def mean_of(cls, pool: np.ndarray) -> Self:
         """Each row from the mean of those with its pool's number."""
-        sizes, rows = np.bincount(pool, minlength=1), np.arange(len(pool))
-        return cls(pool, csr_array((1 / sizes[pool], (pool, rows)), (len(sizes), len(pool))))
+        sizes, rows = np.bincount(pool, minlength=1), np.argsort(pool, kind="stable")
+        arrays = 1 / sizes[pool[rows]], rows, starts_of(sizes)
+        return cls(pool, csr_array(arrays, (len(sizes), len(pool))))
 
     @classmethod
     def at_row(cls, size: int, row: int) -> Self:
@@ -126,7 +132,9 @@ class Baseline:
 
     def subtract(self, values: Any) -> Any:
         """Along the first axis."""
-        return values - self.levels(self.weights @ values)[self.pool]
+        levels = self.levels(self.weights @ values)
+        is_shared = isinstance(levels, np.ndarray) and len(levels) == 1
+        return values - (levels if is_shared else levels[self.pool])
 
     def levels(self, weighted: Any) -> Any:
         """Each pool's baseline, from `weights @ rows`."""
@@ -135,7 +143,7 @@ class Baseline:
     @cached_property
     def own_weight(self) -> np.ndarray:
         """Per row, what is left of itself once its baseline is subtracted."""
-        return 1 - self.weights.sum(axis=0)
+        return 1 - np.bincount(self.weights.indices, self.weights.data, len(self.pool))
 
     def variances(self, independent: np.ndarray) -> np.ndarray:
         """The variances, after subtraction, of independent rows with these variances."""
@@ -166,7 +174,3 @@ class Targets:
             chosen -= self.baseline.weights[[self.baseline.pool[position]]].toarray()[0]
         chosen[position] += 1.0
         return chosen @ self.matrix
-
-    def rows(self) -> np.ndarray:
-        rows = self.matrix.toarray()
-        return rows if self.baseline is None else self.baseline.subtract(rows)

@@ -54,7 +54,7 @@ class Covariance:
         work = 0 if information.matrix else size * information.cost
         if size <= _MOST_COLUMNS or (size <= _MOST_DENSE and work <= _MOST_DENSE_WORK):
             root = DensePrecision(information, prior, precision.sds).covariance_root
-            return cls(root.copy("C"), np.empty((0, size), np.float32), np.empty(0), np.empty(0))
+            return cls(root, np.empty((0, size), np.float32), np.empty(0), np.empty(0))
         affordable = min(_MOST_VALUES // size, max(_MOST_WORK // information.cost, _FAIR_COLUMNS))
         columns = columns or int(np.clip(affordable, _LEAST_COLUMNS, _MOST_COLUMNS))
         columns = -(-columns // WIDTH) * WIDTH
@@ -142,9 +142,7 @@ def _tolerance(precision: Precision) -> float:
     With A scaled to a unit diagonal, its eigenvalue λ is the prior's part of that diagonal. It then
     has a norm of √λ in a right side whose whole norm is √size.
     """
-    items = precision.prior.layout.strengths
-    part = 1 - precision.information.diagonal[items] / precision.diagonal[items]
-    return float(np.clip(np.sqrt(max(part.mean(), 0) / len(precision)) / 2, 1e-6, 0.02))
+    return float(np.clip(np.sqrt(precision.prior_share / len(precision)) / 2, 1e-6, 0.02))
 
 
 def _variances(precision: Precision, parameters: np.ndarray) -> np.ndarray:

@@ -3,8 +3,6 @@
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtri
 
 from bayesrank.backend.simd import WIDTH
 from bayesrank.inference.laplace.prior import GaussianPrior
@@ -17,9 +15,11 @@ from bayesrank.numerics.blocks import (
     tridiagonal_solver,
 )
 from bayesrank.numerics.chains import Chains
+from bayesrank.numerics.cholesky import inverse_root
 from bayesrank.numerics.information import Information
 
 TOLERANCE = 0.01
+_SMALL_SHARE = 0.05
 
 
 class Precision:
@@ -84,7 +84,13 @@ class Precision:
         solver = tridiagonal_solver(self.diagonal, self._beside)
         for term in self.prior.layout.random:
             solver = term.preconditioner(self, solver)
-        return solver
+        return self._with_level(solver) if self.prior_share < _SMALL_SHARE else solver
+
+    @property
+    def prior_share(self) -> float:
+        """The prior's mean part in a strength's diagonal."""
+        items = self.prior.layout.strengths
+        return max(1 - float(np.mean(self.information.diagonal[items] / self.diagonal[items])), 0)
 
     @cached_property
     def chains(self) -> Chains:
@@ -96,6 +102,24 @@ class Precision:
             steps = self.sds[layout.random.index(walk)] ** 2 * walk.gaps
         total = diagonal[layout.strengths]
         return Chains.of(starts, later.start, total, diagonal[later], self.sds[0] ** 2, steps)
+
+    def _with_level(self, solver: BlockProduct) -> BlockProduct:
+        """Also solve for z, the strengths' common level, by adding z z' / z'Az.
+
+        Results leave z to the prior, so it is an eigenvector far below the rest.
+        """
+        items, size = self.prior.layout.strengths, len(self.information)
+        level = np.zeros(len(self))
+        level[items] = 1.0
+        of_results = max(level[:size] @ self.information.times(level[:size]), 0.0)
+        weights = level[items] / (of_results + np.square(self.root @ level).sum())
+
+        def solve(right: np.ndarray) -> np.ndarray:
+            solution = solver(right)
+            solution[items] += weights @ right[items]
+            return solution
+
+        return solve
 
     def _padded(self, block: np.ndarray) -> np.ndarray:
         """With rows for the adjustment's slopes, which the likelihood does not involve."""
@@ -118,11 +142,12 @@ class DensePrecision(Precision):
     @cached_property
     def covariance_root(self) -> np.ndarray:
         """U, such that A⁻¹ = U U'."""
-        size, matrix = len(self.information), (self.root.T @ self.root).toarray()
-        matrix[:size, :size] += self.information.dense()
-        matrix[np.diag_indices(len(self))] *= 1 + 1e-12  # a level may rest on the prior alone
-        factor = cholesky(matrix.T, overwrite_a=True, check_finite=False)
-        return dtrtri(factor, overwrite_c=True)[0]
+        size, matrix = len(self.information), self.information.dense()
+        if size < len(self):
+            matrix = np.pad(matrix, (0, len(self) - size))
+        prior = (self.root.T @ self.root).tocoo()
+        matrix[prior.row, prior.col] += prior.data
+        return inverse_root(matrix)
 
 
 @lru_cache(maxsize=2)

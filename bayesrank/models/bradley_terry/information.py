@@ -3,17 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from bayesrank.data.labels import is_new
-from bayesrank.models.bradley_terry.kernels import block_curvature, curvature, tied_curvature
+from bayesrank.models.bradley_terry.kernels import (
+    block_curvature,
+    curvature,
+    pair_curvature,
+    tied_curvature,
+)
 from bayesrank.numerics.blocks import normal_block, normal_table, table_rows
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.segments import positions_in, starts_of
+
+type _Ties = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+_NO_TIES: _Ties = np.zeros(0, np.int64), np.zeros(1, np.int64), np.zeros(0), np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +37,13 @@ class Picks:
     @cached_property
     def pair_work(self) -> float:
         """The cells that `sparse_information` adds to."""
-        sizes, sparse = self.contests.sizes, self.predictor.sparse
-        return 1.5 * float(sizes @ (sizes - 1)) * (sparse.nnz / max(sparse.shape[0], 1)) ** 2
+        sizes = self.contests.sizes
+        return 1.5 * float(sizes @ (sizes - 1)) * self.predictor.sparse_per_row**2
+
+    @property
+    def has_ties(self) -> bool:
+        """Whether any tie has sides behind it."""
+        return len(self.tied_blocks[0]) > 0
 
     @cached_property
     def alone(self) -> np.ndarray:
@@ -64,10 +76,51 @@ class Picks:
         contests = self.contests
         return contests.starts[:-1][contests.can_draw], contests.weight[contests.can_draw]
 
-    @cached_property
-    def squares(self) -> csr_array:
-        """Columns by rows: the predictor's sparse part, squared."""
-        return self.predictor.sparse.power(2).T
+    def at(self, scores: np.ndarray, log_draw: float) -> "InformationFactors":
+        contests = self.contests
+        share = curvature.shares(scores, contests.row, contests.starts)
+        made, ties = _with_ties(self, scores, share)
+        stiffness = curvature.stiffness_of(share, made)
+        coupling, draw_rest = np.empty(0), 0.0
+        if contests.has_draws:
+            (firsts, weight), coupling = self.drawable, np.zeros(len(share))
+            link = scores[contests.row[firsts]] - scores[contests.row[firsts + 1]]
+            coupling[firsts], draw_rest = pair_curvature.davidson_links(
+                link, log_draw, weight, np.ones(len(link), bool)
+            )
+            stiffness[firsts] = link
+        return InformationFactors(self, share, stiffness, coupling, draw_rest, ties)
+
+    def averaged(
+        self,
+        scores: np.ndarray,
+        log_draw: float,
+        deviations: Iterable[tuple[np.ndarray, np.ndarray]],
+    ) -> tuple["InformationFactors", tuple[np.ndarray, float]]:
+        """The mean over `scores` and `log_draw` ± some blocks, and the mean slopes in the two.
+
+        The information within a tie is approximate, and the slopes leave ties out.
+        """
+        contests, made, ties = self.contests, self.alone, _NO_TIES
+        if self.has_ties:
+            deviations = list(deviations)
+            made, ties = _with_mean_ties(self, scores, [block for block, _ in deviations])
+        sums, of_draws, count = np.zeros((5, len(contests.row))), np.zeros(2), 0
+        arrays = contests.row, contests.starts, self.largest, made, contests.can_draw
+        for block, draw_block in deviations:
+            of_draws += block_curvature.add_moments(
+                sums, scores, block, log_draw, draw_block, *arrays, contests.weight
+            )
+            count += 2 * block.shape[1]
+        sums /= count
+        share, stiffness = block_curvature.mean_factors(sums, contests.starts)
+        coupling, draw_rest = np.empty(0), 0.0
+        if contests.has_draws:
+            coupling = sums[block_curvature.COUPLING] / np.maximum(stiffness, 1e-300)
+            draw_rest = max(of_draws[1] / count - stiffness @ coupling**2, 0.0)
+        per_row = np.bincount(contests.row, sums[block_curvature.SLOPE], len(scores))
+        factors = InformationFactors(self, share, stiffness, coupling, draw_rest, ties)
+        return factors, (per_row, of_draws[0] / count)
 
     @cached_property
     def _opens(self) -> np.ndarray:
@@ -90,80 +143,35 @@ class InformationFactors:
     coupling: np.ndarray
     """Empty if there are no draws."""
     draw_rest: float
-    ties: tuple[np.ndarray, ...]
-    """The last arguments of `block_contrasts`; empty if no tie has sides behind it."""
-
-    @classmethod
-    def at(cls, picks: Picks, scores: np.ndarray, log_draw: float) -> Self:
-        contests = picks.contests
-        share = curvature.shares(scores, contests.row, contests.starts)
-        made, ties = _with_ties(picks, scores, share)
-        stiffness = curvature.stiffness_of(share, made)
-        coupling, draw_rest = np.empty(0), 0.0
-        if contests.has_draws:
-            coupling, draw_rest = curvature.draw_curvature(
-                scores, log_draw, contests.row, *picks.drawable, stiffness
-            )
-        return cls(picks, share, stiffness, coupling, draw_rest, ties)
-
-    @classmethod
-    def averaged(
-        cls,
-        picks: Picks,
-        scores: np.ndarray,
-        log_draw: float,
-        deviations: Iterable[tuple[np.ndarray, np.ndarray]],
-    ) -> tuple[Self, tuple[np.ndarray, float]]:
-        """The mean over `scores` and `log_draw` ± some blocks, and the mean slopes in the two.
-
-        The information within a tie is approximate, and the slopes leave ties out.
-        """
-        contests, made, ties = picks.contests, picks.alone, tuple[np.ndarray, ...]()
-        if len(picks.tied_blocks[0]):
-            deviations = list(deviations)
-            made, ties = _with_mean_ties(picks, scores, [block for block, _ in deviations])
-        sums, of_draws, count = np.zeros((5, len(contests.row))), np.zeros(2), 0
-        arrays = contests.row, contests.starts, picks.largest, made, contests.can_draw
-        for block, draw_block in deviations:
-            of_draws += block_curvature.add_moments(
-                sums, scores, block, log_draw, draw_block, *arrays, contests.weight
-            )
-            count += 2 * block.shape[1]
-        sums /= count
-        share, stiffness = block_curvature.mean_factors(sums, contests.starts)
-        coupling, draw_rest = np.empty(0), 0.0
-        if contests.has_draws:
-            coupling = sums[block_curvature.COUPLING] / np.maximum(stiffness, 1e-300)
-            draw_rest = max(of_draws[1] / count - stiffness @ coupling**2, 0.0)
-        per_row = np.bincount(contests.row, sums[block_curvature.SLOPE], len(scores))
-        factors = cls(picks, share, stiffness, coupling, draw_rest, ties)
-        return factors, (per_row, of_draws[0] / count)
+    ties: _Ties
+    """The last arguments of `block_contrasts`."""
 
     @property
     def row(self) -> np.ndarray:
         return self.picks.contests.row
 
     def block_times(self, scores: np.ndarray, log_draw: np.ndarray) -> np.ndarray:
-        """`times` for a block, without ties; the last row is for the log draw weight."""
+        """`times` for a block; the last row is for the log draw weight."""
         layout = self.row, self.picks.contests.starts, self.picks.largest
         factors = self.share, self.stiffness, self.coupling
-        result = block_curvature.block_product(scores, log_draw, *layout, *factors)
+        result = block_curvature.block_product(scores, log_draw, *layout, *factors, *self.ties)
         result[-1:] += self.draw_rest * log_draw
         return result
 
     def sparse_information(self) -> np.ndarray:
         """The matrix for the predictor's sparse columns, without ties."""
         predictor, layout = self.picks.predictor, (self.row, self.picks.contests.starts)
-        half = np.zeros((predictor.sparse.shape[1],) * 2)
+        matrix = np.zeros((predictor.sparse.shape[1],) * 2)
         curvature.add_dense_information(
-            half, *layout, self.share, self.stiffness, *predictor.arrays[:3]
+            matrix, *layout, self.share, self.stiffness, *predictor.arrays[:3]
         )
-        return half + half.T
+        return matrix
 
     def block_noise(self, rng: np.random.Generator) -> np.ndarray:
-        normals = normal_table(), table_rows(rng, len(self.row))
-        factors = self.row, self.share, self.stiffness, self.coupling
-        result = block_curvature.block_noise(*normals, self.picks.predictor.n_rows, *factors)
+        normals = normal_table(), table_rows(rng, len(self.row) + len(self.ties[-1]))
+        layout = self.picks.predictor.n_rows, self.row, self.picks.largest
+        factors = self.share, self.stiffness, self.coupling
+        result = block_curvature.block_noise(*normals, *layout, *factors, *self.ties)
         result[-1:] += np.sqrt(self.draw_rest) * normal_block(rng, 1)
         return result
 
@@ -172,7 +180,7 @@ class InformationFactors:
 
     def noise(self, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         force = np.sqrt(self.stiffness) * rng.standard_normal(len(self.row))
-        if self.ties:
+        if self.picks.has_ties:
             force += self._block_force(rng.standard_normal(len(self.ties[-1])))
         return self._spread(force, np.sqrt(self.draw_rest) * rng.standard_normal())
 
@@ -180,7 +188,7 @@ class InformationFactors:
         """Per parameter."""
         predictor = self.picks.predictor
         per_row = curvature.row_diagonal(*self._weights(), self.row, self.share, predictor.n_rows)
-        parts = [self.picks.squares @ per_row]
+        parts = [predictor.sum_squares(per_row)]
         parts += [
             [curvature.leads(column, self.row, self.share) @ self._force(column, 0.0)]
             for column in predictor.dense
@@ -193,7 +201,7 @@ class InformationFactors:
         lead = curvature.leads(scores, self.row, self.share)
         if len(self.coupling):
             lead += log_draw * self.coupling
-        if not self.ties:
+        if not self.picks.has_ties:
             return np.multiply(lead, self.stiffness, out=lead)
         contrast = tied_curvature.block_contrasts(lead, self.share, *self.ties)
         return self.stiffness * lead + self._block_force(contrast)
@@ -210,7 +218,7 @@ class InformationFactors:
 
     def _weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Per side, the information in its own score, and that in the mean of those behind."""
-        if not self.ties:
+        if not self.picks.has_ties:
             return self.stiffness, self.stiffness
         ends, offsets, root, bend = self.ties
         sizes, own, passed = np.diff(offsets), self.stiffness.copy(), self.stiffness.copy()
@@ -220,13 +228,11 @@ class InformationFactors:
         return own, passed
 
 
-def _with_ties(
-    picks: Picks, scores: np.ndarray, share: np.ndarray
-) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+def _with_ties(picks: Picks, scores: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, _Ties]:
     """The picks at each side, counting those that a tie makes from the rest; and ties' factors."""
     ends, offsets, weight = picks.tied_blocks
     if not len(ends):
-        return picks.alone, ()
+        return picks.alone, _NO_TIES
     root, bend, extra = tied_curvature.block_factors(
         scores, picks.contests.row, share, ends, offsets, weight
     )
@@ -235,20 +241,16 @@ def _with_ties(
 
 def _with_mean_ties(
     picks: Picks, scores: np.ndarray, deviations: list[np.ndarray]
-) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+) -> tuple[np.ndarray, _Ties]:
     """`_with_ties`, averaged over `scores` ± some blocks without a quadrature for each column.
 
     A member's slope is nearly logistic in its margin m over the rest. If that has variance v, the
     mean slope is about the one at κm, and the mean curvature κ times that, for κ = (1 + πv/8)^-½.
     """
     (ends, offsets, weight), row, sides = picks.tied_blocks, picks.contests.row, picks.tied_sides
-    share, ones = curvature.shares(scores, row, picks.contests.starts), np.ones(len(sides))
-    plain, squares = (share, ends, offsets, ones, 0 * ones), np.zeros(len(sides))
+    share, squares = curvature.shares(scores, row, picks.contests.starts), np.zeros(len(sides))
     for block in deviations:
-        for column in block.T.copy():
-            squares += (
-                tied_curvature.block_contrasts(curvature.leads(column, row, share), *plain) ** 2
-            )
+        block_curvature.add_squared_margins(squares, block, row, share, ends, offsets)
     flattening = (1 + np.pi / 8 * squares / sum(block.shape[1] for block in deviations)) ** -0.5
     rest = np.repeat(scores[row[ends]] - np.log(share[ends]), np.diff(offsets))
     # Each tie is laid out apart, before one side that scores 0: a tie's rest may be another tie.

@@ -13,7 +13,9 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.inference.joint_mode import Ridge
 from bayesrank.likelihoods.objective import LogLikelihood, sandwich_middle
 from bayesrank.models.bradley_terry.information import InformationFactors, Picks
+from bayesrank.models.bradley_terry.kernels.pair_curvature import merged_pairs, spread_leads
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
+from bayesrank.models.bradley_terry.pair_information import Links, Pairs
 from bayesrank.numerics.blocks import BlockProduct, blocks_of, by_blocks
 from bayesrank.numerics.coarse_preconditioner import CoarseGrid
 from bayesrank.numerics.contests import Contests
@@ -25,6 +27,8 @@ from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.variances import Uncertainty
 from bayesrank.terms.design import Design
 from bayesrank.terms.scores import lay_out
+
+_PAIRS_PER_ROW = 8  # from here on, sorting pairs by their first row pays
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +82,12 @@ class PlackettLuceObjective(LogLikelihood):
         contests, point = self.contests, np.zeros(len(self.unit))
         rows = self.predictor.sparse
         is_plain = rows.nnz == rows.shape[0] == self.predictor.n_coefficients
-        if is_plain and len(contests.row) == 2 * len(contests):
+        if is_plain and contests.are_pairs:
             decisive = contests.weight * contests.place[1::2]
-            won, lost = (np.bincount(contests.row[n::2], decisive, rows.shape[0]) for n in (0, 1))
-            point[: rows.shape[1]] = np.log((won + 1) / (lost + 1)) @ rows
+            games, net = (
+                spread_leads(decisive, contests.row, rows.shape[0], s) for s in (1.0, -1.0)
+            )
+            point[: rows.shape[1]] = np.log((games + net + 2) / (games - net + 2)) @ rows
         return point
 
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
@@ -93,21 +99,23 @@ class PlackettLuceObjective(LogLikelihood):
         return float(contests.weight @ logp), gradient
 
     def information(self, point: np.ndarray) -> Information:
-        return self._information(InformationFactors.at(self._picks, *self._scores(point)))
+        return self._information(self._picks.at(*self._scores(point)))
 
     def averaged(self, point: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, Information]:
         blocks = map(self._block_scores, blocks_of(deviations))
-        at, slopes = InformationFactors.averaged(self._picks, *self._scores(point), blocks)
-        gradient = self.mean_gradient(point, deviations) if at.ties else self._gather(*slopes)
-        return gradient, self._information(at)
+        at, slopes = self._picks.averaged(*self._scores(point), blocks)
+        if self._picks.has_ties:
+            return self.mean_gradient(point, deviations), self._information(at)
+        return self._gather(*slopes), self._information(at)
 
-    def _information(self, at: InformationFactors) -> Information:
+    def _information(self, at: InformationFactors | Links) -> Information:
         on_blocks = OnBlocks(
             lambda block: self._block_gather(at.block_times(*self._block_scores(block))),
             lambda rng: self._block_gather(at.block_noise(rng)),
         )
         cost = len(self.contests.row) + self.predictor.sparse.nnz + self.predictor.dense.size // 4
-        by_pairs = not at.ties and self._picks.pair_work < len(self.unit) * cost / WIDTH
+        picks = self._picks
+        by_pairs = not picks.has_ties and picks.pair_work < len(self.unit) * cost / WIDTH
         return Information(
             lambda vector: self._gather(*at.times(*self._scores(vector))),
             lambda rng: self._gather(*at.noise(rng)),
@@ -115,10 +123,10 @@ class PlackettLuceObjective(LogLikelihood):
             cost,
             self._coarse_grid,
             partial(self._matrix, at, on_blocks.times) if by_pairs else None,
-            None if at.ties else on_blocks,
+            on_blocks,
         )
 
-    def _matrix(self, at: InformationFactors, times: BlockProduct) -> np.ndarray:
+    def _matrix(self, at: InformationFactors | Links, times: BlockProduct) -> np.ndarray:
         size, n_sparse = len(self.unit), self.predictor.sparse.shape[1]
         if size == n_sparse:
             return at.sparse_information()
@@ -154,8 +162,8 @@ class PlackettLuceObjective(LogLikelihood):
         return gradient
 
     @cached_property
-    def _picks(self) -> Picks:
-        return Picks(self.contests, self.predictor)
+    def _picks(self) -> Picks | Pairs:
+        return (Pairs if self.contests.are_pairs else Picks)(self.contests, self.predictor)
 
     @cached_property
     def _coarse_grid(self) -> CoarseGrid:
@@ -180,26 +188,11 @@ def rough_fit(data: Rankings, design: Design, sd: float) -> np.ndarray:
 
 def _cheapest(contests: Contests, n_rows: int) -> Contests:
     """Merge identical contests, where that saves more than it costs in one fit."""
-    sides_per_contest = len(contests.row) / len(contests)
-    if sides_per_contest == 2 and n_rows**2 <= 2 * len(contests):
-        return _tabulated(contests, n_rows)
-    repeats = sides_per_contest * np.log(n_rows) < np.log(len(contests))
+    if contests.are_pairs and len(contests) >= _PAIRS_PER_ROW * n_rows:
+        row, place, weight, can_draw = merged_pairs(
+            contests.row, contests.place, contests.weight, contests.can_draw, n_rows
+        )
+        starts = np.arange(0, len(row) + 1, 2)
+        return Contests(starts, row, place, weight, can_draw, np.arange(len(weight)))
+    repeats = len(contests.row) / len(contests) * np.log(n_rows) < np.log(len(contests))
     return contests.merged() if repeats else contests
-
-
-def _tabulated(pairs: Contests, n_rows: int) -> Contests:
-    """Merge pairs by counting them in a table that is about the size of the data."""
-    n_kinds = 3 if pairs.has_draws else 1  # cannot be drawn; could have been; was
-    cell = pairs.row[::2] * np.int64(n_rows) + pairs.row[1::2]
-    if pairs.has_draws:
-        cell += n_rows**2 * (pairs.can_draw + (pairs.place[1::2] == 0).astype(np.int64))
-    table = np.bincount(cell, pairs.weight, n_kinds * n_rows**2).reshape(n_kinds, n_rows, n_rows)
-    filled = table > 0
-    rows = np.arange(n_rows, dtype=np.int32)
-    kind = np.repeat(np.arange(n_kinds, dtype=np.int8), filled.sum(axis=(1, 2)))
-    cells = np.flatnonzero(filled)
-    row, place = np.zeros((2, len(kind), 2), np.int32)
-    row[:, 0] = np.repeat(np.tile(rows, n_kinds), filled.sum(axis=2).ravel())
-    row[:, 1], place[:, 1] = cells % n_rows, kind < 2
-    starts, weight = np.arange(0, row.size + 1, 2), table.ravel()[cells]
-    return Contests(starts, row.ravel(), place.ravel(), weight, kind > 0, cells)

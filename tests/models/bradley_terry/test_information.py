@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,11 +8,14 @@ from hypothesis import strategies as st
 import bayesrank as br
 from bayesrank.inference.joint_mode import pooled_objective
 from bayesrank.numerics import variances
+from bayesrank.numerics.blocks import by_blocks
+from bayesrank.terms.scores import lay_out
 from tests.oracles import central_difference
 
 SHAPES = {
     "strict": ({}, 1e-7),
     "top two": ({"top": 2}, 1e-7),
+    "pairs": ({"size": 2}, 1e-7),
     "draws": ({"size": 2, "ties": 0.3}, 1e-7),
     "teams": ({"size": (2, 4), "team_size": 2}, 1e-7),
     "ties": ({"size": (2, 6), "ties": 0.3}, 0.02),
@@ -38,6 +43,8 @@ def test_the_information_is_minus_the_hessian(shape, name, seed):
     error = (dense(information) + hessian) * np.outer(information.unit, information.unit)
     assert np.abs(error).max() < tolerance
     np.testing.assert_allclose(information.diagonal, dense(information).diagonal())
+    for matrix in information.dense(), by_blocks(information.blocks.times, np.eye(len(point))):
+        np.testing.assert_allclose(matrix, dense(information), atol=1e-9)
 
 
 @pytest.mark.parametrize("spread", [30, 3000])
@@ -48,13 +55,30 @@ def test_extreme_scores_leave_the_information_finite_and_positive(spread):
     assert np.linalg.eigvalsh(dense(likelihood.information(point))).min() > -1e-9
 
 
-def test_noise_has_the_information_as_its_covariance():
-    likelihood = likelihood_of(2, size=(2, 6), ties=0.4)
+@pytest.mark.parametrize("size", [2, (2, 6)])
+def test_noise_has_the_information_as_its_covariance(size):
+    likelihood = likelihood_of(2, size=size, ties=0.4)
     rng = np.random.default_rng(2)
     information = likelihood.information(rng.normal(size=len(likelihood.unit)))
-    covariance = np.cov([information.noise(rng) for _ in range(4000)], rowvar=False)
-    error = (covariance - dense(information)) * np.outer(information.unit, information.unit)
-    assert np.abs(error).max() < 0.08
+    for noise, count in (information.noise, 6000), (information.blocks.noise, 750):
+        covariance = np.cov(np.column_stack([noise(rng) for _ in range(count)]))
+        error = (covariance - dense(information)) * np.outer(information.unit, information.unit)
+        assert np.abs(error).max() < 0.08
+
+
+@given(st.sampled_from([0.0, 0.3]), st.integers(0, 999))
+def test_means_over_merged_pairs_are_those_of_the_pairs_one_by_one(ties, seed):
+    data, _ = br.simulate.racing(players=6, games=40, size=2, ties=ties, effects=(), seed=seed)
+    model, rng = br.BradleyTerry(), np.random.default_rng(seed)
+    merged = pooled_objective(model, data, model.design(data))
+    whole = replace(merged, contests=lay_out(data, model.design(data))[0])
+    assert len(merged.contests) < len(whole.contests)
+    point, deviations = rng.normal(size=len(merged.unit)), rng.normal(size=(len(merged.unit), 16))
+    points = np.vstack([point + deviations.T, point - deviations.T])
+    gradient, information = merged.averaged(point, deviations)
+    expected = np.mean([whole.information(each).dense() for each in points], axis=0)
+    np.testing.assert_allclose(gradient, whole.mean_gradient(point, deviations), atol=1e-7)
+    np.testing.assert_allclose(information.dense(), expected, atol=1e-7)
 
 
 @pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")

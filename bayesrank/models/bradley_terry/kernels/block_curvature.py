@@ -3,22 +3,15 @@
 import numpy as np
 
 from bayesrank.backend.kernel import borrowing, inlined, kernel
-from bayesrank.backend.simd import (
-    WIDTH,
-    Lanes,
-    exp,
-    if_below,
-    load,
-    magnitude,
-    spread,
-    store,
-    total,
+from bayesrank.backend.simd import WIDTH, exp, load, spread, store, total
+from bayesrank.models.bradley_terry.kernels.pair_curvature import (
+    add_to_row,
+    davidson_moments,
+    draw_weights,
 )
 
 SLOPE, STIFFNESS, SHARE, SQUARED_SHARE, COUPLING = range(5)
 """The rows of the sums that `add_moments` keeps for each side."""
-
-_FLOOR = -200.0  # of a log-probability
 
 
 @kernel
@@ -31,13 +24,18 @@ def block_product(
     share: np.ndarray,
     stiffness: np.ndarray,
     coupling: np.ndarray,
+    ends: np.ndarray,
+    offsets: np.ndarray,
+    root: np.ndarray,
+    bend: np.ndarray,
 ) -> np.ndarray:
     """The information times a block, by rows; one more row has the part for `log_draw`.
 
-    `coupling` is empty if there are no draws.
+    `coupling` is empty if there are no draws. The last four are the ties of `tied_curvature`.
     """
-    result, force = np.zeros((len(scores) + 1, WIDTH)), np.empty((largest, WIDTH))
-    draw, for_draws = load(log_draw, 0, 0), spread(0.0)
+    result = np.zeros((len(scores) + 1, WIDTH))
+    force, leads = np.empty((largest, WIDTH)), np.empty((largest, WIDTH))
+    draw, for_draws, tie = load(log_draw, 0, 0), spread(0.0), 0
     for contest in range(len(starts) - 1):
         first, last = np.uint64(starts[contest]), np.uint64(starts[contest + 1] - 1)
         mean = load(scores, row[last], 0)
@@ -46,22 +44,75 @@ def block_product(
             if len(coupling):
                 lead += coupling[first] * draw
                 for_draws += coupling[first] * stiffness[first] * lead
-            _add(result, row[first], stiffness[first] * lead)
-            _add(result, row[last], -stiffness[first] * lead)
+            add_to_row(result, row[first], stiffness[first] * lead)
+            add_to_row(result, row[last], -stiffness[first] * lead)
             continue
         for at in range(np.int64(last - first) - 1, -1, -1):
             side = first + np.uint64(at)
             lead = load(scores, row[side], 0) - mean
             store(force, at, 0, stiffness[side] * lead)
+            store(leads, at, 0, lead)
             mean += share[side] * lead
+        while tie < len(ends) and ends[tie] < starts[contest + 1]:
+            members = offsets[tie], offsets[tie + 1]
+            shift = ends[tie] - members[1]
+            _tie_contrasts(leads, shift - starts[contest], members, share, shift, root, bend)
+            _add_tie_forces(
+                force, leads, shift - starts[contest], members, share, shift, root, bend
+            )
+            tie += 1
         owed = spread(0.0)
         for side in range(first, last):  # type: ignore[assignment]
             own = load(force, np.int64(side - first), 0) - share[side] * owed
-            _add(result, row[side], own)
+            add_to_row(result, row[side], own)
             owed += own
-        _add(result, row[last], 0.0 - owed)
+        add_to_row(result, row[last], 0.0 - owed)
     store(result, len(scores), 0, for_draws)
     return result
+
+
+@inlined
+def _tie_contrasts(
+    leads: np.ndarray,
+    at: int,
+    members: tuple[int, int],
+    share: np.ndarray,
+    shift: int,
+    root: np.ndarray,
+    bend: np.ndarray,
+) -> None:
+    """Turn a tie's leads into its `block_contrasts`. Member m is row m + at, and side m + shift."""
+    above_rest = along = spread(0.0)
+    for member in range(members[1] - 1, members[0] - 1, -1):
+        lead = load(leads, member + at, 0)
+        contrast = root[np.uint64(member)] * (lead + above_rest)
+        store(leads, member + at, 0, contrast)
+        above_rest += share[np.uint64(member + shift)] * lead
+        along += bend[np.uint64(member)] * contrast
+    for member in range(members[0], members[1]):
+        add_to_row(leads, member + at, -bend[np.uint64(member)] * along)
+
+
+@inlined
+def _add_tie_forces(
+    force: np.ndarray,
+    contrasts: np.ndarray,
+    at: int,
+    members: tuple[int, int],
+    share: np.ndarray,
+    shift: int,
+    root: np.ndarray,
+    bend: np.ndarray,
+) -> None:
+    """The transpose of `_tie_contrasts`."""
+    earlier = along = spread(0.0)
+    for member in range(members[0], members[1]):
+        along += bend[np.uint64(member)] * load(contrasts, member + at, 0)
+    for member in range(members[0], members[1]):
+        own = np.uint64(member)
+        margin = root[own] * (load(contrasts, member + at, 0) - bend[own] * along)
+        add_to_row(force, member + at, margin + share[np.uint64(member + shift)] * earlier)
+        earlier += margin
 
 
 @kernel
@@ -70,20 +121,61 @@ def block_noise(
     chosen: np.ndarray,
     n_rows: int,
     row: np.ndarray,
+    largest: int,
     share: np.ndarray,
     stiffness: np.ndarray,
     coupling: np.ndarray,
+    ends: np.ndarray,
+    offsets: np.ndarray,
+    root: np.ndarray,
+    bend: np.ndarray,
 ) -> np.ndarray:
-    """A block with the information as its covariance, from a chosen row of normals per side."""
+    """A block with the information as its covariance.
+
+    It takes a chosen row of normals for each side, and then for each member of a tie.
+    """
     result, owed, for_draws = np.zeros((n_rows + 1, WIDTH)), spread(0.0), spread(0.0)
+    of_tie, normals = np.empty((largest, WIDTH)), np.empty((largest, WIDTH))
+    tie = opens = closes = 0
     for side in range(len(row)):
+        if side == closes and tie < len(ends):
+            members = offsets[tie], offsets[tie + 1]
+            opens, closes = ends[tie] - (members[1] - members[0]), ends[tie]
+            for at in range(closes - opens):
+                store(normals, at, 0, load(table, chosen[len(row) + members[0] + at], 0))
+                store(of_tie, at, 0, spread(0.0))
+            shift = closes - members[1]
+            _add_tie_forces(of_tie, normals, -members[0], members, share, shift, root, bend)
+            tie += 1
         force = np.sqrt(stiffness[side]) * load(table, chosen[side], 0)
-        _add(result, row[side], force - share[side] * owed)
+        if opens <= side < closes:
+            force += load(of_tie, side - opens, 0)
+        add_to_row(result, row[side], force - share[side] * owed)
         owed = (1 - share[side]) * owed + force
         if len(coupling):
             for_draws += coupling[side] * force
     store(result, n_rows, 0, for_draws)
     return result
+
+
+@borrowing
+def add_squared_margins(
+    squares: np.ndarray,
+    scores: np.ndarray,
+    row: np.ndarray,
+    share: np.ndarray,
+    ends: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    """Per member of a tie, add its squared margins over the worth-weighted mean of the rest."""
+    mean, tie = spread(0.0), len(ends) - 1
+    for side in range(len(row) - 1, 0, -1):
+        mean = (1 - share[side]) * mean + share[side] * load(scores, row[side], 0)
+        if tie >= 0 and ends[tie] == side:
+            for member in range(offsets[tie], offsets[tie + 1]):
+                margin = load(scores, row[side - offsets[tie + 1] + member], 0) - mean
+                squares[member] += total(margin * margin)
+            tie -= 1
 
 
 @kernel
@@ -104,25 +196,20 @@ def add_moments(
 
     Gives the summed slope and information in `log_draw`. Slopes leave out ties in larger contests.
     """
-    shares = np.empty((largest, 2 * WIDTH))
+    shares, weights = np.empty((largest, 2 * WIDTH)), draw_weights(log_draw, draw_deviations)
     draw_slope, draw_information = spread(0.0), spread(0.0)
     for contest in range(len(starts) - 1):
         first, size = starts[contest], starts[contest + 1] - starts[contest]
         if not can_draw[contest]:
             _add_ranking(sums, shares, scores, deviations, row, picks, first, size)
             continue
-        half = (scores[row[first]] - scores[row[first + 1]]) / 2
-        away = (load(deviations, row[first], 0) - load(deviations, row[first + 1], 0)) * 0.5
-        won, factor = 1.0 * (picks[first] > 0), weight[contest]
-        slope = variance = coupling = spread(0.0)
-        for sign in (1.0, -1.0):
-            draw = log_draw + sign * load(draw_deviations, 0, 0)
-            ahead, behind, tied = _davidson(half + sign * away, draw)
-            slope += 0.5 * (won - ahead + behind)
-            variance += ahead * behind + 0.25 * tied * (ahead + behind)
-            coupling += 0.5 * tied * (behind - ahead)
-            draw_slope += factor * (1 - won - tied)
-            draw_information += factor * tied * (ahead + behind)
+        lead, factor = scores[row[first]] - scores[row[first + 1]], weight[contest]
+        away = load(deviations, row[first], 0) - load(deviations, row[first + 1], 0)
+        slope, variance, coupling, surplus, bend = davidson_moments(
+            lead, away, 1.0 * (picks[first] > 0), weights
+        )
+        draw_slope += factor * surplus
+        draw_information += factor * bend
         sums[SLOPE, first] += factor * total(slope)
         sums[SLOPE, first + 1] -= factor * total(slope)
         sums[STIFFNESS, first] += factor * total(variance)
@@ -145,22 +232,6 @@ def mean_factors(sums: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.n
             owed = (1 - share[side]) ** 2 * owed + stiffness[side]
         share[starts[contest + 1] - 1] = 1.0
     return share, stiffness
-
-
-@inlined
-def _add(block: np.ndarray, row: int, values: Lanes) -> None:
-    store(block, row, 0, load(block, row, 0) + values)
-
-
-@inlined
-def _davidson(half: Lanes, log_draw: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The chances of a win, a loss and a draw, for a lead of twice `half`."""
-    gap = magnitude(half)
-    ratio = exp(if_below(gap, -_FLOOR, 0.0 - gap, _FLOOR))
-    tied = exp(if_below(log_draw, -_FLOOR, log_draw, -_FLOOR)) * ratio
-    better = 1.0 / (1.0 + ratio * ratio + tied)
-    worse = ratio * ratio * better
-    return if_below(half, 0.0, worse, better), if_below(half, 0.0, better, worse), tied * better
 
 
 @borrowing

@@ -8,9 +8,8 @@ A contest's last side has share 1 and stiffness 0, so the loops need not know wh
 import numpy as np
 
 from bayesrank.backend.kernel import kernel
+from bayesrank.models.bradley_terry.kernels.pair_curvature import add_link
 from bayesrank.numerics.elementary import exp
-
-_FLOOR = -200.0  # of a log-probability, so that a product of three is not zero
 
 
 @kernel
@@ -75,37 +74,8 @@ def row_diagonal(
 
 
 @kernel
-def draw_curvature(
-    scores: np.ndarray,
-    log_draw: float,
-    row: np.ndarray,
-    firsts: np.ndarray,
-    weight: np.ndarray,
-    stiffness: np.ndarray,
-) -> tuple[np.ndarray, float]:
-    """Overwrite the stiffness of the pairs that start at `firsts` with Davidson's.
-
-    Gives what a unit of `log_draw` adds to each side's lead, and its remaining information.
-    """
-    coupling, rest = np.zeros(len(row)), 0.0
-    for pair in range(len(firsts)):
-        first = firsts[pair]
-        half = (scores[row[first]] - scores[row[first + 1]]) / 2
-        top = max(abs(half), log_draw)
-        ahead, behind = exp(max(abs(half) - top, _FLOOR)), exp(max(-abs(half) - top, _FLOOR))
-        tied = exp(max(log_draw - top, _FLOOR))
-        total = ahead + behind + tied
-        ahead, behind, tied = ahead / total, behind / total, tied / total
-        variance = ahead * behind + tied * (ahead + behind) / 4
-        stiffness[first] = weight[pair] * variance
-        coupling[first] = -tied * np.copysign(ahead - behind, half) / (2 * variance)
-        rest += weight[pair] * ahead * behind * tied / variance
-    return coupling, rest
-
-
-@kernel
 def add_dense_information(
-    half: np.ndarray,
+    matrix: np.ndarray,
     row: np.ndarray,
     starts: np.ndarray,
     share: np.ndarray,
@@ -114,7 +84,7 @@ def add_dense_information(
     indices: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    """Add a matrix which, with its transpose, makes the information in a CSR predictor's columns.
+    """Add the information in a CSR predictor's columns.
 
     The information is Σ link · (score_i - score_j)², over the pairs of sides in each contest.
     """
@@ -125,14 +95,4 @@ def add_dense_information(
             owed = (1 - share[side]) ** 2 * owed + stiffness[side]
             for other in range(side + np.uint64(1), end):
                 link, pull = pull * share[other], pull * (1 - share[other])
-                a, b = np.uint32(row[side]), np.uint32(row[other])
-                if len(pointers) == 0:
-                    a, b = np.uint32(indices[a]), np.uint32(indices[b])
-                    half[a, a] += link / 2
-                    half[b, b] += link / 2
-                    half[a, b] -= link
-                    continue
-                for one, two, factor in ((a, a, link / 2), (b, b, link / 2), (a, b, -link)):
-                    for i in range(pointers[one], pointers[one + 1]):
-                        for j in range(pointers[two], pointers[two + 1]):
-                            half[indices[i], indices[j]] += factor * values[i] * values[j]
+                add_link(matrix, row[side], row[other], link, pointers, indices, values)
