@@ -1,6 +1,7 @@
 """Which items can be compared with which, in time linear in the entries."""
 
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy  # loads its sparse graphs on first use, which reading a file does not need
@@ -10,15 +11,31 @@ from bayesrank.data.labels import is_new
 if TYPE_CHECKING:
     from bayesrank.data.rankings import Rankings
 
+_AMPLE_LINKS = 30  # per item: so many nearly always join all that can be joined
+
+_known: "WeakKeyDictionary[Rankings, dict[str, np.ndarray]]" = WeakKeyDictionary()
+
 
 def leagues(data: "Rankings") -> np.ndarray:
     """Label each item with its league: the items that some chain of contests links it to.
 
     Leagues are numbered from 0, largest first. Strengths in different leagues cannot be compared.
     """
-    heads, tails = data.item[:-1], data.item[1:]
+    known = _known.setdefault(data, {})
+    if "weak" not in known:
+        is_one = "strong" in known and not known["strong"].any()
+        known["weak"] = known["strong"] if is_one else _leagues(data)
+    return known["weak"].copy()
+
+
+def _leagues(data: "Rankings") -> np.ndarray:
+    item, size = data.item, data.n_items
+    if (stride := data.n_contests // (_AMPLE_LINKS * size)) > 3:
+        firsts = data.starts[:-1:stride]
+        if not (found := _components(item[firsts], item[firsts + 1], size, size, "weak")).any():
+            return found
     together = ~_leads(data)[1:]
-    return _components(heads[together], tails[together], data.n_items, data.n_items, "weak")
+    return _components(item[:-1][together], item[1:][together], size, size, "weak")
 
 
 def strong_components(data: "Rankings") -> np.ndarray:
@@ -28,6 +45,13 @@ def strong_components(data: "Rankings") -> np.ndarray:
     tie inside a larger contest, or among the unranked, links neither way. With more than one
     component, maximum-likelihood strengths are not finite.
     """
+    known = _known.setdefault(data, {})
+    if "strong" not in known:
+        known["strong"] = _strong_components(data)
+    return known["strong"].copy()
+
+
+def _strong_components(data: "Rankings") -> np.ndarray:
     item, leads = data.item, _leads(data)
     opens = leads | is_new(data.place)
     if opens.all():
@@ -95,15 +119,17 @@ def _leads(data: "Rankings") -> np.ndarray:
 def _components(
     heads: np.ndarray, tails: np.ndarray, n_nodes: int, n_items: int, connection: str
 ) -> np.ndarray:
-    labels = _labels(heads, tails, n_nodes, connection)
-    _, first, labels, sizes = np.unique(labels[:n_items], True, True, True)
+    labels = _labels(heads, tails, n_nodes, connection)[:n_items]
+    if (labels == labels[0]).all():
+        return np.zeros(n_items, np.int32)
+    _, first, labels, sizes = np.unique(labels, True, True, True)
     return np.argsort(np.lexsort((first, -sizes))).astype(np.int32)[labels]
 
 
 def _labels(heads: np.ndarray, tails: np.ndarray, n_nodes: int, connection: str) -> np.ndarray:
     """Where edges are many, a sample links most nodes, and only edges between its parts matter."""
     parts = np.arange(n_nodes, dtype=np.int32)
-    if (stride := len(heads) // (30 * n_nodes)) > 3:
+    if (stride := len(heads) // (_AMPLE_LINKS * n_nodes)) > 3:
         parts = _labels(heads[::stride], tails[::stride], n_nodes, connection)
         if not parts.any():
             return parts

@@ -1,5 +1,6 @@
 """Columns of labels, turned into integer codes."""
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 
 from bayesrank.data.table import Table
 from bayesrank.errors import DataError, warn
+
+_AMPLE = 32  # cells per label, among which all labels are often seen
 
 
 class Labels(NamedTuple):
@@ -25,7 +28,9 @@ class Labels(NamedTuple):
     def used(self) -> "Labels":
         """Forget the labels that no cell has."""
         seen = np.zeros(len(self.names), bool)
-        seen[self.codes] = True
+        seen[self.codes[: _AMPLE * len(seen)]] = True
+        if not seen.all():
+            seen[self.codes[_AMPLE * len(seen) :]] = True
         if seen.all():
             return self
         return Labels((np.cumsum(seen, dtype=np.int32) - 1)[self.codes], self.names[seen])
@@ -38,7 +43,7 @@ class Labels(NamedTuple):
             order = self.names.argsort()
         except TypeError:
             order = np.argsort([str(name) for name in self.names], kind="stable")
-        return Labels(np.argsort(order).astype(np.int32)[self.codes], self.names[order])
+        return Labels(np.argsort(order).astype(np.int32).take(self.codes), self.names.take(order))
 
 
 def is_new(values: np.ndarray) -> np.ndarray:
@@ -108,22 +113,25 @@ def pooled(*columns: Labels) -> tuple[list[np.ndarray], pd.Index]:
     together = encode(pd.Series(columns[0].names.append([c.names for c in columns[1:]]))).sorted()
     ends = np.cumsum([len(column.names) for column in columns])
     recodings = np.split(together.codes, ends[:-1])
-    return [new[c.codes] for new, c in zip(recodings, columns, strict=True)], together.names
+    return [new.take(c.codes) for new, c in zip(recodings, columns, strict=True)], together.names
+
+
+def _bare(name: str) -> str:
+    """Without case, spacing, or a last full stop."""
+    name = "".join(name.lower().split())
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name.replace("\u200b", ""))
+    return name.removesuffix(".")
 
 
 def warn_of_lookalikes(names: pd.Index, kind: str) -> tuple[str, ...]:
     """Warn where labels differ only in case or spacing, and give the sentence for the record."""
     if names.dtype not in ("str", "string", object):
         return ()
-    keys = (
-        pd.Series(names.astype("str"))
-        .str.lower()
-        .str.replace("[\\s\u00a0\u200b]+|\\.$", "", regex=True)
-    )
-    if not keys.str.isascii().all():
-        keys = keys.str.normalize("NFKC")
-    if keys.nunique() == len(keys):
+    spelt = [_bare(str(name)) for name in names.tolist()]
+    if len(set(spelt)) == len(spelt):
         return ()
+    keys = pd.Series(spelt)
     twins = keys.duplicated(keep=False)
     first, second = names[keys == keys[twins].iloc[0]][:2]
     count = keys[twins].nunique()

@@ -136,6 +136,8 @@ class Table:
     def check_distinct(self, names: Iterable[Hashable]) -> None:
         """Refuse any of these names that heads several columns."""
         columns = self.frame.columns
+        if columns.is_unique:
+            return
         twice = columns[columns.duplicated() & columns.isin(list(names))].unique()
         if len(twice):
             raise DataError(

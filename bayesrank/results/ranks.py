@@ -12,8 +12,9 @@ _MOST_OUTSIDE = 0.25
 
 def ranks_within(estimate: np.ndarray, league: np.ndarray | None = None) -> np.ndarray:
     """Equal estimates share the better rank, and NaN is last."""
-    values = pd.Series(estimate)
-    grouped = values if league is None or not league.any() else values.groupby(league)
+    if league is None or not league.any():
+        return np.searchsorted(np.sort(-estimate), -estimate) + 1
+    grouped = pd.Series(estimate).groupby(league)
     return grouped.rank(method="min", ascending=False, na_option="bottom").to_numpy(int)
 
 
@@ -56,4 +57,5 @@ def largest_league_only(table: pd.DataFrame) -> pd.DataFrame:
 
 def best_first(table: pd.DataFrame) -> pd.DataFrame:
     """League by league, the largest first."""
-    return table.sort_values(["league", "rank"] if "league" in table else "rank", kind="stable")
+    keys = [table[name].to_numpy(int) for name in ("rank", "league") if name in table]
+    return table.take(np.lexsort(keys))

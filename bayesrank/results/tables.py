@@ -23,18 +23,22 @@ def normal_table(
     index: pd.Index, estimate: np.ndarray, sd: np.ndarray, prob: float
 ) -> pd.DataFrame:
     """Estimates with normal intervals."""
-    reach = NormalDist().inv_cdf(tails(prob)[1]) * sd
-    columns = {"estimate": estimate, "sd": sd, "lower": estimate - reach, "upper": estimate + reach}
-    return pd.DataFrame(columns, index)
+    return pd.DataFrame(_normal_columns(estimate, sd, prob), index)
 
 
 def wald_table(
     terms: tuple[str, ...], estimate: np.ndarray, sd: np.ndarray, prob: float
 ) -> pd.DataFrame:
     """Effects with normal intervals and two-sided p-values."""
-    table = normal_table(pd.Index(terms, name="term", dtype=str), estimate, sd, prob)
-    ratios = table["estimate"] / table["sd"]
-    return table.assign(p_value=np.array([math.erfc(abs(z) / math.sqrt(2)) for z in ratios]))
+    with np.errstate(all="ignore"):
+        p_value = np.array([math.erfc(abs(z) / math.sqrt(2)) for z in estimate / sd])
+    columns = _normal_columns(estimate, sd, prob) | {"p_value": p_value}
+    return pd.DataFrame(columns, pd.Index(terms, name="term", dtype=str))
+
+
+def _normal_columns(estimate: np.ndarray, sd: np.ndarray, prob: float) -> dict[str, np.ndarray]:
+    reach = NormalDist().inv_cdf(tails(prob)[1]) * sd
+    return {"estimate": estimate, "sd": sd, "lower": estimate - reach, "upper": estimate + reach}
 
 
 def chance_above_zero(estimate: np.ndarray, sd: np.ndarray) -> np.ndarray:

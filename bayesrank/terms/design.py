@@ -92,6 +92,7 @@ def build_design(
     formula: str,
     groups: Sequence[RandomTerm] = (),
     roles: Mapping[str, str] | None = None,
+    has_strengths: bool = True,
 ) -> Design:
     """Apply a formula to the data, and check that each term can affect an order.
 
@@ -105,6 +106,8 @@ def build_design(
         The random terms besides the strengths.
     roles
         Roles that the user has set, by term or column.
+    has_strengths
+        False for a model that has no leaderboard, and so no use for the items' own values.
 
     Examples
     --------
@@ -126,7 +129,7 @@ def build_design(
         encoder, matrix, sd = _identified(data, values, encoder, matrix)
         scale = np.concatenate([_scales(data, values, *pair) for pair in _by_block(encoder, sd)])
         varies = within_items(data, matrix)
-    found = Roles.of(data, encoder, values.source, matrix, varies, roles)
+    found = Roles.of(data, encoder, values.source, matrix, varies, roles, has_strengths)
     for each in outliers:
         each.check(data, found.trait_columns)
     if outliers:

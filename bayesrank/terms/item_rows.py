@@ -33,12 +33,12 @@ class ItemRows:
         roles, blocks = design.roles, list(design.encoder.by_block())
         context = Context(data, at, roles.last_entry, roles.trait_columns, design.walk)
         groups = tuple(term.in_leaderboard(context) for term in design.groups)
-        latest, parts = csr_array(roles.latest), [csr_array(np.empty((data.n_items, 0)))]
+        latest, parts = csr_array(roles.latest), []
         time = None
         if design.walk is not None:
             time = context.time
             latest = traits_at(design, design.walk.everyone_at(time).weights)
-        for block, columns in blocks:
+        for block, columns in blocks if at else ():
             if not context.settles(block.inputs):
                 parts.append(latest[:, columns])
                 continue
@@ -49,7 +49,7 @@ class ItemRows:
                 context.refuse_level(block.inputs)
             parts.append(csr_array(values))
         context.check_all_used()
-        return cls(groups, hstack(parts, format="csr"), time)
+        return cls(groups, hstack(parts, format="csr") if parts else latest, time)
 
 
 def traits_at(design: Design, weights: csr_array) -> csr_array:

@@ -53,10 +53,12 @@ class Roles:
         matrix: Matrix,
         varies: np.ndarray,
         given: Mapping[str, str] | None,
+        has_strengths: bool = True,
     ) -> Self:
         """Decide the roles that are not given.
 
         `matrix` encodes the source's rows, and `varies` says which columns change for an item.
+        The items' own values are worked out only for a model that has strengths.
         """
         values, named = Interpreter(source, encoder.memory), _by_known_name(encoder, given or {})
         behaviour = Behaviour.of(data, encoder, values, matrix)
@@ -64,13 +66,14 @@ class Roles:
         widths = [block.n_columns for block in encoder.blocks]
         is_trait = np.repeat(np.array([term.is_trait for term in terms], bool), widths)
         follows = np.repeat(np.array([term.follows_results for term in terms], bool), widths)
-        adjusted = np.flatnonzero(varies & ~is_trait)
+        adjusted = np.flatnonzero(varies & ~is_trait & has_strengths)
 
-        changes = matrix if len(adjusted) == len(is_trait) else matrix[:, adjusted]
         latest = sparse.csr_array((data.n_items, len(is_trait)))
         last_entry = np.zeros(data.n_items, np.int64)
-        last_entry[data.item] = np.arange(data.n_entries)
-        if any(any(term.own) for term in terms):
+        if has_strengths:
+            np.put(last_entry, data.item, np.arange(data.n_entries))
+        changes = matrix if len(adjusted) == len(is_trait) else matrix[:, adjusted]
+        if has_strengths and any(any(term.own) for term in terms):
             last_entry = behaviour.last_entries()
             own = _own_parts(data, encoder, terms)
             latest = sparse.csr_array(

@@ -31,9 +31,8 @@ class Timeline:
     def dated(self) -> tuple[str, np.ndarray] | None:
         """A column that gives each contest one date, by choice one named so; and those dates."""
         data = self.data
-        first = data.covariates.iloc[0] if data.covariates.shape[1] else pd.Series()
         names = sorted(
-            (name for name, cell in first.items() if _may_be_date(cell)),
+            (name for name, column in data.covariates.items() if _may_be_date(column.iloc[0])),
             key=lambda name: "date" not in name_key(name),
         )
         for name in names:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,9 @@ class Rows:
     @classmethod
     def of_rankings(cls, data: Rankings) -> "Rows":
         """The entries, as training data."""
-        return cls(data.column, data.row, lambda: np.repeat(data.weight, np.diff(data.starts)))
+        return cls(
+            cache(data.column), data.row, lambda: np.repeat(data.weight, np.diff(data.starts))
+        )
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> "Rows":

@@ -98,8 +98,11 @@ def entry_weights(data: Rankings) -> np.ndarray:
 
 def is_constant_for_items(data: Rankings, values: np.ndarray) -> bool:
     """Whether no item has two values."""
+    own = values[np.flatnonzero(data.item == data.item[0])[:16]]  # one item usually settles it
+    if (own != own[0]).any():
+        return False
     example = np.empty(data.n_items, values.dtype)
-    for part in (slice(_CHUNK), slice(None)):  # the first entries usually settle it
+    for part in (slice(_CHUNK), slice(None)):
         example[data.item[part]] = values[part]
         if (example[data.item[part]] != values[part]).any():
             return False

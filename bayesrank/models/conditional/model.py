@@ -30,7 +30,7 @@ from bayesrank.models.conditional.problem import (
 )
 from bayesrank.models.specification import Specification
 from bayesrank.results.fit import Fit
-from bayesrank.terms.design import Design
+from bayesrank.terms.design import Design, build_design
 from bayesrank.terms.roles import Roles
 from bayesrank.terms.term import Strengths
 
@@ -104,7 +104,7 @@ class ConditionalPairwise(Specification):
 
     def design(self, data: Rankings) -> Design:
         check_rankings(data)
-        design = super().design(data)
+        design = build_design(data, self.formula, roles=self.roles, has_strengths=False)
         check_exogenous(design)
         return design
 
