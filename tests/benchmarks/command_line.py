@@ -3,6 +3,7 @@
 import io
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -68,12 +69,27 @@ def posterior_costs(players, folder):
     }
 
 
-def tenfold(costs, players):
+def lopsided_costs(shape, size, folder):
+    path, saved = folder / "contests.csv", folder / "fit.nc"
+    shape(size).to_csv(path, index=False)
+    fit = ["fit", path, "--formula", "x1", "--method"]
+    commands = {
+        "check": ["check", path],
+        "fit, mle": [*fit, "mle"],
+        "fit, conditional": [*fit, "mle", "--model", "conditional"],
+        "fit, laplace, with --save": [*fit, "laplace", "--save", saved],
+        "predict": ["predict", saved, path],
+        "next": ["next", saved, "--count", 50],
+    }
+    return {name: run(*command)[0] for name, command in commands.items()}
+
+
+def tenfold(costs, size, unit="players"):
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (costs(size, Path(folder)) for size in (players, 10 * players))
+        small, large = (costs(n, Path(folder)) for n in (size, 10 * size))
     for name, seconds in large.items():
-        work = f"bayesrank {name}: {10 * players:,} players"
-        yield Result(work, f"15 times its cost at {players:,}", seconds, 15 * small[name], target=1)
+        work = f"bayesrank {name}: {10 * size:,} {unit}"
+        yield Result(work, f"15 times its cost at {size:,}", seconds, 15 * small[name], target=1)
 
 
 def point_commands():
@@ -84,4 +100,12 @@ def sampling_commands():
     return tenfold(posterior_costs, 50)
 
 
-CASES = [point_commands, sampling_commands]
+def long_contest():
+    return tenfold(partial(lopsided_costs, shapes.long_contest), 500, "entries in a contest")
+
+
+def busy_referee():
+    return tenfold(partial(lopsided_costs, shapes.busy_referee), 2000, "pairs by a referee")
+
+
+CASES = [point_commands, sampling_commands, long_contest, busy_referee]

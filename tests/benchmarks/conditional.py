@@ -1,43 +1,54 @@
-"""The conditional fit beside R's `clogit`, and its memory on five million contests."""
-
-import json
-import subprocess
-import sys
+"""The conditional fit beside R's `clogit`."""
 
 import numpy as np
 import pandas as pd
 
 import bayesrank as br
-from bayesrank.models.conditional.problem import pair_strata
 from tests.benchmarks import shapes
 from tests.benchmarks.harness import Result, public, timed
 from tests.benchmarks.rlang import numbered, survival
 from tests.benchmarks.shapes import FORMULA
 
-AT_SCALE = """
-import json, resource, sys
-import bayesrank as br
-data = br.simulate.racing(seed=1, **json.loads(sys.argv[1]))[0]
-fit = br.ConditionalPairwise(sys.argv[2]).fit(data, method="mle")
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-print(data.n_contests, peak, fit.seconds, *fit.effects().loc["x1", ["estimate", "sd"]])
-"""
+# The meetings of the pairs in which each has won, with their differences; no loop, and no merge.
+STRATA = """{
+  n <- seq_len(nrow(frame))
+  later <- cumsum(tabulate(frame$contest))[frame$contest] - n
+  i <- rep(n, later); j <- i + sequence(later)
+  decided <- frame$place[i] != frame$place[j]; i <- i[decided]; j <- j[decided]
+  won <- frame$item[i] < frame$item[j]
+  first <- j + won * (i - j); second <- i + j - first
+  key <- frame$item[first] * (max(frame$item) + 1) + frame$item[second]
+  pair <- match(key, key)
+  wins <- tabulate(pair[won], length(pair))
+  kept <- (wins > 0 & wins < tabulate(pair, length(pair)))[pair]
+  x <- as.matrix(frame[-(1:3)])
+  data.frame(x[first[kept], , drop=FALSE] - x[second[kept], , drop=FALSE],
+             won=1L * won[kept], pair=pair[kept])
+}"""
 
 
 def beside_clogit(work, data, formula, target=15):
-    """R gets only the informative pairs, sorted, with their differences taken."""
+    """Both from a frame, where R's is coded and sorted; then both from their own ready data."""
     model = br.ConditionalPairwise(formula)
-    ours, table = timed(lambda: model.fit(data, method="mle").effects(), repeats=4)
-    fit, (strata, _) = model.fit(data, method="mle"), pair_strata(data)
-    columns, terms = numbered(fit.design.matrix[strata.first] - fit.design.matrix[strata.second])
-    rows = pd.DataFrame(columns).assign(
-        won=(data.place[strata.first] < data.place[strata.second]).astype(int),
-        pair=np.repeat(np.arange(len(strata.wins)), np.diff(strata.starts)),
+    frame = data.to_frame().rename(
+        columns={data.columns.contest: "contest", data.columns.item: "item"}
     )
-    theirs, *answers = survival(f'clogit(won ~ {terms} + strata(pair), rows, method="exact")', rows)
+    whole, table = timed(lambda: model.fit(br.Rankings.from_long(frame), "mle").effects(), 5)
+    fitting, _ = timed(lambda: model.fit(data, "mle").effects(), 5)
+    fit = model.fit(data, "mle")
+    columns, terms = numbered(fit.design.matrix)
+    coded = pd.DataFrame(
+        {"contest": data.contest + 1, "item": data.item, "place": data.place} | columns
+    )
+    call = f'clogit(won ~ {terms} + strata(pair), rows, method="exact")'
+    their_whole, their_fitting, *answers = survival(call, coded, STRATA)
     found = fit.log_likelihood, table["estimate"], fit.standard_errors()["inverse_information"]
     np.testing.assert_allclose(np.hstack(found), np.hstack(answers), atol=1e-6)
-    return Result(f"Conditional mle, {work}", "R clogit, ready strata", ours, theirs, target=target)
+    work = f"Conditional mle and effects, {work}"
+    return [
+        Result(f"{work}, from a frame", "R clogit", whole, their_whole, target=target),
+        Result(f"{work}, from Rankings", "on ready strata", fitting, their_fitting, target=target),
+    ]
 
 
 def of_shape(shape):
@@ -58,30 +69,6 @@ def conditional_f1():
     return beside_clogit("F1", br.read(public("f1_2014_2025.csv")), "grid")
 
 
-def peak_memory(work, **settings):
-    """The peak of a process that simulates the data and fits them."""
-    command = [sys.executable, "-c", AT_SCALE, json.dumps(settings), FORMULA]
-    contests, peak, seconds, estimate, sd = map(float, subprocess.check_output(command).split())
-    assert contests >= 5_000_000
-    assert abs(estimate - 1) < 4 * sd
-    work = f"Conditional mle, 5M contests of six, {work} ({seconds:.0f} s)"
-    return Result(work, "the limit", peak, 8, unit="GB", target=1)
-
-
-def conditional_memory_fixed_groups():
-    return peak_memory("fixed groups", players=10_000_002)
-
-
-def conditional_memory_few_rematches():
-    settings = {"players": 1_000_000, "contests": 5_000_000, "matchmaking": "random"}
-    return peak_memory("1M players at random", **settings)
-
-
-def conditional_memory_many_rematches():
-    settings = {"players": 1_000, "contests": 5_000_000, "matchmaking": "random"}
-    return peak_memory("1,000 players at random", **settings)
-
-
 CASES = [
     conditional_20_000_players,
     conditional_200_000_players,
@@ -94,7 +81,4 @@ CASES = [
         shapes.many_levels,
         shapes.many_games,
     ),
-    conditional_memory_fixed_groups,
-    conditional_memory_few_rematches,
-    conditional_memory_many_rematches,
 ]

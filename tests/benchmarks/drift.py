@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 import bayesrank as br
-from tests.benchmarks.harness import Result, peak_memory, public
-from tests.benchmarks.point_fits import peer
+from tests.benchmarks.harness import Result, peak_memory, peer, public
 
 SWEEPS, KICKSCORE_SWEEPS, KICKSCORE_SHARE = 20, 10, 0.1
 ELO_PER_UNIT = 400 / np.log(10)
@@ -26,9 +25,19 @@ def cpu_timed(work, repeats=1):
     return min(times), answer
 
 
+def fitted(frame):
+    return br.BradleyTerry(drift="date").fit(br.Rankings.from_pairs(frame))
+
+
 def ours(frame):
-    fit = br.BradleyTerry(drift="date").fit(br.Rankings.from_pairs(frame))
+    fit = fitted(frame)
     return fit.strengths(), fit.effects()["estimate"].iloc[0]
+
+
+def matches():
+    frame = pd.read_parquet(public("atp_matches.parquet"), columns=["date", "winner", "loser"])
+    frame["date"] = pd.to_datetime(frame["date"])
+    return frame[frame["date"] < "2011-09-12"].sort_values("date", kind="stable")
 
 
 def days(frame):
@@ -55,9 +64,7 @@ def by_kickscore(frame, drift_sd):
 
 
 def tennis():
-    frame = pd.read_parquet(public("atp_matches.parquet"), columns=["date", "winner", "loser"])
-    frame["date"] = pd.to_datetime(frame["date"])
-    frame = frame[frame["date"] < "2011-09-12"].sort_values("date", kind="stable")
+    frame = matches()
     seconds, (table, drift_sd) = cpu_timed(lambda: ours(frame), repeats=2)  # the first compiles
     work = f"Drift and today's table, {len(frame):,} matches"
     yield Result(work, "the limit", peak_memory(), 2, "GB", target=1)
@@ -75,4 +82,17 @@ def tennis():
     yield Result(work, scaled, seconds, theirs, target=30)
 
 
-CASES = [tennis]
+def update():
+    frame = matches()
+    is_new = frame["date"] > frame["date"].max() - pd.Timedelta(days=14)
+    fit = fitted(frame[~is_new])
+    seconds, table = cpu_timed(
+        lambda: fit.update(br.Rankings.from_pairs(frame[is_new])).strengths(), repeats=2
+    )
+    afresh, (expected, _) = cpu_timed(lambda: ours(frame))
+    assert ((table["estimate"] - expected["estimate"]).abs() / expected["sd"]).quantile(0.99) < 0.2
+    work = f"update with {is_new.sum()} matches, and today's table"
+    return Result(work, "a fresh fit", seconds, afresh, target=3)
+
+
+CASES = [tennis, update]

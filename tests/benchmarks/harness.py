@@ -1,9 +1,11 @@
 """What the benchmarks share: timing, peak memory, and the record of one comparison.
 
 A benchmark module lists its cases in `CASES`: functions that take no argument, run ours and the
-peer on the same data, assert that the answers agree, and return or yield `Result`s.
+peer on the same data, assert that the answers agree, and return or yield `Result`s. Ours
+is timed through public calls, from a frame or a file to the table that a user reads.
 """
 
+import importlib
 import resource
 import subprocess
 import sys
@@ -53,6 +55,13 @@ def peak_memory():
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
+def peer(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise Unavailable(f"{name} is not installed") from None
+
+
 def public(name):
     if not (DATA / name).exists():
         raise Unavailable(f"{name} is not in ../shared/data")
@@ -67,6 +76,12 @@ def timed(work: Callable, repeats=3):
         answer = work()
         times.append(time.perf_counter() - started)
     return min(times), answer
+
+
+def timed_peer(work: Callable):
+    """As `timed`, for work that compiles nothing: one call is enough if it takes over a second."""
+    seconds, answer = timed(work, 1)
+    return min(seconds, timed(work, 2)[0]) if seconds < 1 else seconds, answer
 
 
 def timed_command(command, repeats=3):

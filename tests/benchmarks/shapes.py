@@ -73,6 +73,43 @@ def ladder(players):
     return br.Rankings.from_pairs(frame), "x1"
 
 
+def long_contest(entries):
+    """A frame: one race of all the players, and a tenth as many rematches of two of them."""
+    rng = np.random.default_rng(23)
+    rivals = rng.choice(entries, (entries // 20, 2), replace=False)
+    item = np.append(np.arange(entries), np.tile(rivals.ravel(), 2))
+    contest = np.append(np.zeros(entries, int), 1 + np.arange(len(item) - entries) // 2)
+    return _played(rng, contest, item).assign(referee=contest % 2)
+
+
+def busy_referee(n_pairs):
+    """A frame: one referee compares so many pairs of 100 items, and 30 others 20 each."""
+    rng = np.random.default_rng(23)
+    referee = np.append(np.zeros(n_pairs, int), 1 + np.arange(600) // 20)
+    a = rng.integers(100, size=len(referee))
+    item = np.column_stack([a, (a + rng.integers(1, 100, len(a))) % 100]).ravel()
+    return _played(rng, np.arange(len(a)).repeat(2), item).assign(referee=referee.repeat(2))
+
+
+def _played(rng, contest, item):
+    x1 = rng.normal(size=len(item))
+    score = rng.normal(size=item.max() + 1)[item] + x1 + rng.gumbel(size=len(item))
+    frame = pd.DataFrame({"contest": contest, "item": np.char.add("p", item.astype(str)), "x1": x1})
+    return frame.assign(rank=pd.Series(-score).groupby(contest).rank().astype(int))
+
+
+def million_votes(n_items, draws=0.0):
+    """A frame of pairs. `draws` is Davidson's weight."""
+    rng = np.random.default_rng(n_items)
+    strength, names = rng.normal(size=n_items), np.array([f"p{n}" for n in range(n_items)])
+    a = rng.integers(n_items, size=10**6)
+    b = (a + rng.integers(1, n_items, size=len(a))) % n_items
+    odds = np.exp((strength[a] - strength[b]) / 2)
+    chance = rng.uniform(0, odds + 1 / odds + draws)
+    outcome = np.select([chance < odds, chance < odds + 1 / odds], ["a", "b"], "draw")
+    return pd.DataFrame({"a": names[a], "b": names[b], "outcome": outcome})
+
+
 def each(run, *shapes):
     """A case for each shape, named after it."""
     cases = [partial(run, shape) for shape in shapes]
