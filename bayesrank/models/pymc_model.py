@@ -24,7 +24,10 @@ def build(
     contests = contests.merged() if merge else contests
     with pm.Model() as model:
         values = coefficients(data, design, contests, predictor, spec.prior, spec.adjust, rough_fit)
-        spec.family.observe(spec, contests, linear_scores(values, predictor))
+        if merge and "add_total" in vars(spec.family):  # if inherited, it is another likelihood's
+            spec.family.add_total(spec, contests, predictor, values)  # type: ignore[attr-defined]
+        else:
+            spec.family.observe(spec, contests, linear_scores(values, predictor))
     return model
 
 

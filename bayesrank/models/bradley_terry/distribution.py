@@ -8,12 +8,14 @@ import pytensor.tensor as pt
 from pymc.distributions.shape_utils import rv_size_is_none
 from pytensor.tensor.random.op import RandomVariable
 
-from bayesrank.backend.op import Tensor
+from bayesrank.backend.op import Tensor, shared
 from bayesrank.likelihoods.observed import CONTESTS_SIGNATURE, ContestArrays, ContestsRV
 from bayesrank.likelihoods.rank_table import RankTable, aligned, table_contests
 from bayesrank.models.bradley_terry.kernels.outcomes import plackett_luce_places
-from bayesrank.models.bradley_terry.op import PlackettLuceLogp
+from bayesrank.models.bradley_terry.op import PlackettLuceLogp, TotalLogp
+from bayesrank.models.bradley_terry.tiling import Tiling
 from bayesrank.numerics.contests import Contests
+from bayesrank.numerics.predictor import Predictor
 
 
 class PlackettLuceContests(ContestsRV):
@@ -41,6 +43,21 @@ def log_draw_of(model: Any, contests: Contests) -> Tensor:
 
 def observe(model: Any, contests: Contests, scores: Tensor) -> None:
     PlackettLuceContests.observe(contests, scores, log_draw_of(model, contests))
+
+
+def add_total(
+    model: Any,
+    contests: Contests,
+    predictor: Predictor,
+    coefficients: Tensor,
+    log_factors: Tensor = (0.0,),
+    n_steps: int = 1,
+) -> None:
+    """What `observe` adds to the log density, as one potential. Steps are those of fading."""
+    tiling = Tiling.of(contests, predictor, n_steps)
+    held = (shared(array, f"tiling_{name}") for name, array in tiling._asdict().items())
+    log_draw = log_draw_of(model, contests)
+    pm.Potential("total_logp", TotalLogp()(coefficients, log_draw, log_factors, *held)[0])
 
 
 class _PlackettLuceRV(RandomVariable):

@@ -37,6 +37,12 @@ class GumbelLikelihood(Likelihood):
         distribution.observe(model, contests, scores)
 
     @classmethod
+    def add_total(cls, model: Any, contests: Contests, predictor: Predictor, values: Any) -> None:
+        """`observe`, quicker to sample: from the coefficients' values to one total."""
+        distribution = importlib.import_module(f"{__package__}.distribution")
+        distribution.add_total(model, contests, predictor, values)
+
+    @classmethod
     def objective(
         cls, contests: Contests, predictor: Predictor, design: Design, pairwise: bool = False
     ) -> LogLikelihood:

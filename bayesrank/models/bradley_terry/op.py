@@ -1,4 +1,4 @@
-"""The Op for the Plackett-Luce likelihood."""
+"""The Ops for the Plackett-Luce likelihood."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import pytensor.tensor as pt
 
 from bayesrank.backend.op import KernelOp, Tensor
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
+from bayesrank.models.bradley_terry.kernels.total import total_logp
 from bayesrank.terms.variables.linear_ops import RowGradient
 
 
@@ -35,3 +36,22 @@ class PlackettLuceLogp(KernelOp):
             RowGradient()(cotangent, slope, scores, row, starts),
             (cotangent * draw_slope).sum(),
         ]
+
+
+class TotalLogp(KernelOp):
+    """`(coefficients, log_draw, log_factors, *Tiling)` to the log-likelihood, and its slopes."""
+
+    kernel = total_logp
+    itypes = (
+        *(pt.dvector, pt.dscalar, pt.dvector, pt.lmatrix, pt.dmatrix),
+        pt.vector(dtype="uint8").type,
+        *[pt.matrix(dtype="uint32").type] * 3,
+        *(pt.dvector, pt.lvector, pt.dmatrix),
+    )
+    otypes = (pt.dscalar, pt.dvector, pt.dscalar, pt.dvector)
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [(), *shapes[:3]]
+
+    def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
+        return [cotangent * slope for slope in outputs[1:]]

@@ -16,6 +16,7 @@ from bayesrank.models.bradley_terry.fading.outcomes import fading_places
 from bayesrank.models.bradley_terry.fading.steps import Steps
 from bayesrank.models.bradley_terry.op import PlackettLuceLogp
 from bayesrank.numerics.contests import Contests
+from bayesrank.numerics.predictor import Predictor
 
 _DIM = "fading_step_dim_0"
 _STEP_ARRAYS = (*ContestArrays._fields[:-1], "source")
@@ -73,9 +74,19 @@ def observe(model: Any, contests: Contests, scores: Tensor) -> None:
     if steps.count == 1:
         plain.observe(model, contests, scores)
         return
-    pm.modelcontext(None).add_coord(_DIM, range(steps.count - 1))
-    log_ratios = pm.Normal("fading_step", 0, model.prior.fading, dims=_DIM)
-    factors = pt.exp(pt.concatenate([[0.0], log_ratios.cumsum()]))
+    factors = pt.exp(_log_factors(model, steps))
     arrays = zip((*steps.contests.arrays, steps.contests.source), _STEP_ARRAYS, strict=True)
     held = [shared(array, f"steps_{name}") for array, name in arrays]
     FadingContests.observe(contests, scores, plain.log_draw_of(model, contests), factors, *held)
+
+
+def add_total(model: Any, contests: Contests, predictor: Predictor, coefficients: Tensor) -> None:
+    steps = Steps.of(contests)
+    log_factors = _log_factors(model, steps) if steps.count > 1 else (0.0,)
+    plain.add_total(model, steps.contests, predictor, coefficients, log_factors, steps.count)
+
+
+def _log_factors(model: Any, steps: Steps) -> Tensor:
+    pm.modelcontext(None).add_coord(_DIM, range(steps.count - 1))
+    log_ratios = pm.Normal("fading_step", 0, model.prior.fading, dims=_DIM)
+    return pt.concatenate([[0.0], log_ratios.cumsum()])

@@ -47,6 +47,11 @@ class FadingLikelihood(GumbelLikelihood):
         importlib.import_module(f"{__package__}.distribution").observe(model, contests, scores)
 
     @classmethod
+    def add_total(cls, model: Any, contests: Contests, predictor: Predictor, values: Any) -> None:
+        distribution = importlib.import_module(f"{__package__}.distribution")
+        distribution.add_total(model, contests, predictor, values)
+
+    @classmethod
     def objective(
         cls, contests: Contests, predictor: Predictor, design: Design, pairwise: bool = False
     ) -> LogLikelihood:

@@ -6,6 +6,7 @@ Worths are held relative to the best score still in the running, so no score is 
 import numpy as np
 
 from bayesrank.backend.kernel import borrowing, kernel
+from bayesrank.backend.simd import WIDTH, exp, if_below, load, magnitude, spread, store
 from bayesrank.models.bradley_terry.kernels.tile_ties import add_ties
 from bayesrank.models.bradley_terry.kernels.tiles import (
     GAIN,
@@ -15,12 +16,17 @@ from bayesrank.models.bradley_terry.kernels.tiles import (
     TOTAL,
     empty_tile,
     load_tile,
+    most_cells,
     next_batch,
+    padded,
     unload_tile,
 )
-from bayesrank.numerics.elementary import exp, log
+from bayesrank.numerics.elementary import log
 
 _PLACES_PER_LOG = 32  # so many totals, each at most the contest's size, cannot overflow
+
+LOGP, LEAD, DRAW, WON = range(4)
+_PRODUCT = WON
 
 
 @kernel
@@ -41,32 +47,31 @@ def plackett_luce(
     logp, slope, draw_slope = np.empty(n_contests), np.empty(len(row)), np.zeros(n_contests)
     if n_contests == 0:
         return logp, slope, draw_slope
-    tile, lanes = empty_tile(starts, by_size)
+    tile, lanes = empty_tile(most_cells(starts, by_size))
     done = 0
     while done < n_contests:
         batch, size = next_batch(starts, by_size, done)
         if size == 2:
-            score_pairs(scores, 1.0, log_draw, row, place, starts, can_draw, batch, lanes)
+            _load_pairs(scores, row, place, starts, can_draw, batch, lanes)
+            score_pairs(log_draw, padded(len(batch)), lanes)
             for lane in range(len(batch)):
                 contest = np.uint64(batch[lane])
                 first = np.uint64(starts[contest])
-                slope[first], slope[first + np.uint64(1)] = lanes[1, lane], -lanes[1, lane]
-                draw_slope[contest] = lanes[2, lane]
+                slope[first], slope[first + np.uint64(1)] = lanes[LEAD, lane], -lanes[LEAD, lane]
+                draw_slope[contest] = lanes[DRAW, lane]
         else:
             ties = load_tile(scores, row, place, starts, batch, size, tile)
-            score_tile(ties, size, len(batch), tile, lanes)
+            score_tile(ties, size, padded(len(batch)), tile, lanes)
             unload_tile(tile[GAIN], starts, batch, size, slope)
         for lane in range(len(batch)):
-            logp[np.uint64(batch[lane])] = lanes[0, lane]
+            logp[np.uint64(batch[lane])] = lanes[LOGP, lane]
         done += len(batch)
     return logp, slope, draw_slope
 
 
 @borrowing
-def score_pairs(
+def _load_pairs(
     scores: np.ndarray,
-    factor: float,
-    log_draw: float,
     row: np.ndarray,
     place: np.ndarray,
     starts: np.ndarray,
@@ -74,39 +79,48 @@ def score_pairs(
     batch: np.ndarray,
     lanes: np.ndarray,
 ) -> None:
-    """Davidson's model, for scores times `factor`.
-
-    The rows of `lanes` get the log-probability, and its slopes in the first side and `log_draw`.
-    """
-    value, lead, draw_weight, won = lanes[0], lanes[1], lanes[2], lanes[3]
-    draw = exp(log_draw)
     for lane in range(len(batch)):
         contest = np.uint64(batch[lane])
         first = np.uint64(starts[contest])
         second = first + np.uint64(1)
-        lead[lane] = (scores[np.uint32(row[first])] - scores[np.uint32(row[second])]) * factor / 2
-        draw_weight[lane] = draw * can_draw[contest]
-        won[lane] = place[second]
-    for lane in range(len(batch)):
-        half, tied = lead[lane], won[lane] == 0
-        ratio = exp(-abs(half))
-        tie = draw_weight[lane] * ratio
-        total = 1 + ratio * ratio + tie
-        counts = (not tied) | (draw_weight[lane] > 0)  # else a tie is an order not seen
-        value[lane] = counts * ((log_draw if tied else half) - abs(half) - log(total))
-        lead[lane] = counts * (won[lane] - np.copysign(1 - ratio * ratio, half) / total) / 2
-        draw_weight[lane] = counts * (tied - tie / total)
+        lanes[LEAD, lane] = scores[np.uint32(row[first])] - scores[np.uint32(row[second])]
+        lanes[DRAW, lane], lanes[WON, lane] = can_draw[contest], place[second]
+    for lane in range(len(batch), padded(len(batch))):
+        lanes[LEAD, lane] = lanes[DRAW, lane] = lanes[WON, lane] = 0.0
+
+
+@borrowing
+def score_pairs(log_draw: float, width: int, lanes: np.ndarray) -> None:
+    """Davidson's model, given the first side's `LEAD`, if it `WON`, and if they could `DRAW`.
+
+    That leaves `LOGP`, with its slopes in the first side's score in `LEAD`, and in `log_draw` in
+    `DRAW`.
+    """
+    draw = exp(spread(log_draw))
+    for lane in range(0, width, WIDTH):
+        half, won = load(lanes, LEAD, lane) * 0.5, load(lanes, WON, lane)
+        can_draw = load(lanes, DRAW, lane)
+        counts = if_below(won, 0.5, can_draw, 1.0)  # else a tie is an order not seen
+        ratio = exp(0.0 - magnitude(half))
+        tie, behind = can_draw * draw * ratio, ratio * ratio
+        total = 1.0 + behind + tie
+        inverse, margin = 1.0 / total, if_below(half, 0.0, behind - 1.0, 1.0 - behind)
+        store(lanes, LOGP, lane, counts * (if_below(won, 0.5, log_draw, half) - magnitude(half)))
+        store(lanes, LEAD, lane, counts * 0.5 * (won - margin * inverse))
+        store(lanes, DRAW, lane, counts * (1.0 - won - tie * inverse))
+        store(lanes, _PRODUCT, lane, if_below(counts, 0.5, 1.0, total))
+    _divide(lanes, 0, width)
 
 
 @kernel
 def score_tile(
     ties: np.ndarray, size: int, width: int, tile: np.ndarray, lanes: np.ndarray
 ) -> None:
-    """Leave a loaded tile's log-probabilities in `lanes[0]`, and its slopes in `tile[GAIN]`."""
+    """Leave a loaded tile's log-probabilities in `lanes[LOGP]`, and its slopes in `tile[GAIN]`."""
     _sum_from_last(tile, lanes, size, width)
     if ties.size:
-        add_ties(ties, size, width, tile, lanes[0])
-    _share_from_first(tile, lanes[1], size, width)
+        add_ties(ties, size, width, tile, lanes[LOGP])
+    _share_from_first(tile, size, width)
 
 
 @borrowing
@@ -115,46 +129,51 @@ def _sum_from_last(tile: np.ndarray, lanes: np.ndarray, size: int, width: int) -
 
     A gap is the side's worth over the best behind it or, negated, the inverse if that is less.
     """
-    value, best, product = lanes[0], lanes[1], lanes[2]
-    last = (size - 1) * width
-    for lane in range(width):
-        value[lane], product[lane] = 0.0, 1.0
-        cell = np.uint64(last + lane)
-        best[lane] = tile[SCORE, cell]
-        tile[TOTAL, cell], tile[GAP, cell] = 1.0, -1.0
-        tile[GAIN, cell] = tile[PULL, cell] = 0.0
-    for at in range(size - 2, -1, -1):
-        here = at * width
-        score, gap, gain = tile[SCORE, here:], tile[GAP, here:], tile[GAIN, here:]
-        total, behind, pull = tile[TOTAL, here:], tile[TOTAL, here + width :], tile[PULL, here:]
-        for lane in range(width):
-            lead = score[lane] - best[lane]
-            ratio = exp(-abs(lead))
-            gap[lane] = -ratio if lead > 0 else ratio
-            best[lane] = max(best[lane], score[lane])
-            value[lane] += gain[lane] * min(lead, 0.0)
-        for lane in range(width):
-            total[lane] = (
-                behind[lane] + gap[lane] if gap[lane] > 0 else 1 - behind[lane] * gap[lane]
-            )
-        for lane in range(width):
-            pull[lane] = gain[lane] / total[lane]
-            product[lane] *= total[lane] if gain[lane] > 0 else 1.0
-        if at % _PLACES_PER_LOG == 0:
-            for lane in range(width):
-                value[lane] -= log(product[lane])
-                product[lane] = 1.0
+    zero, one = spread(0.0), spread(1.0)
+    for lane in range(0, width, WIDTH):
+        cell = (size - 1) * width + lane
+        best, total, value, product = load(tile, SCORE, cell), one, zero, one
+        store(tile, TOTAL, cell, one)
+        store(tile, GAP, cell, zero - one)
+        store(tile, GAIN, cell, zero)
+        store(tile, PULL, cell, zero)
+        for at in range(size - 2, -1, -1):
+            cell = at * width + lane
+            score, gain = load(tile, SCORE, cell), load(tile, GAIN, cell)
+            lead = score - best
+            ratio = exp(zero - magnitude(lead))
+            best = if_below(0.0, lead, score, best)
+            total = if_below(0.0, lead, total * ratio + one, total + ratio)
+            value += gain * if_below(0.0, lead, 0.0, lead)
+            product *= if_below(0.0, gain, total, 1.0)
+            store(tile, GAP, cell, if_below(0.0, lead, zero - ratio, ratio))
+            store(tile, TOTAL, cell, total)
+            store(tile, PULL, cell, gain / total)
+            if at % _PLACES_PER_LOG == 0:
+                store(lanes, LOGP, lane, value)
+                store(lanes, _PRODUCT, lane, product)
+                if at:
+                    _divide(lanes, lane, WIDTH)
+                    value, product = load(lanes, LOGP, lane), one
+    _divide(lanes, 0, width)
 
 
 @borrowing
-def _share_from_first(tile: np.ndarray, owed: np.ndarray, size: int, width: int) -> None:
+def _divide(lanes: np.ndarray, first: int, count: int) -> None:
+    """Divide the probabilities by their products of totals."""
+    value, product = lanes[LOGP, first:], lanes[_PRODUCT, first:]
+    for lane in range(count):
+        value[lane] -= log(product[lane])
+
+
+@borrowing
+def _share_from_first(tile: np.ndarray, size: int, width: int) -> None:
     """Turn each side's gain into its slope, by taking off its share of every pick it was in."""
-    for lane in range(width):
-        owed[lane] = 0.0
-    for at in range(size):
-        here = at * width
-        gap, gain, pull = tile[GAP, here:], tile[GAIN, here:], tile[PULL, here:]
-        for lane in range(width):
-            due = owed[lane] + pull[lane]
-            gain[lane] -= due * gap[lane] if gap[lane] > 0 else due
-            owed[lane] = due if gap[lane] > 0 else -due * gap[lane]
+    for lane in range(0, width, WIDTH):
+        owed = spread(0.0)
+        for at in range(size):
+            cell = at * width + lane
+            gap, due = load(tile, GAP, cell), owed + load(tile, PULL, cell)
+            part = due * magnitude(gap)
+            store(tile, GAIN, cell, load(tile, GAIN, cell) - if_below(0.0, gap, part, due))
+            owed = if_below(0.0, gap, due, part)

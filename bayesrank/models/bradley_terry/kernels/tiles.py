@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bayesrank.backend.kernel import borrowing, kernel
+from bayesrank.backend.kernel import borrowing, inlined, kernel
+from bayesrank.backend.simd import WIDTH
 from bayesrank.models.bradley_terry.kernels.tied_blocks import LARGEST_SMALL
 
 _CELLS = 1024  # a tile's arrays then stay in the first-level cache
@@ -11,11 +12,23 @@ _LEAST_WIDTH = 32
 SCORE, GAP, TOTAL, GAIN, PULL, BEST = range(6)
 
 
+@inlined
+def padded(contests: int) -> int:
+    """The width of a tile that holds so many contests: a whole number of vectors."""
+    return (contests + WIDTH - 1) // WIDTH * WIDTH
+
+
 @kernel
-def empty_tile(starts: np.ndarray, by_size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Room for any batch: six values per side, and four per contest."""
+def empty_tile(cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """Room for six values per side, and four per contest; no two rows share a cache set."""
+    return np.empty((6, cells + 5 * WIDTH)), np.zeros((4, min(cells, _CELLS) + 5 * WIDTH))
+
+
+@kernel
+def most_cells(starts: np.ndarray, by_size: np.ndarray) -> int:
+    """Of any batch."""
     largest = starts[by_size[-1] + 1] - starts[by_size[-1]]
-    return np.empty((6, max(_CELLS, largest * _LEAST_WIDTH))), np.empty((4, _CELLS))
+    return max(_CELLS, largest * min(_LEAST_WIDTH, padded(len(by_size))))
 
 
 @kernel
@@ -43,12 +56,12 @@ def load_tile(
     Those are the blocks with anyone behind them. The list's rows are each block's size, its lane
     and the cell behind it; the small blocks come first, in order of size.
     """
-    width = len(batch)
+    width = padded(len(batch))
     score, gain = tile[SCORE], tile[GAIN]
     for cell in range(size * width):
-        gain[cell] = 1.0
+        score[cell], gain[cell] = 0.0, 1.0
     found, n_found = np.empty((3, size * width // 2 + 1), np.uint32), np.uint64(0)
-    for lane in range(width):
+    for lane in range(len(batch)):
         first = starts[np.uint64(batch[lane])]
         for at in range(size):
             score[np.uint64(at * width + lane)] = scores[np.uint32(row[np.uint64(first + at)])]
@@ -85,8 +98,8 @@ def unload_tile(
     cells: np.ndarray, starts: np.ndarray, batch: np.ndarray, size: int, per_side: np.ndarray
 ) -> None:
     """Copy a value per cell back to the order of the sides."""
-    width = len(batch)
-    for lane in range(width):
+    width = padded(len(batch))
+    for lane in range(len(batch)):
         first = starts[np.uint64(batch[lane])]
         for at in range(size):
             per_side[np.uint64(first + at)] = cells[np.uint64(at * width + lane)]
