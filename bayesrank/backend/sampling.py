@@ -15,16 +15,19 @@ from nutpie.compiled_pyfunc import from_pyfunc
 from bayesrank.backend.shapes import recorded, shape_of, unconstrained_shape
 from bayesrank.backend.threads import pytensor_in_use, pytensor_set_aside
 from bayesrank.errors import warn
+from bayesrank.progress import Log, has_bar
 
 _STATISTICS = ("depth", "maxdepth_reached", "n_steps", "logp", "diverging", "energy", "step_size")
 _USUAL_JITTER = 0.5
+_LONGEST_EXACT_STEP = 1.2  # radians; by steps near π, a chain would keep its distance from the mean
+_LOG_RATE = 1000  # milliseconds between looks at the chains
 
 type Arrays = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Run:
-    """The options of `nutpie.sample`."""
+    """The options of `nutpie.sample`; `progress` is the library's."""
 
     seed: int
     draws: int
@@ -32,9 +35,11 @@ class Run:
     chains: int = 1
     cores: int = 1
     target_accept: float = 0.8
-    progress_bar: bool = False
+    progress: bool | None = False
     adaptation: str = "diag"
     mindepth: int = 0
+    exact_normal_trajectory: bool = False
+    """Follow the fitted normal's orbits exactly, and take leapfrog steps only for the remainder."""
 
 
 class CompiledModel:
@@ -48,7 +53,7 @@ class CompiledModel:
             for rv in model.free_RVs
         }
         centre = np.concatenate([values.ravel() for values in self.start.values()])
-        self.is_public = False
+        self.size, self.is_public = len(centre), False
         try:
             from bayesrank.backend.compilation import compile_model
 
@@ -127,9 +132,20 @@ def sample_function(
 
 
 def _sample(code: Any, run: Run, **options: Any) -> Any:
+    options |= asdict(run)
+    log = Log("Sampling, with tuning", options.pop("progress"))
+    if log.is_on:
+        total = run.chains * (run.tune + run.draws)
+        options["progress_rate"] = _LOG_RATE
+        options["progress_callback"] = lambda chains: log.report(
+            sum(chain.finished_draws for chain in chains), total
+        )
+    if run.exact_normal_trajectory:
+        options["max_step_size"] = _LONGEST_EXACT_STEP
+    options |= {"progress_bar": has_bar(run.progress), "save_warmup": False}
     with pytensor_set_aside():
         # Blocking, nutpie answers Ctrl-C with the draws so far, as if they were complete.
-        sampler = nutpie.sample(code, save_warmup=False, blocking=False, **asdict(run), **options)
+        sampler = nutpie.sample(code, blocking=False, **options)
         try:
             return sampler.wait()
         except BaseException:

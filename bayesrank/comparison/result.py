@@ -119,7 +119,7 @@ def compare(
     prob
         The probability of the effects' intervals.
     progress
-        Show a progress bar; by default, in a terminal or a notebook.
+        False hides the progress of refits.
 
     Examples
     --------

@@ -62,4 +62,4 @@ class SampledPosterior(Posterior):
         return Diagnosis(summary, checks.problems(), explanation=explanation)
 
     def figures(self) -> dict[str, Any]:
-        return vars(self.convergence)
+        return {name: value for name, value in vars(self.convergence).items() if "why" not in name}

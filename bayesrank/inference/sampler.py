@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
@@ -16,10 +17,10 @@ from bayesrank.inference.convergence import Convergence
 from bayesrank.inference.memory import check_memory, lacking
 from bayesrank.inference.method import Settings
 from bayesrank.inference.nuts import lengths
-from bayesrank.progress import is_shown
 
 _RETRY_ACCEPTANCE = (0.95, 0.99)
 _MOST_RETRY_VALUES = 250_000_000  # a retry may lengthen the trace to 2 GB, and no further
+_LEAST_EXACT_SIZE = 30  # parameters; with fewer, plain leapfrog steps are as long, and steadier
 
 
 def sample(
@@ -37,6 +38,7 @@ def sample(
     Each chain begins within `jitter` of `start`, which gives unconstrained values by variable
     name, and zero for the rest. The checks are kept in the trace; see `Convergence.of_trace`.
     `relabel` edits a mixture's trace in place, before the checks. `adaptation` is nutpie's.
+    A near miss is first joined to a second run of its length, and checked again.
     A longer retry makes trees of `retry_depth` or more, for the sake of a slow direction.
     """
     if any(value.dtype != "float64" for value in model.value_vars):
@@ -46,47 +48,65 @@ def sample(
     size = sum(math.prod(shape_of(model, variable)) for variable in recorded(model))
     check_memory(size, draws, tune, chains)
     compiled = CompiledModel(model, start or {}, jitter)
+    is_exact = adaptation == "diag" and compiled.size >= _LEAST_EXACT_SIZE
+    run = Run(0, draws, tune, chains, cores, target_accept, settings.progress, adaptation)
+    run = replace(run, exact_normal_trajectory=is_exact)
     seeds, seconds = np.random.default_rng(settings.seed), 0.0
-    depth = 0
-    for stricter in (*_RETRY_ACCEPTANCE, None):
-        started, seed = time.perf_counter(), int(seeds.integers(2**62))
-        run = Run(
-            seed,
-            draws,
-            tune,
-            chains,
-            cores,
-            target_accept,
-            is_shown(settings.progress),
-            adaptation,
-            depth,
-        )
-        trace = _labelled(model, *compiled.sample(run))
+
+    def attempt() -> xr.DataTree:
+        nonlocal seconds
+        started, seeded = time.perf_counter(), replace(run, seed=int(seeds.integers(2**62)))
+        trace = _labelled(model, *compiled.sample(seeded))
         seconds += time.perf_counter() - started
         if relabel is not None:
             relabel(trace)
-        checks = Convergence.measure(trace)
-        has_room = 2 * size * chains * draws <= _MOST_RETRY_VALUES and not lacking(
-            size, 2 * draws, 2 * tune, chains
-        )
-        longer = not checks.mixed and settings.draws is None and has_room
+        return trace
+
+    for stricter in (*_RETRY_ACCEPTANCE, None):
+        trace = attempt()
+        checks, no_longer = Convergence.measure(trace), _why_no_longer(settings, size, run)
+        if checks.is_near_miss and run.draws == draws and not no_longer:
+            trace = _joined(trace, attempt())
+            checks = Convergence.measure(trace)
+        longer = not checks.mixed and not no_longer
         finer = checks.divergences and settings.tune is None
         if stricter is None or not (longer or finer):
             break
         if finer:
-            target_accept = max(target_accept, stricter)
+            run = replace(run, target_accept=max(run.target_accept, stricter))
         if longer:
-            depth = retry_depth
-            draws, tune = 2 * draws, int(settings.tune or 2 * tune)
+            tune = int(settings.tune or 2 * run.tune)
+            run = replace(run, draws=2 * run.draws, tune=tune, mindepth=retry_depth)
+        # Where the posterior is far from normal, exact orbits can hold a chain in a tail.
+        run = replace(run, exact_normal_trajectory=False)
         trace = xr.DataTree()  # frees the draws before the next are made
+    no_finer = "retries" if settings.tune is None else "tune"
+    checks = replace(checks, why_no_longer=no_longer or "retries", why_no_finer=no_finer)
     trace["posterior"].attrs.update(
         sampling_time=seconds,
-        tuning_steps=tune,
+        tuning_steps=run.tune,
         inference_library="nutpie",
         inference_library_version=version("nutpie"),
     )
     checks.keep_in(trace)
     return trace
+
+
+def _why_no_longer(settings: Settings, size: int, run: Run) -> str:
+    """What stops a run of twice the length, as `Convergence` names it; empty if nothing."""
+    if settings.draws is not None:
+        return "draws"
+    is_large = 2 * size * run.chains * run.draws > _MOST_RETRY_VALUES
+    return "memory" if is_large or lacking(size, 2 * run.draws, 2 * run.tune, run.chains) else ""
+
+
+def _joined(first: xr.DataTree, second: xr.DataTree) -> xr.DataTree:
+    """Two runs end to end. R-hat splits each chain in half, and so compares all their chains."""
+    groups = {}
+    for name in first.children:
+        both = xr.concat([first[name].to_dataset(), second[name].to_dataset()], "draw")
+        groups[name] = both.assign_coords(draw=np.arange(both.sizes["draw"]))
+    return xr.DataTree.from_dict(groups)
 
 
 def sample_density(

@@ -17,6 +17,7 @@ from bayesrank.errors import ConvergenceWarning, ModelError, Option, check_choic
 from bayesrank.inference.method import Method, Settings
 from bayesrank.inference.widening import Widening, widened
 from bayesrank.likelihoods.likelihood import Likelihood
+from bayesrank.progress import at_work
 from bayesrank.results.fit import Fit
 from bayesrank.results.prediction.replays import unweighted
 from bayesrank.terms.design import Design, build_design
@@ -192,7 +193,8 @@ class Specification:
         cores
             How many chains run at once; by default, as many as there are cores.
         progress
-            Show a progress bar; by default, in a terminal or a notebook.
+            False shows nothing. Otherwise a terminal or a notebook shows a bar, and in a log, long
+            work prints a line now and then.
         """
         return self.fitted(data, method, Settings(seed, draws, tune, chains, cores, progress))
 
@@ -216,12 +218,13 @@ class Specification:
         given, data = data, self.usable(data)
         name, reasons = self.method_for(data, method, settings)
         self.check_method(name)
-        chosen = widened(self, data, self.methods[name], settings)
-        if chosen.choices:  # the wider model may be too large for the method of the plain one
-            name, reasons = chosen.model.method_for(data, method, settings)
-        if self.methods[name] is not chosen.method:
-            chosen = replace(chosen, method=self.methods[name])
-        fit = chosen.fit
+        with at_work(f"Fitting {type(self).__name__}", settings.progress):
+            chosen = widened(self, data, self.methods[name], settings)
+            if chosen.choices:  # the wider model may be too large for the method of the plain one
+                name, reasons = chosen.model.method_for(data, method, settings)
+            if self.methods[name] is not chosen.method:
+                chosen = replace(chosen, method=self.methods[name])
+            fit = chosen.fit
         if data is not given:
             fit = replace(fit, notes=(data.reading[-1], *fit.notes))
         choices = (*reasons, *chosen.choices, *fit.choices, *self.remarks(data))

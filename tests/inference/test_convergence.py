@@ -1,6 +1,8 @@
 import arviz as az
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bayesrank.inference.convergence import Convergence
 
@@ -24,6 +26,14 @@ def test_one_bad_value_among_thousands_is_found_with_arviz_s_figures(trouble):
     assert not checks.ok
     assert checks.r_hat == pytest.approx(az.rhat(values[..., 1234]))
     assert "x[1234]" in checks.problems()[0]
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 999), st.integers(2, 4), st.integers(8, 200), st.sampled_from([0, 1, 9]))
+def test_the_figures_are_arviz_s_with_repeated_draws_too(seed, chains, draws, decimals):
+    values = np.random.default_rng(seed).normal(0, 3, (chains, draws)).cumsum(1).round(decimals)
+    checks = Convergence.measure(trace_of(values[..., None]))
+    np.testing.assert_allclose([checks.r_hat, checks.ess], [az.rhat(values), az.ess(values)])
 
 
 def test_healthy_chains_pass_and_one_divergence_does_not():

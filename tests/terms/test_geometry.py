@@ -121,7 +121,8 @@ def test_leagues_that_never_meet_take_no_longer_paths():
 @pytest.mark.parametrize("formula", ["x1", "x1 + height + age + I(age**2)"])
 def test_the_compiled_density_is_that_of_the_graph(formula):
     """PyTensor's rewrites could go wrong, and the other tests of the density skip them."""
-    model = br.BradleyTerry(formula).build(with_attributes(players=40, games=100))
+    spec, data = br.BradleyTerry(formula), with_attributes(players=40, games=100)
+    model = spec.pymc().build(spec, data, spec.design(data), merge=True)  # as it is sampled
     compiled, start = (
         compile_model(model, np.zeros),
         DictToArrayBijection.map(model.initial_point()),

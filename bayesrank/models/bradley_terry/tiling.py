@@ -41,7 +41,7 @@ class Tiling(NamedTuple):
 
     @classmethod
     def of(cls, contests: Contests, predictor: Predictor, n_steps: int = 1) -> Self:
-        """With several steps, `contests.row` is the predictor's row times `n_steps`, plus a step."""
+        """`contests.row` is the predictor's row times `n_steps`, plus the contest's step."""
         first, length = _blocks(contests)
         owner = np.repeat(np.arange(len(contests)), contests.sizes)
         is_inner = first + length < contests.starts[1:][owner[first]]

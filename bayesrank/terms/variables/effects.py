@@ -11,10 +11,10 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design
-from bayesrank.terms.variables.linear_ops import matrix_product
+from bayesrank.terms.variables.linear_ops import Times, matrix_product
 from bayesrank.terms.variables.preconditioning import Preconditioner
 from bayesrank.terms.variables.transforms import Standardised
-from bayesrank.terms.variables.whitening import axes_of, product, whitened_normal
+from bayesrank.terms.variables.whitening import axes_of, whitened_normal
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class EffectVariables:
         shift = None
         if preconditioner is not None:
             coupling, covariance = preconditioner.slopes_given_effects(n_terms)
-            shift = product(shared(sd[adjusted, None] * coupling / sd, "coupling"), effect)
+            shift = Times()(effect, shared(sd[adjusted, None] * coupling / sd, "coupling"))
         terms = tuple(np.array(design.effect_names, object)[adjusted])
         slopes = _normals("adjustment", "adjusted_term", terms, sd[adjusted], covariance, shift)
         offset = (shared(centre, "mean_of_item_means") * slopes).sum()

@@ -6,6 +6,7 @@ import numpy as np
 import pytensor.tensor as pt
 from scipy.sparse import csr_array, issparse
 
+from bayesrank.backend.kernel import kernel
 from bayesrank.backend.op import KernelOp, Tensor, shared
 from bayesrank.numerics import linear
 from bayesrank.numerics.predictor import Predictor
@@ -33,6 +34,51 @@ class LinearGradient(KernelOp):
 
     def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
         return [shapes[1]]
+
+
+@kernel
+def _times(vector: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    result = np.empty(len(matrix))
+    for at in range(len(matrix)):
+        row, total = matrix[at], 0.0
+        for column in range(len(row)):
+            total += row[column] * vector[column]
+        result[at] = total
+    return result
+
+
+@kernel
+def _transpose_times(vector: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    result = np.zeros(matrix.shape[1])
+    for at in range(len(matrix)):
+        row, factor = matrix[at], vector[at]
+        for column in range(len(row)):
+            result[column] += factor * row[column]
+    return result
+
+
+class Times(KernelOp):
+    """`(vector, matrix)` to `matrix @ vector`, with no call to BLAS and its threads."""
+
+    kernel = _times
+    itypes = (pt.dvector, pt.dmatrix)
+    otypes = (pt.dvector,)
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [shapes[1][:1]]
+
+    def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
+        return [TransposeTimes()(cotangent, inputs[1])]
+
+
+class TransposeTimes(Times):
+    kernel = _transpose_times
+
+    def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        return [shapes[1][1:]]
+
+    def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
+        return [Times()(cotangent, inputs[1])]
 
 
 class RowGradient(KernelOp):

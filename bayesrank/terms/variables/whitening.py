@@ -12,6 +12,7 @@ from pytensor.tensor.random.op import RandomVariable
 
 from bayesrank.backend.op import Tensor, shared
 from bayesrank.backend.registering import register
+from bayesrank.terms.variables.linear_ops import Times
 
 _LEAST_VARIANCE = 1e-12  # relative; rounding may leave less
 
@@ -32,11 +33,6 @@ def whitened_normal(
     parameters = [shared(value, f"{name}_{part}") for part, value in held.items()]
     parameters.append(pt.zeros(1) if shift is None else shift)
     return register(name, WhitenedNormal(), parameters, dims=(dim,), default_transform=Whitened())
-
-
-def product(matrix: Tensor, vector: Tensor) -> Tensor:
-    """A small matrix times a vector, as elementwise work that needs no call to BLAS."""
-    return (matrix * vector[..., None, :]).sum(axis=-1)
 
 
 class WhitenedNormal(RandomVariable):
@@ -74,7 +70,7 @@ class Whitened(Transform):
 
     def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
         *_, axes, _, shift = inputs
-        return product(axes, value) + shift
+        return Times()(value, axes) + shift
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
         *_, log_volume, _ = inputs

@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.special import gammaln, logsumexp
 
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
+from bayesrank.models.bradley_terry.kernels.total import total_logp
+from bayesrank.models.bradley_terry.tiling import Tiling
 from bayesrank.numerics import elementary
 from bayesrank.numerics.contests import Contests
+from bayesrank.numerics.predictor import Predictor, one_hot
 from bayesrank.numerics.segments import starts_of
 from tests.oracles import central_difference, contests, enumerated_logp
 
@@ -43,6 +47,31 @@ def test_many_contests_of_mixed_sizes_equal_each_alone():
         evaluate(scores, places, 0.3), zip(*alone, strict=True), strict=True
     ):
         np.testing.assert_allclose(together, np.concatenate(parts), atol=1e-10)
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 20, 900]), st.sampled_from([0.0, 0.1, 0.6]))
+def test_the_tiled_total_is_the_sum_over_contests(seed, count, tied):
+    rng = np.random.default_rng(seed)
+    sizes, n_steps, n_rows = rng.choice([2, 2, 3, 4, 7, 40], count), rng.integers(1, 4), 50
+    place = np.concatenate([np.cumsum(np.r_[0, rng.random(n - 1) >= tied]) for n in sizes])
+    step, row = np.repeat(rng.integers(n_steps, size=count), sizes), rng.choice(n_rows, len(place))
+    can_draw, weight = (sizes == 2) & (rng.random(count) < 0.7), rng.random(count)
+    arrays = (row * n_steps + step).astype(np.int32), place.astype(np.int32), weight, can_draw
+    laid_out = Contests(starts_of(sizes), *arrays, np.arange(count))
+    columns = [one_hot(rng.integers(5, size=n_rows), 5) for _ in range(rng.integers(1, 3))]
+    columns += [sparse.random_array((n_rows, 3), density=d, rng=rng) for d in (0.1, 0.7)]
+    predictor = Predictor.of([*columns, rng.normal(size=(n_rows, rng.integers(3)))])
+    values = rng.choice([1, 300]) * rng.normal(size=predictor.n_coefficients)
+    log_factors = rng.normal(size=n_steps)
+
+    scores = np.outer(predictor.scores(values), np.exp(log_factors)).ravel()
+    logp, slope, draw_slope = plackett_luce(scores, 0.3, *laid_out.arrays)
+    slope *= np.repeat(weight, sizes)
+    gradient = predictor.gradient(np.bincount(row, slope * np.exp(log_factors)[step], n_rows))
+    in_factors = np.bincount(step, slope * scores[laid_out.row], n_steps)
+    found = total_logp(values, 0.3, log_factors, *Tiling.of(laid_out, predictor, n_steps))
+    expected = weight @ logp, gradient, weight @ draw_slope, in_factors
+    np.testing.assert_allclose(np.hstack(found), np.hstack(expected), 1e-9, 1e-7)
 
 
 @given(st.floats(-3000, 3000), st.floats(-5, 5))

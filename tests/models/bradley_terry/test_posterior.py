@@ -110,7 +110,7 @@ def test_a_fit_cannot_be_changed(race):
 
 
 def test_a_short_run_warns_in_plain_words(race):
-    with pytest.warns(ConvergenceWarning, match="more draws"):
+    with pytest.warns(ConvergenceWarning, match="since draws was set"):
         fit = race[2].model.fit(race[0], seed=1, draws=15, tune=20)
     assert not fit.diagnose().ok
 

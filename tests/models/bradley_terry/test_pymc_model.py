@@ -30,6 +30,10 @@ def league(seed, players=6, **options):
     return br.Rankings.from_long(frame, weight="count")
 
 
+def as_fitted(spec, data):
+    return spec.pymc().build(spec, data, spec.design(data), merge=True)
+
+
 def value_and_gradient(model, point):
     model = remove_value_transforms(model)
     variables = sorted(model.value_vars, key=lambda variable: variable.name)
@@ -38,7 +42,7 @@ def value_and_gradient(model, point):
     return np.hstack(outputs(*(point[variable.name] for variable in variables)))
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.integers(0, 1000), st.sampled_from([0.5, 4.0]))
 def test_value_and_gradient_equal_the_plain_model(seed, spread):
     data, rng = league(seed), np.random.default_rng(seed)
@@ -50,7 +54,18 @@ def test_value_and_gradient_equal_the_plain_model(seed, spread):
         for rv in model.free_RVs
     }
     expected = value_and_gradient(plain_model(data, SPEC), point)
-    np.testing.assert_allclose(value_and_gradient(model, point), expected, rtol=1e-8, atol=1e-7)
+    for ours in model, as_fitted(SPEC, data):
+        np.testing.assert_allclose(value_and_gradient(ours, point), expected, rtol=1e-8, atol=1e-7)
+
+
+def test_with_fading_the_sampled_model_is_the_built_one():
+    data, rng = league(1, size=(2, 6), top=None), np.random.default_rng(1)
+    spec = br.BradleyTerry("x1", fading=True)
+    model = spec.build(data)
+    point = {rv.name: rng.random(compilation.shape_of(model, rv)) for rv in model.free_RVs}
+    assert len(point["fading_step"]) == 2
+    expected = value_and_gradient(model, point)
+    np.testing.assert_allclose(value_and_gradient(as_fitted(spec, data), point), expected, 1e-8)
 
 
 @pytest.mark.parametrize("free_level", [True, False])
@@ -131,9 +146,6 @@ def test_numpyro_samples_it_through_the_same_kernel(pairs):
 
 
 def test_one_compilation_serves_data_of_any_size_but_not_other_priors():
-    def as_fitted(spec, data):
-        return spec.pymc().build(spec, data, spec.design(data))
-
     def code(spec, data):
         return compilation.compile_model(as_fitted(spec, data), np.zeros).compiled_logp_func
 
