@@ -69,13 +69,22 @@ def dependence(data: Rankings, cluster: np.ndarray, residual: np.ndarray) -> Dep
     mean = squares @ (1 - others * item_variance[data.item])
 
     scaled = csr_array((np.sqrt(weight) * residual, cell, data.starts.copy()))
-    by_contest = np.square(np.diff(data.starts), dtype=float).sum()
-    by_cell = np.square(np.bincount(cell), dtype=float).sum()
-    gram = scaled.T @ scaled if by_contest < by_cell else scaled @ scaled.T
     own = np.bincount(data.contest, residual**2) ** 2 @ data.weight
-    variance = 2 * (gram.data @ gram.data - own)
+    variance = 2 * (_squared_gram(scaled, cluster) - own)
     if variance <= 1e-9 * own or mean <= 0:
         return Dependence()
     ratio = np.square(np.bincount(cell, weight * residual)).sum() / mean
     freedom = 2 * mean**2 / variance
     return Dependence(float(ratio), float(chdtrc(freedom, freedom * ratio)))
+
+
+def _squared_gram(rows: csr_array, cluster: np.ndarray) -> float:
+    """Σ (row_k · row_l)², by whichever of R'R and RR' is the cheaper in each cluster of rows.
+
+    A long contest would fill the first, and a busy referee the second.
+    """
+    sizes, counts = np.diff(rows.indptr), np.bincount(rows.indices)
+    by_row = np.bincount(cluster, np.square(sizes, dtype=float))
+    is_short = (by_row < np.bincount(cluster.repeat(sizes), counts[rows.indices]))[cluster]
+    short, long = rows[is_short], rows[~is_short]
+    return sum(float(gram.data @ gram.data) for gram in (short.T @ short, long @ long.T))

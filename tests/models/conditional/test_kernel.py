@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import nchypergeom_fisher
 
 import bayesrank as br
+from bayesrank.data.limits import count_pairs
 from bayesrank.models.conditional.kernels.conditional import log_likelihood
 from bayesrank.models.conditional.problem import pair_strata
 from tests.conditional_oracle import enumerated, meetings_by_pair, small_leagues
@@ -31,7 +32,16 @@ def log_recursion(differences, wins):
     return totals[-1]
 
 
-@given(small_leagues(weights=False))
+@st.composite
+def with_a_vast_contest(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 999)))
+    contests = [rng.permutation(np.arange(1, 25)), *(rng.permutation(5)[:3] for _ in range(6))]
+    contests = [contests[at] for at in rng.permutation(7)]
+    entries = [(n, item, rng.integers(6)) for n, items in enumerate(contests) for item in items]
+    return br.Rankings.from_long(pd.DataFrame(entries, columns=["contest", "item", "rank"])), rng
+
+
+@given(small_leagues(weights=False) | with_a_vast_contest())
 def test_strata_hold_the_meetings_of_each_mixed_pair(league):
     data, _ = league
     strata, counts = pair_strata(data)
@@ -48,6 +58,7 @@ def test_strata_hold_the_meetings_of_each_mixed_pair(league):
     assert counts.informative == len(mixed)
     assert counts.met_once == sum(len(meetings) == 1 for meetings in pairs)
     assert counts.met_once + counts.one_sided + counts.informative == len(pairs)
+    assert counts.tied_meetings == count_pairs(data.starts) - sum(map(len, pairs))
 
 
 @given(small_leagues(), st.sampled_from([0.0, 1.0, 30.0, 500.0, 1e5]))

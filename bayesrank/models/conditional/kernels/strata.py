@@ -48,21 +48,35 @@ class PairCounts:
 def build_strata(
     starts: np.ndarray, item: np.ndarray, place: np.ndarray, weight: np.ndarray, n_items: int
 ) -> tuple[Strata, PairCounts]:
-    """Find the strata in contests laid out as in `Rankings`, in time linear in the meetings."""
+    """Find the strata in contests laid out as in `Rankings`, in time linear in the meetings.
+
+    A contest that holds most of the meetings is searched only for pairs that also met elsewhere.
+    """
     check_pairs(starts)
-    meetings = count_pairs(starts)
+    meetings, sizes = count_pairs(starts), np.diff(starts)
+    in_vast, vast_meetings, vast_decided = np.full(n_items, -1), 0, 0
+    if len(sizes) and sizes.max() * (sizes.max() - 1) > 1.5 * meetings:
+        vast = np.arange(*starts[sizes.argmax() :][:2])
+        in_vast[item[vast]], tied = vast, np.bincount(place[vast])
+        vast_meetings = len(vast) * (len(vast) - 1) // 2
+        vast_decided = vast_meetings - int(tied @ (tied - 1)) // 2
     # Room for the most there can be: pages that are never written take no memory.
-    first, second = np.empty(meetings, np.uint32), np.empty(meetings, np.uint32)
-    bounds, wins = np.zeros(meetings // 2 + 1, np.int64), np.empty(meetings // 2, np.int32)
+    room = 2 * (meetings - vast_meetings) if vast_meetings else meetings
+    first, second = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    bounds, wins = np.zeros(room // 2 + 1, np.int64), np.empty(room // 2, np.int32)
     starts, item, place = map(read_only, (starts, item, place))
     entries = _entries_by_item(starts, item, n_items)
-    kept, met, met_once, decided = _collect(starts, place, *entries, first, second, bounds, wins)
+    kept, met, met_once, decided, rematches = _collect(
+        starts, place, item, in_vast, *entries, first, second, bounds, wins
+    )
     del entries
     bounds, wins = bounds[: kept + 1], wins[:kept]
     first, second = first[: bounds[-1]], second[: bounds[-1]]
-    count = np.empty(0) if np.all(weight == 1) else np.repeat(weight, np.diff(starts))[first]
+    count = np.empty(0) if np.all(weight == 1) else np.repeat(weight, sizes)[first]
     strata = Strata(first, second, count, bounds, wins, *_sort_by_shape(bounds, wins, count))
-    return strata, PairCounts(met_once, met - met_once - kept, kept, meetings - decided)
+    only_there = vast_decided - rematches
+    tied_meetings = meetings - decided - vast_decided
+    return strata, PairCounts(met_once + only_there, met - met_once - kept, kept, tied_meetings)
 
 
 def renumbered(strata: Strata, n_entries: int) -> tuple[np.ndarray, Strata]:
@@ -115,6 +129,8 @@ def _entries_by_item(
 def _collect(
     starts: np.ndarray,
     place: np.ndarray,
+    label: np.ndarray,
+    in_vast: np.ndarray,
     item: np.ndarray,
     entries: np.ndarray,
     begins: np.ndarray,
@@ -123,19 +139,26 @@ def _collect(
     second: np.ndarray,
     bounds: np.ndarray,
     wins: np.ndarray,
-) -> tuple[int, int, int, int]:
-    """Item by item, tally the meetings with later items, then write out the mixed records."""
+) -> tuple[int, int, int, int, int]:
+    """Item by item, tally the meetings with later items, then write out the mixed records.
+
+    `in_vast` is each item's entry in the vast contest or -1, by `label`: its number in the data.
+    """
     n_items = len(begins) - 2
     found = np.empty((most + 1, 4), np.uint32)  # own entry, rival's entry, rival, won
     rivals = np.empty(n_items + 1, np.uint32)
+    paired_with = np.full(n_items, -1, np.int32)
     tally = np.zeros((n_items, 2), np.int32)  # losses, wins
     cursor = np.empty((n_items, 3), np.int32)  # next loss, next win, whether the rival is first
-    kept = met = met_once = decided = 0
+    kept = met = met_once = decided = rematches = 0
     for own in range(n_items):
         # Rows are written whether wanted or not, since such branches cannot be predicted.
-        n_found = n_rivals = 0
+        n_found, n_rivals, own_vast = 0, 0, -1
         for row in range(np.uint64(begins[own]), np.uint64(begins[own + 1])):
             entry, contest = entries[row, 0], entries[row, 1]
+            if entry == in_vast[label[entry]]:
+                own_vast = entry
+                continue
             own_place = place[entry]
             for other in range(np.uint64(starts[contest]), np.uint64(starts[contest + 1])):
                 rival, rival_place, slot = item[other], place[other], np.uint64(n_found)
@@ -148,6 +171,15 @@ def _collect(
             n_rivals += tally[rival, 0] + tally[rival, 1] == 0
             tally[rival, found[meeting, 3]] += 1
         met, decided, kept_before = met + n_rivals, decided + n_found, kept
+
+        for meeting in range(n_found if own_vast >= 0 else 0):
+            rival, theirs = found[meeting, 2], in_vast[label[found[meeting, 1]]]
+            if theirs >= 0 and place[own_vast] != place[theirs] and paired_with[rival] != own:
+                is_ahead, paired_with[rival] = place[own_vast] < place[theirs], own
+                found[n_found, 0], found[n_found, 1] = own_vast, theirs
+                found[n_found, 2], found[n_found, 3] = rival, is_ahead
+                tally[rival, np.int64(is_ahead)] += 1
+                n_found, rematches = n_found + 1, rematches + 1
 
         for index in range(n_rivals):
             rival = rivals[index]
@@ -170,7 +202,7 @@ def _collect(
                 slot = np.uint64(cursor[rival, won])
                 first[slot], second[slot] = found[meeting, swap], found[meeting, 1 - swap]
                 cursor[rival, won] += 1
-    return kept, met, met_once, decided
+    return kept, met, met_once, decided, rematches
 
 
 @kernel
