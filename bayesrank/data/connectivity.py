@@ -1,11 +1,11 @@
 """Which items can be compared with which, in time linear in the entries."""
 
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy  # loads its sparse graphs on first use, which reading a file does not need
 
+from bayesrank.data.kept import kept_with_data
 from bayesrank.data.labels import is_new
 
 if TYPE_CHECKING:
@@ -13,24 +13,19 @@ if TYPE_CHECKING:
 
 _AMPLE_LINKS = 30  # per item: so many nearly always join all that can be joined
 
-_known: "WeakKeyDictionary[Rankings, dict[str, np.ndarray]]" = WeakKeyDictionary()
-
 
 def leagues(data: "Rankings") -> np.ndarray:
     """Label each item with its league: the items that some chain of contests links it to.
 
     Leagues are numbered from 0, largest first. Strengths in different leagues cannot be compared.
     """
-    known = _known.setdefault(data, {})
-    if "weak" not in known:
-        is_one = "strong" in known and not known["strong"].any()
-        known["weak"] = known["strong"] if is_one else _leagues(data)
-    return known["weak"].copy()
+    return _leagues(data).copy()
 
 
+@kept_with_data
 def _leagues(data: "Rankings") -> np.ndarray:
     item, size = data.item, data.n_items
-    if (stride := data.n_contests // (_AMPLE_LINKS * size)) > 3:
+    if stride := data.n_contests // (_AMPLE_LINKS * size):
         firsts = data.starts[:-1:stride]
         if not (found := _components(item[firsts], item[firsts + 1], size, size, "weak")).any():
             return found
@@ -45,12 +40,10 @@ def strong_components(data: "Rankings") -> np.ndarray:
     tie inside a larger contest, or among the unranked, links neither way. With more than one
     component, maximum-likelihood strengths are not finite.
     """
-    known = _known.setdefault(data, {})
-    if "strong" not in known:
-        known["strong"] = _strong_components(data)
-    return known["strong"].copy()
+    return _strong_components(data).copy()
 
 
+@kept_with_data
 def _strong_components(data: "Rankings") -> np.ndarray:
     item, leads = data.item, _leads(data)
     opens = leads | is_new(data.place)

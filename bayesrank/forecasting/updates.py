@@ -14,14 +14,14 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import ndtri
 
 from bayesrank.forecasting.window import Window
 from bayesrank.likelihoods.draws import FIRST_TERM, Cases, Scores, normal_quantiles
 from bayesrank.likelihoods.likelihood import Likelihood
-from bayesrank.numerics.information import Information
+from bayesrank.numerics.information import Information, solve_iteratively
 from bayesrank.numerics.prediction import keyed_values
+from bayesrank.numerics.segments import positions_in
 from bayesrank.numerics.walks import Walks
 from bayesrank.results.prediction.chances import LEAST_CHANCE
 
@@ -60,9 +60,9 @@ def forecasts(window: Window, bounds: np.ndarray) -> Iterator[tuple[np.ndarray, 
         known = np.append(information.diagonal[:size], np.zeros(len(ahead.step) - size))
         starts = window.contests.starts[first : end + 1]
         rows = slice(starts[0], starts[-1])
-        matrix = window.matrix[rows][:, : len(known)]
+        matrix = window.rows(starts[0], starts[-1], len(known))
         mean = window.offset[rows] + matrix @ ahead.continued(changes)
-        matrix.data *= np.sqrt(ahead.filtered(known)[matrix.indices])
+        matrix.data = matrix.data * np.sqrt(ahead.filtered(known)[matrix.indices])
         yield _chances(likelihood, starts - starts[0], mean, matrix, window.keys)
 
 
@@ -73,9 +73,8 @@ def _solve(information: Information, prior: Walks, right: np.ndarray) -> np.ndar
     def times(vector: np.ndarray) -> np.ndarray:
         return information.times(np.append(vector, held))[:size] + prior.times(vector)
 
-    precision = LinearOperator((size, size), times, dtype=float)
-    rough = LinearOperator((size, size), lambda vector: prior.solve(vector, variance), dtype=float)
-    return cg(precision, right, rtol=_ROUGH, maxiter=_MOST_STEPS, M=rough)[0]
+    wanted, roughly = _ROUGH * np.linalg.norm(right), lambda vector: prior.solve(vector, variance)
+    return solve_iteratively(times, right, wanted, _MOST_STEPS, None, roughly)[0]
 
 
 def _chances(
@@ -104,7 +103,11 @@ def _chances(
 
 def _of_pairs(root: csr_array, sides: np.ndarray) -> np.ndarray:
     """Only the lead matters, so its quantiles serve."""
-    sd = np.sqrt((root[sides[:, 0]] - root[sides[:, 1]]).power(2).sum(axis=1))
+    cells, starts = positions_in(root.indptr, sides.ravel())
+    pair, is_second = np.divmod(np.arange(sides.size).repeat(np.diff(starts)), 2)
+    keys, same = np.unique(pair * root.shape[1] + root.indices[cells], return_inverse=True)
+    leads = np.bincount(same, (1 - 2 * is_second) * root.data[cells])
+    sd = np.sqrt(np.bincount(keys // root.shape[1], leads**2, len(sides)))
     return sd[:, None, None] * np.outer([0.5, -0.5], _quantiles())
 
 

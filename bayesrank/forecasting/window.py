@@ -88,14 +88,17 @@ class Window:
         """How many the contests before `end` involve."""
         return int(self._highest[self.matrix.indptr[self.contests.starts[end]] - 1]) + 1
 
+    def rows(self, first: int, end: int, n_nodes: int) -> csr_array:
+        """Some rows of the matrix, which involve only so many nodes; the values are not copied."""
+        pointers = self.matrix.indptr[first : end + 1]
+        cells = slice(pointers[0], pointers[-1])
+        arrays = self.matrix.data[cells], self.matrix.indices[cells], pointers - pointers[0]
+        return csr_array(arrays, (end - first, n_nodes))
+
     def objective(self, end: int, n_nodes: int) -> LogLikelihood:
         """The likelihood of the contests before `end`."""
         rows = self.contests.starts[end]
-        pointers = self.matrix.indptr[: rows + 1]
-        cells = self.matrix.data[: pointers[-1]], self.matrix.indices[: pointers[-1]]
-        predictor = Predictor(
-            csr_array((*cells, pointers), (rows, n_nodes)), self.offset[None, :rows]
-        )
+        predictor = Predictor(self.rows(0, rows, n_nodes), self.offset[None, :rows])
         contests = _between(self.contests, 0, end)
         return objective_of(self.fit.model, contests, predictor, self._without_effects)
 

@@ -112,7 +112,7 @@ class Information:
         unit, found, most = self.unit, None, 10 * len(self)
         right = unit * right
         wanted = max(tolerance * np.linalg.norm(right), noise)
-        attempt = partial(_conjugate_gradients, self._scaled_times, right, wanted)
+        attempt = partial(solve_iteratively, self._scaled_times, right, wanted)
         if self.coarse_grid is None:
             return unit * attempt(most)[0]
         if not self.is_long:
@@ -159,7 +159,7 @@ class Information:
         return lambda vector: vector + root * levels(root * vector)
 
 
-def _conjugate_gradients(
+def solve_iteratively(
     times: Product,
     right: np.ndarray,
     wanted: float,
@@ -167,9 +167,9 @@ def _conjugate_gradients(
     start: np.ndarray | None = None,
     precondition: Product | None = None,
 ) -> tuple[np.ndarray, bool]:
-    """The solution, and whether its residual is no longer than `wanted`.
+    """Conjugate gradients: the solution, and whether its residual is no longer than `wanted`.
 
-    SciPy's takes twice as long on a few hundred parameters, in checks and wrappers.
+    On a few hundred parameters, much of the time of SciPy's goes on checks and wrappers.
     """
     solution = np.zeros(len(right)) if start is None else start
     residual = right.copy() if start is None else right - times(start)

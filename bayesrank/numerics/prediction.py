@@ -93,6 +93,23 @@ def bars(performance: np.ndarray, top: int) -> np.ndarray:
 
 
 @kernel
+def places(performance: np.ndarray) -> np.ndarray:
+    """Each side's place from 0, by counting who is ahead; of equals, the first listed is."""
+    n_contests, size, n_draws = performance.shape
+    place = np.zeros(performance.shape, np.int64)
+    for contest in range(n_contests):
+        for i in range(size):
+            for j in range(i):
+                one, other = performance[contest, i], performance[contest, j]
+                own, theirs = place[contest, i], place[contest, j]
+                for d in range(n_draws):
+                    is_ahead = one[d] > other[d]
+                    own[d] += not is_ahead
+                    theirs[d] += is_ahead
+    return place
+
+
+@kernel
 def gumbel_beats(mean: np.ndarray, draw_weight: np.ndarray) -> np.ndarray:
     """Per contest, the mean chance that each side beats each other, with Davidson's draws."""
     n_contests, size, n_draws = mean.shape

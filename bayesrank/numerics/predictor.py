@@ -90,7 +90,8 @@ class Predictor:
         """The same differences; a column far from zero would cost the scores their precision."""
         if len(self.dense) == 0:
             return self
-        return type(self)(self.sparse, self.dense - np.median(self.dense[:, :1000], 1)[:, None])
+        some = np.sort(self.dense[:, :1000])
+        return type(self)(self.sparse, self.dense - some[:, some.shape[1] // 2, None])
 
     def matrix(self) -> csr_array:
         """The whole map, for sparse algebra."""

@@ -62,9 +62,13 @@ class Uncertainty:
         return np.sqrt(np.maximum(variances, 0.0))
 
     def draws(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        """Draws by parameters of the estimate's error: H⁻¹ z, with z the gradient's noise."""
+        """Draws by parameters of the estimate's error: ±H⁻¹ z, with z the gradient's noise."""
         noise, solve = (self.middle or self.information).blocks.noise, self.information.solve_block
-        return np.vstack([solve(noise(rng), 1e-4).T for _ in range(0, n, WIDTH)])[:n]
+        moves = np.empty((-(-n // (2 * WIDTH)), WIDTH, 2, len(self.information)))
+        for block in moves:
+            block[:, 0] = solve(noise(rng), 1e-3).T
+            block[:, 1] = -block[:, 0]
+        return moves.reshape(-1, len(self.information))[:n]
 
     def _variance(self, target: np.ndarray, solved: np.ndarray) -> float:
         return max(target @ solved, solved @ self.middle.times(solved) if self.middle else 0.0)

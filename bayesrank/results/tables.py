@@ -61,7 +61,13 @@ def summary_of_draws(values: np.ndarray, prob: float) -> pd.DataFrame:
     values.sort(axis=1)
     columns = {"estimate": values.mean(axis=1), "sd": values.std(axis=1, ddof=1)}
     for name, level in zip(("lower", "upper"), tails(prob), strict=True):
-        below, part = divmod(level * (values.shape[1] - 1), 1)
-        low, high = values[:, int(below)], values[:, min(int(below) + 1, values.shape[1] - 1)]
-        columns[name] = low + part * (high - low)
+        columns[name] = sorted_quantile(values, level)
     return pd.DataFrame(columns | {"p_positive": (values > 0).mean(axis=1)})
+
+
+def sorted_quantile(values: np.ndarray, level: float) -> np.ndarray:
+    """`np.quantile` along the last axis, which is sorted already."""
+    last = values.shape[-1] - 1
+    below, part = divmod(level * last, 1)
+    low, high = values[..., int(below)], values[..., min(int(below) + 1, last)]
+    return low + part * (high - low)

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 
 from bayesrank.data.connectivity import has_entries
 from bayesrank.data.formula.columns import Rows
+from bayesrank.data.kept import kept_with_data
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import DataError, Option
 from bayesrank.numerics.blocks import BlockProduct
@@ -55,8 +56,9 @@ class Walk(RandomTerm):
     sd_prior = "drift_sd"
     role = "drift"
 
-    @classmethod
-    def of(cls, data: Rankings, column: str) -> Self:
+    @staticmethod
+    @kept_with_data
+    def of(data: Rankings, column: str) -> "Walk":
         clock, times = Clock.of(data, column)
         distinct, moment = np.unique(times, return_inverse=True)
         keys = data.item * np.int64(len(distinct)) + np.repeat(moment, np.diff(data.starts))
@@ -72,7 +74,7 @@ class Walk(RandomTerm):
         item, moment = np.divmod(nodes, len(distinct))
         levels, starts = pd.RangeIndex(len(nodes) - data.n_items), starts_of(np.bincount(item))
         codes = codes[: data.n_entries].astype(np.int32)
-        return cls(clock.column, levels, codes, clock.kind, starts, distinct[moment])
+        return Walk(clock.column, levels, codes, clock.kind, starts, distinct[moment])
 
     @property
     def clock(self) -> Clock:

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from bayesrank.likelihoods.draws import FIRST_TERM, PERFORMANCE, Cases, Counts, Scores
 from bayesrank.likelihoods.likelihood import Likelihood
-from bayesrank.numerics.prediction import bars, keyed_values
+from bayesrank.numerics.prediction import bars, keyed_values, places
 from bayesrank.results.prediction.draws import PredictiveDraws
 from bayesrank.results.prediction.lineups import Lineups
 from bayesrank.terms.term import Coded
@@ -25,6 +25,7 @@ CASES_FOR_PLACES = 16_000
 MOST_PAIRED = 50
 """In larger contests, expected ranks are simulated, since pairs would cost the size squared."""
 _MOST_PLACES_KEPT = 32  # for more, sorting is quicker than keeping the best so far
+_MOST_COUNTED = 50  # likewise, sorting is then quicker than counting who is ahead
 _VALUES_AT_ONCE = 2**19
 _LEAST_CASES_AT_ONCE = 16
 _STEP_STREAMS = 2**16  # clear of the terms' streams
@@ -203,6 +204,8 @@ def _orders(noise: Likelihood, lineups: Lineups, block: Scores, step: int = 0) -
 
 def _places(noise: Likelihood, lineups: Lineups, block: Scores, step: int = 0) -> np.ndarray:
     """Contests by sides by cases: the place, from 0."""
+    if block.sides.shape[1] <= _MOST_COUNTED:
+        return places(_performances(noise, lineups, block, step))
     order = _orders(noise, lineups, block, step)
     place = np.empty_like(order)
     np.put_along_axis(place, order, np.arange(order.shape[2]), axis=2)

@@ -11,7 +11,7 @@ from bayesrank.numerics.prediction import keyed_values
 from bayesrank.results.prediction.chances import LEAST_CHANCE, Scorer
 from bayesrank.results.prediction.draws import PredictiveDraws
 from bayesrank.results.prediction.lineups import Lineups
-from bayesrank.results.tables import tails
+from bayesrank.results.tables import sorted_quantile, tails
 
 N_CASES = 1000
 MOST_CHANCES = 100_000
@@ -80,10 +80,12 @@ def _quantiles(
         mean, sd = (np.array(values, order="C").reshape(*sides.shape, -1) for values in scores)
         case = Cases(np.full(n_people, draw), number + np.arange(n_people))
         found.append(chances(Scores(sides, mean, sd, case, _ACCURACY)).astype(np.float32))
-    ends = np.quantile(found, levels, axis=0).astype(float)
+    ordered = np.moveaxis(np.array(found), 0, -1).copy()
+    ordered.sort()  # many times quicker than the partition in `np.quantile`
+    ends = np.array([sorted_quantile(ordered, level) for level in levels], float)
     if n_people == 1:
         return ends
-    return expit(_log_odds(ends) + _log_odds(estimate) - _log_odds(np.mean(found, 0, float)))
+    return expit(_log_odds(ends) + _log_odds(estimate) - _log_odds(ordered.mean(-1, float)))
 
 
 def _deviating_people(scorer: Scorer, averaged: list[int], n_people: int) -> Iterator[_Case]:
@@ -96,7 +98,7 @@ def _deviating_people(scorer: Scorer, averaged: list[int], n_people: int) -> Ite
     for numbers in np.arange(N_CASES).reshape(-1, _CASES_AT_ONCE):
         draws = numbers * predictive.n_draws // N_CASES
         means, sds = scorer(Cases(draws, numbers))
-        for draw, number, mean, sd in zip(draws, numbers, means.T, sds.T, strict=True):
+        for draw, number, mean, sd in zip(draws, numbers, means.T.copy(), sds.T, strict=True):
             personal = sum(tau[draw] * z for tau, z in deviations)
             yield draw, number, mean[:, None] + personal, sd[:, None].repeat(n_people, axis=1)
 
