@@ -14,11 +14,15 @@ from scipy.special import softmax
 import bayesrank as br
 from bayesrank.comparison.effects import EffectComparison
 from bayesrank.errors import ModelError
-from bayesrank.inference.laplace.method import problem
+from bayesrank.inference.laplace.method import Laplace, problem
+from bayesrank.inference.method import Settings
+from bayesrank.inference.widening import widened
+from bayesrank.models.bradley_terry.fading import widening
 from bayesrank.models.bradley_terry.fading.likelihood import FadingLikelihood
 from bayesrank.numerics.contests import Contests
+from bayesrank.terms.scores import lay_out
 from models.fading.plain import plain_model
-from models.fading.study import EFFECT, races
+from models.fading.study import DESIGNS, EFFECT, races
 from tests.models.bradley_terry.test_pymc_model import PYTHON, league, value_and_gradient
 from tests.oracles import central_difference
 
@@ -155,6 +159,39 @@ def test_the_plain_model_stays_where_nothing_fades_and_for_point_estimates(fit):
     assert "scale" not in plain.effects()
     assert plain.fading()["estimate"].tolist() == [1]
     assert br.BradleyTerry("x").fit(fit.data, "mle").model.fading is False
+
+
+@pytest.mark.parametrize(("factors", "fades"), [(TRUE, True), ((1, 1), False)])
+def test_it_is_tested_for_beside_personal_deviations(factors, fades):
+    data, _ = races(1, factors, **DESIGNS["jury"])
+    model = widened(br.BradleyTerry("x"), data, Laplace(), Settings()).model
+    assert (model.personal, model.fading) == (True, fades)
+
+
+def test_the_bootstrap_takes_off_the_bias_that_personal_deviations_give_the_score_test():
+    data, _ = races(1, (1, 1), **DESIGNS["best-worst"])
+    model = br.BradleyTerry("x", personal=True, fading=False)
+    design = model.design(data)
+    seen = widening.score_test(data, design, *lay_out(data, design))
+    replays = itertools.islice(widening._replayed_log_factors(model, data, design), 8)
+    assert np.mean(list(replays), axis=0)[1] < -0.05
+    assert not widening.bootstrap_test(seen, model, data, design).matters(0.05)
+
+
+def test_each_steps_information_equals_that_by_enumeration():
+    data, _ = races(1, TRUE, players=12, contests=30, size=8)
+    model = br.BradleyTerry("x", fading=True)
+    objective, _ = problem(model, data, model.design(data))
+    point, n = np.zeros(len(objective.unit)), objective.ratios.start
+    point[objective.ratios] = np.log([0.6, 0.5])
+    products = objective._step_products(point, np.eye(n))
+    rows, lineups = objective.plain.predictor.matrix().toarray(), objective.plain.contests.row
+    exact = np.zeros((3, n, n))
+    for lineup in lineups.reshape(30, 8):
+        for place in range(7):  # at equal scores, a pick's information is its rivals' covariance
+            step = (place > 0) + (place > 3)
+            exact[step] += (1, *TRUE)[step] ** 2 * np.cov(rows[lineup[place:]].T, bias=True)
+    np.testing.assert_allclose(products, exact[:, *np.triu_indices(n, 1)], atol=0.02)
 
 
 def test_pairs_have_nothing_to_fade():

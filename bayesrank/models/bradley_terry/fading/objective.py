@@ -19,6 +19,8 @@ from bayesrank.numerics.predictor import Predictor
 from bayesrank.numerics.variances import Uncertainty
 
 _UNIT = 0.2  # of a log ratio: the scores are far from linear in it over a longer step
+_MOST_PROBES = 16
+_NUDGE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,31 +59,32 @@ class FadingObjective(LogLikelihood):
         return [*sds[:at], *[priors.fading] * (self.steps.count - 1), *sds[at:]]
 
     def evaluate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-        contests, (scores, factors) = self.steps.contests, self._scores(point)
-        seen, log_draw = scaled(scores, factors), point[-1] if self.plain.has_draws else 0.0
-        logp, slope, draw_slope = plackett_luce(seen, log_draw, *contests.arrays)
-        per_row = row_gradient(contests.weight, slope, seen, contests.row, contests.starts)
-        per_row = per_row.reshape(len(scores), -1)
+        scores, factors = self._scores(point)
+        logp, per_row, of_draws = self._slopes(point, scaled(scores, factors))
         by_step = scores @ per_row * factors
         parts = [self.plain.predictor.gradient(per_row @ factors), by_step[:0:-1].cumsum()[::-1]]
         if self.plain.has_draws:
-            parts.append(np.array([contests.weight @ draw_slope]))
-        return float(contests.weight @ logp), np.concatenate(parts)
+            parts.append(np.array([of_draws]))
+        return logp, np.concatenate(parts)
 
     def information(self, point: np.ndarray) -> Information:
         linear, origin = self._linearised(point)
         return replace(linear.information(origin), coarse_grid=self._coarse_grid)
 
     def averaged(self, point: np.ndarray, deviations: np.ndarray) -> tuple[np.ndarray, Information]:
-        """The scores' uncertainty pulls each log factor down by tr(HΣ), and informs it as much."""
+        """The coefficients' uncertainty Σ adds tr(H_a Σ H_b Σ) to the log factors' information.
+
+        H_a is the information that step a gives on the coefficients.
+        """
         linear, origin, deviations = self.linear_in(point, deviations)
-        linear_gradient, information = linear.averaged(origin, deviations)
-        gradient = self.mean_gradient(point, deviations)
-        from_step_on = (linear_gradient - gradient)[self.ratios]
-        traces = np.maximum(-np.diff(from_step_on, append=0.0), 0.0)
-        root = np.zeros((len(traces), len(point)))
-        root[:, self.ratios] = np.tri(len(traces)) * np.sqrt(traces)[:, None]
-        return gradient, replace(_plus_square(information, root), coarse_grid=self._coarse_grid)
+        information = linear.averaged(origin, deviations)[1]
+        # For independent deviations d and e, the trace is the mean of (d' H_a e)(d' H_b e).
+        products = self._step_products(point, deviations[: self.ratios.start, :_MOST_PROBES])
+        from_step_on = products[:0:-1].cumsum(axis=0)[::-1]
+        root = np.zeros((len(from_step_on), len(point)))
+        root[:, self.ratios] = np.linalg.qr(from_step_on.T, "r") / np.sqrt(products.shape[1])
+        information = replace(_plus_square(information, root), coarse_grid=self._coarse_grid)
+        return self.mean_gradient(point, deviations), information
 
     def linear_in(
         self, point: np.ndarray, deviations: np.ndarray
@@ -97,6 +100,25 @@ class FadingObjective(LogLikelihood):
     def uncertainty(self, point: np.ndarray, precision: np.ndarray | None = None) -> Uncertainty:
         linear, origin = self._linearised(point)
         return linear.uncertainty(origin, precision)
+
+    def _step_products(self, point: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+        """Steps by pairs of deviations: d' H e, by a finite difference of the step's gradient."""
+        (scores, factors), predictor = self._scores(point), self.plain.predictor
+        slopes, images = self._slopes(point, scaled(scores, factors))[1], []
+        for deviation in deviations.T.copy():
+            nudged = scaled(scores + _NUDGE * predictor.scores(deviation), factors)
+            change = (slopes - self._slopes(point, nudged)[1]) * factors / _NUDGE
+            images.append([predictor.gradient(step) @ deviations for step in change.T.copy()])
+        first, second = np.triu_indices(len(images), 1)
+        return np.array(images)[first, :, second].T
+
+    def _slopes(self, point: np.ndarray, seen: np.ndarray) -> tuple[float, np.ndarray, float]:
+        """The log-likelihood, and its slopes in `seen` (rows by steps) and the log draw weight."""
+        contests, log_draw = self.steps.contests, point[-1] if self.plain.has_draws else 0.0
+        logp, slope, draw_slope = plackett_luce(seen, log_draw, *contests.arrays)
+        per_row = row_gradient(contests.weight, slope, seen, contests.row, contests.starts)
+        of_draws = contests.weight @ draw_slope if self.plain.has_draws else 0.0
+        return float(contests.weight @ logp), per_row.reshape(-1, self.steps.count), of_draws
 
     def _scores(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows' scores, and the steps' factors."""
