@@ -287,8 +287,9 @@ class StrengthSpecification(Specification):
             np.datetime64(int(end(dated[1])), "us").astype("M8[D]") for end in (np.min, np.max)
         )
         return (
-            f"Strengths are averages over the period from {first} to {last}. To let them change "
-            "over it, pass " + Option(drift=dated[0]) + ".",
+            f"Strengths are averages over the period from {first} to {last}, for all who played in "
+            "it. Who is best now is another question, which leaves out those who have stopped; for "
+            "that, and for forecasts, pass " + Option(drift=dated[0]) + ".",
         )
 
     def needs_posterior_for(self) -> str:

@@ -1,6 +1,7 @@
 """Simulated walks: do the intervals of past and present strengths cover the truth?
 
 And where strengths do not move, what does allowing for drift cost a forecast of the next month?
+Where they do, what does a fit without drift get right?
 """
 
 import warnings
@@ -19,7 +20,7 @@ DESIGNS = {
     "tour": {"players": 1000, "months": 36, "games": 2},
     "doubles": {"players": 1000, "months": 36, "games": 2, "team_size": 2},
 }
-RIVALS = 20
+RIVALS, EFFECT = 20, 0.5
 
 
 def fitted(model, data, method, seed):
@@ -55,6 +56,21 @@ def cost(seed, design, method):
     return {"loss": losses[0] - losses[1]}
 
 
+def static(seed, design, method, drift_sd):
+    """A fit without drift, against the average strengths of the period and the last ones."""
+    data, truth = br.simulate.drifting(
+        **DESIGNS[design], drift_sd=drift_sd, effects={"x": EFFECT}, seed=seed
+    )
+    fit = fitted(br.BradleyTerry("x"), data, method, seed)
+    table = fit.strengths()
+    true = truth.strengths.sub(truth.strengths.mean(axis=1), axis=0)[table.index]
+    return {
+        "average": true.mean().between(table["lower"], table["upper"]).mean(),
+        "present": true.iloc[-1].between(table["lower"], table["upper"]).mean(),
+        "bias": fit.effects().loc["x", "estimate"] - EFFECT,
+    }
+
+
 def summarise(results, columns):
     cells = results.astype(dict.fromkeys(columns, float)).groupby(["design", "method"], sort=False)
     table = cells[columns].agg(["mean", "sem"])
@@ -72,3 +88,8 @@ if __name__ == "__main__":
         print(summarise(pd.concat(covered), ["past", "present", "sd", "sd_covered"]))
         lost = [run("drift/still", cost, small, 100), run("drift/still-large", cost, large, 10)]
         print(summarise(pd.concat(lost), ["loss"]))
+        for drift_sd in 0.5, 1.0:
+            cells = grid(design=["league", "races"], method=["laplace"], drift_sd=[drift_sd])
+            found = run("drift/static", static, cells, 100)
+            print(f"Without drift, at τ = {drift_sd}")
+            print(summarise(found, ["average", "present", "bias"]))
