@@ -214,7 +214,7 @@ def _print_overview(
         if of in (None, "item", result.data.columns.item) and "at" not in view:
             for sentence in what_strength_holds(result.design, listing):
                 output.paragraph(sentence)
-        overview.reliability(result)
+            overview.reliability(result)
     for group in () if of or view else result.design.listed_groups:
         levels, flag = result.strengths(group.name, prob), f"--of {shlex.quote(group.name)} "
         overview.leaderboard(levels, top, prob, "Group effects", flag)

@@ -71,7 +71,8 @@ def strengths(
     messages.note(fit.title)
     if format == "table":
         overview.leaderboard(table.iloc[:top], top or len(table), prob, "Strengths")
-        overview.reliability(fit)
+        if of in ("item", fit.data.columns.item) and "at" not in leaderboard.options():
+            overview.reliability(fit)  # it is that of the items' overall leaderboard
     else:
         output.whole_table(table.iloc[:top], format)
     for problem in fit.diagnose().problems:

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
@@ -80,7 +81,8 @@ def _rounded(value: float, decimals: int) -> str:
 
 def _print_table(frame: "pd.DataFrame", width: int | None) -> None:
     flat = _flat(frame)
-    decimals = [_decimals(sd) for sd in flat["sd"]] if "sd" in flat else [_DECIMALS] * len(flat)
+    least = _least_decimals(flat.get("estimate", ()))
+    decimals = [_decimals(sd, least) for sd in flat.get("sd", [0.0] * len(flat))]
     columns = [
         TextColumn.of(text.label(name), _cells(str(name), column, decimals), not _is_number(column))
         for name, column in flat.items()
@@ -114,9 +116,15 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _decimals(sd: float) -> int:
+def _least_decimals(estimates: Iterable[Any]) -> int:
+    """Four digits of the largest, so that Elo points are whole."""
+    sizes = (abs(each) for each in estimates if isinstance(each, float) and math.isfinite(each))
+    return max(_DECIMALS - math.floor(math.log10(max((1.0, *sizes)))), 0)
+
+
+def _decimals(sd: float, least: int) -> int:
     """Enough to show two digits of the SD: an effect per gram is not zero."""
-    return max(_DECIMALS, 1 - math.floor(math.log10(sd))) if 0 < sd < math.inf else _DECIMALS
+    return max(least, 1 - math.floor(math.log10(sd))) if 0 < sd < math.inf else least
 
 
 def _cells(name: str, column: "pd.Series", decimals: list[int]) -> list[str]:

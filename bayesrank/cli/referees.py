@@ -210,7 +210,8 @@ def _print_overview(result: Any, view: View, ranking: dict[str, Any]) -> None:
     if shown["tastes"] and "at" not in ranking:
         title += f" of camp {view.taste or 1}"
     overview.leaderboard(strengths, view.top, view.prob, title)
-    overview.reliability(result)
+    if "at" not in ranking:
+        overview.reliability(result)
 
 
 def _print_suspects(verdicts: "pd.DataFrame") -> None:

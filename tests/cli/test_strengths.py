@@ -1,4 +1,5 @@
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -26,8 +27,17 @@ def test_a_slip_is_refused_before_the_fit(cli, league, slip):
 
 def test_a_jury_gets_its_reliability_and_its_next_comparisons(cli, jury):
     assert "The reliability is" in cli("fit --method laplace --save fit.nc", jury[0]).out
+    elo = cli("strengths fit.nc --scale elo").out
+    assert re.search(r"^ +1 +\S+ +\d{4} +\d{3,4} +\d{4} ", elo, re.MULTILINE)  # whole points
     asked = pd.read_csv(
         io.StringIO(cli("next fit.nc --count 5 --size 3 --seed 1 --format csv").out)
     )
     expected = br.load("fit.nc").next_contests(5, size=3, seed=1)
     assert asked.astype(str).equals(expected.astype(str))
+
+
+def test_the_overall_reliability_is_not_given_for_one_context(cli, jury):
+    assert "reliability" in cli("fit --method laplace --personal --save fit.nc", jury[0]).out
+    own = cli("strengths fit.nc --at referee=r01").out
+    assert "Strengths" in own
+    assert "reliability" not in own
