@@ -45,7 +45,13 @@ def strong_components(data: "Rankings") -> np.ndarray:
 
 @kept_with_data
 def _strong_components(data: "Rankings") -> np.ndarray:
-    item, leads = data.item, _leads(data)
+    item, size = data.item, data.n_items
+    if stride := data.n_contests // (_AMPLE_LINKS * size):
+        firsts = data.starts[:-1:stride]
+        firsts = firsts[data.place[firsts + 1] > 0]
+        if not (found := _components(item[firsts], item[firsts + 1], size, size, "strong")).any():
+            return found
+    leads = _leads(data)
     opens = leads | is_new(data.place)
     if opens.all():
         follows = ~leads[1:]

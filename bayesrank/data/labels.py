@@ -116,19 +116,22 @@ def pooled(*columns: Labels) -> tuple[list[np.ndarray], pd.Index]:
     return [new.take(c.codes) for new, c in zip(recodings, columns, strict=True)], together.names
 
 
-def _bare(name: str) -> str:
-    """Without case, spacing, or a last full stop."""
-    name = "".join(name.lower().split())
-    if not name.isascii():
-        name = unicodedata.normalize("NFKC", name.replace("\u200b", ""))
-    return name.removesuffix(".")
+def _bare(names: pd.Index) -> list[str]:
+    """Without case, spacing, or a last full stop. As one text, they are changed much sooner."""
+    each = list(map(str, names.to_numpy(object)))
+    if (text := "\0".join([*each, ""])).count("\0") > len(each):
+        text = "".join(name.replace("\0", "\ufffd") + "\0" for name in each)
+    text = "".join(text.lower().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.replace("\u200b", ""))
+    return text.replace(".\0", "\0").split("\0")[:-1]
 
 
 def warn_of_lookalikes(names: pd.Index, kind: str) -> tuple[str, ...]:
     """Warn where labels differ only in case or spacing, and give the sentence for the record."""
     if names.dtype not in ("str", "string", object):
         return ()
-    spelt = [_bare(str(name)) for name in names.tolist()]
+    spelt = _bare(names)
     if len(set(spelt)) == len(spelt):
         return ()
     keys = pd.Series(spelt)

@@ -50,6 +50,8 @@ def point_problems(data: Rankings, method: str, converged: bool) -> tuple[str, .
     """Say so if the search did not end at a maximum, or the items have too few games."""
     unfinished = f"The search by {method} did not converge; use " + Option(method="nuts") + "."
     problems = [] if converged else [unfinished]
+    if data.weight.sum() >= _LEAST_PLACES_PER_ITEM * data.n_items:  # each contest has a place
+        return tuple(problems)
     decided = data.place[data.starts[1:] - 1]
     places = data.weight @ np.maximum(decided, 1) / data.n_items
     if method in _BIAS and places < _LEAST_PLACES_PER_ITEM:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from bayesrank.backend.allocator import keep_scratch_memory
 from bayesrank.backend.threads import pytensor_in_use, warnings_left_as_found
 from bayesrank.data.combining import appended
 from bayesrank.data.missing import columns_of, complete_contests
@@ -212,6 +213,7 @@ class Specification:
     def fitted(self, data: Rankings, method: str | None, settings: Settings) -> Fit:
         """`fit`, with its options gathered."""
         started = time.perf_counter()
+        keep_scratch_memory()
         automatic = [each.option for each in self.widenings if getattr(self, each.option) == "auto"]
         if method is None and not settings.asks_for_nuts:
             automatic.append("method")

@@ -343,7 +343,8 @@ class Fit(Predicting):
     def _with_roles(self, effects: pd.DataFrame) -> pd.DataFrame:
         """Label a table of the formula's terms, and then of the groups' SDs."""
         roles = [*self.design.roles.names, *(term.role for term in self.design.groups)]
-        effects = effects.assign(role=pd.array(roles, dtype=str)).rename_axis("term")
+        effects = effects.assign(role=pd.array(roles, dtype=str))
+        effects.index = effects.index.rename("term")
         return effects.assign(scale="winning") if self.likelihood.n_steps > 1 else effects
 
     def _lacks(self, what: str, remedy: str) -> NoReturn:

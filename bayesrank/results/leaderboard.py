@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from bayesrank.data.formula.columns import label
+from bayesrank.data.formula.variation import entry_weights
 from bayesrank.errors import ModelError, Option, check_choice, check_count, listing, warn
 from bayesrank.numerics.variances import Baseline
 from bayesrank.results.contrasts import Contrasts
@@ -61,7 +62,7 @@ class Standings:
     ) -> Self:
         data, design = fit.data, fit.design
         groups = {group.name: group for group in design.listed_groups}
-        weight = data.weight[data.contest]
+        weight = entry_weights(data)
         if of in groups:
             if at:
                 raise ModelError(Option.named("at") + " applies to the items, not to a group.")
@@ -137,7 +138,8 @@ def leaderboard(
     if rows.league.any():
         warn(notes_on_leagues(fit.data, rows.league)[0])
         others["league"] = rows.league + 1
-    table = table[shown].assign(**ranked, **{name: each[shown] for name, each in others.items()})
+    table = table if shown.all() else table[shown]
+    table = table.assign(**ranked, **{name: each[shown] for name, each in others.items()})
     table = on_scale(table, fit, scale, reference is None and rows.are_items)
     if rows.active is None:
         return best_first(table)

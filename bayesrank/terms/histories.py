@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.special import chdtr, chdtri
 
 from bayesrank.data.formula.encoder import Matrix
+from bayesrank.data.kept import kept_with_data
 from bayesrank.data.labels import is_new
 from bayesrank.data.rankings import Rankings
 
@@ -43,14 +44,14 @@ class Histories:
 
         Without rivals, each entry stands alone in its contest.
         """
-        counts = np.bincount(data.item, minlength=data.n_items)
+        counts, drawn = _items_at_random(data)
         is_chosen, theirs = counts > 0, np.arange(min(data.n_entries, size))
         per_entry = data.n_entries / data.n_contests if with_rivals else 1.0
         if data.n_entries > size:
-            drawn = np.random.default_rng(0).permutation(np.flatnonzero(counts))
-            enough = int(np.searchsorted(np.cumsum(counts[drawn]), size / per_entry))
-            is_chosen[drawn[max(enough, _LEAST_ITEMS) :]] = False
-            theirs = np.flatnonzero(is_chosen[data.item])
+            enough = int(np.searchsorted(np.cumsum(counts[drawn[:size]]), size / per_entry))
+            is_chosen = np.zeros(data.n_items, bool)
+            is_chosen[drawn[: max(enough, _LEAST_ITEMS)]] = True
+            theirs = np.flatnonzero(is_chosen.take(data.item))
         contests = np.searchsorted(data.starts, theirs, side="right") - 1
         if len(theirs) > (most := 4 * size):
             early = np.sort(np.argpartition(order[contests], most)[:most])
@@ -61,9 +62,11 @@ class Histories:
             sizes = data.starts[contests + 1] - data.starts[contests]
             starts = np.append(0, np.cumsum(sizes))
             entries = np.arange(starts[-1]) + np.repeat(data.starts[contests] - starts[:-1], sizes)
-        here = np.bincount(data.item[entries], minlength=data.n_items)
-        item = (np.cumsum(here > 0) - 1)[data.item[entries]]
-        return cls(data, contests, entries, starts, item, (is_chosen | (here == counts))[here > 0])
+        here = np.bincount(item := data.item.take(entries), minlength=data.n_items)
+        present, number = np.flatnonzero(here > 0), np.empty(data.n_items, np.int64)
+        number[present] = np.arange(len(present))
+        is_whole = is_chosen[present] | (here[present] == counts[present])
+        return cls(data, contests, entries, starts, number.take(item), is_whole)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -73,7 +76,11 @@ class Histories:
     def weight(self) -> np.ndarray:
         """Per entry. Weights that are not whole count no contests, so they add no evidence."""
         weight = self.data.weight[self.contests]
-        return np.ones(len(self.item)) if (weight % 1).any() else np.repeat(weight, self.sizes)
+        return (
+            np.ones(len(self.item))
+            if (weight != np.floor(weight)).any()
+            else np.repeat(weight, self.sizes)
+        )
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -170,9 +177,12 @@ class Histories:
         If no result changes x, luck is unrelated to both. Reversing time changes only the sign.
         """
         whole = np.flatnonzero(self.is_whole[self.item])
-        turn = np.repeat(np.unique(order[self.contests], return_inverse=True)[1], self.sizes)
+        times = order[self.contests]
+        is_in_order = (times[1:] >= times[:-1]).all()
+        turn = np.cumsum(is_new(times)) - 1 if is_in_order else np.unique(times, False, True)[1]
+        turn = np.repeat(turn, self.sizes)
         keys = self.item[whole] * len(self.contests) + turn[whole]
-        ordered = np.argsort(keys, kind="stable")
+        ordered = np.argsort(keys)
         entries, firsts = whole[ordered], np.flatnonzero(is_new(keys[ordered]))
         item, weight = self.item[entries[firsts]], self.weight[entries]
         summing = sparse.csr_array(
@@ -245,6 +255,13 @@ class Histories:
         products = self.within_items(column) * self.within_items(self.results[:, 0])
         total = self.weight @ products * np.sign(self.association(column)[0])
         return bool(total < _REVERSAL_Z * np.sqrt(self.squares(products)))
+
+
+@kept_with_data
+def _items_at_random(data: Rankings) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's number of entries; and those that have any, in a random order."""
+    counts = np.bincount(data.item, minlength=data.n_items)
+    return counts, np.random.default_rng(0).permutation(np.flatnonzero(counts > 0))
 
 
 def is_small_share(part: float, of_part: float, whole: float, of_whole: float) -> bool:

@@ -19,6 +19,7 @@ from bayesrank.terms.behaviour import Behaviour, FactorKind
 from bayesrank.terms.item_means import item_means, shrunk_item_means
 
 _TRAITS = (FactorKind.STEADY, FactorKind.EARNED)
+_AMPLE = 32  # entries per item, among which all items are often seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class Roles:
         latest = sparse.csr_array((data.n_items, len(is_trait)))
         last_entry = np.zeros(data.n_items, np.int64)
         if has_strengths:
-            np.put(last_entry, data.item, np.arange(data.n_entries))
+            last_entry = _last_listed(data)
         changes = matrix if len(adjusted) == len(is_trait) else matrix[:, adjusted]
         if has_strengths and any(any(term.own) for term in terms):
             last_entry = behaviour.last_entries()
@@ -151,6 +152,16 @@ def _by_known_name(encoder: Encoder, given: Mapping[str, str]) -> dict[str, str]
         if found.setdefault(name, role) != role:
             raise ModelError(Option.named("roles") + f" gives {name!r} both roles; give it one.")
     return found
+
+
+def _last_listed(data: Rankings) -> np.ndarray:
+    """Per item, its last entry; zero for an item with none."""
+    last = np.full(data.n_items, -1)
+    for first in max(data.n_entries - _AMPLE * data.n_items, 0), 0:
+        last[data.item[first:]] = np.arange(first, data.n_entries)
+        if first == 0 or last.min() >= 0:
+            break
+    return np.maximum(last, 0)
 
 
 def _own_parts(data: Rankings, encoder: Encoder, terms: list[_Term]) -> sparse.csr_array:

@@ -1,5 +1,7 @@
 """The conditional fit beside R's `clogit`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -34,7 +36,7 @@ def beside_clogit(work, data, formula, target=15):
         columns={data.columns.contest: "contest", data.columns.item: "item"}
     )
     whole, table = timed(lambda: model.fit(br.Rankings.from_long(frame), "mle").effects(), 5)
-    fitting, _ = timed(lambda: model.fit(data, "mle").effects(), 5)
+    fitting, _ = timed(lambda: model.fit(replace(data), "mle").effects(), 5)  # nothing is kept
     fit = model.fit(data, "mle")
     columns, terms = numbered(fit.design.matrix)
     coded = pd.DataFrame(

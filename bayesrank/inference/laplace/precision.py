@@ -109,10 +109,11 @@ class Precision:
         Results leave z to the prior, so it is an eigenvector far below the rest.
         """
         items, size = self.prior.layout.strengths, len(self.information)
-        level = np.zeros(len(self))
+        level = np.zeros((len(self), WIDTH))
         level[items] = 1.0
-        of_results = max(level[:size] @ self.information.times(level[:size]), 0.0)
-        weights = level[items] / (of_results + np.square(self.root @ level).sum())
+        of_results = self.information.blocks.times(level[:size])[items, 0].sum()
+        of_prior = np.square(self.root @ level[:, 0]).sum()
+        weights = level[items, 0] / (max(of_results, 0.0) + of_prior)
 
         def solve(right: np.ndarray) -> np.ndarray:
             solution = solver(right)

@@ -16,16 +16,22 @@ from bayesrank.numerics.elementary import exp
 def shares(scores: np.ndarray, row: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Each side's part of the worth at and behind its position."""
     share = np.empty(len(row))
-    for contest in range(len(starts) - 1):
-        side = np.uint64(starts[contest + 1] - 1)
-        best, total, share[side] = scores[np.uint32(row[side])], 1.0, 1.0
+    for contest in range(len(starts) - 1):  # each score, less the best behind it
+        side, best = np.uint64(starts[contest + 1]), -np.inf
         while side > np.uint64(starts[contest]):
             side -= np.uint64(1)
             score = scores[np.uint32(row[side])]
-            ratio = exp(-abs(score - best))
-            worth = 1.0 if score > best else ratio
-            total = worth + total * (ratio if score > best else 1.0)
-            best, share[side] = max(best, score), worth / total
+            share[side], best = score - best, max(best, score)
+    for at in range(len(row)):  # the lesser worth over the greater, in a loop that vectorises
+        share[at] = np.copysign(exp(-abs(share[at])), share[at])
+    for contest in range(len(starts) - 1):
+        side, total = np.uint64(starts[contest + 1]), 0.0
+        while side > np.uint64(starts[contest]):
+            side -= np.uint64(1)
+            ratio = share[side]
+            worth = 1.0 if ratio > 0 else -ratio
+            total = worth + total * (ratio if ratio > 0 else 1.0)
+            share[side] = worth / total
     return share
 
 
