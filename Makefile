@@ -33,7 +33,7 @@ lint: install
 
 # The notebooks, and the examples in the manual and the docstrings.
 examples: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m examples
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m examples --numprocesses 2 tests/examples
 
 wheel: install
 	.ci/wheel $(UV)

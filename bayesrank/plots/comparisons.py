@@ -63,7 +63,7 @@ def predictive(comparison: Comparison) -> Figure:
     --------
     >>> import bayesrank as br
     >>> data, truth = br.simulate.racing(players=12, games=40, seed=1)
-    >>> fits = {f or "plain": br.BradleyTerry(f).fit(data, seed=1) for f in ("x1", "")}
+    >>> fits = {f or "plain": br.BradleyTerry(f).fit(data, "laplace") for f in ("x1", "")}
     >>> figure = br.plots.predictive(br.compare(fits))
     """
     table = _checked(comparison).predictive.dropna(subset="elpd")

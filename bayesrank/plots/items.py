@@ -138,7 +138,7 @@ def noise(fit: Fit | pd.DataFrame, prob: float = 0.95) -> Figure:
     --------
     >>> import bayesrank as br
     >>> data, truth = br.simulate.racing(players=12, games=30, noise="normal", seed=1)
-    >>> figure = br.plots.noise(br.Thurstone("x1").fit(data, seed=1))
+    >>> figure = br.plots.noise(br.Thurstone().fit(data, seed=1))
     """
     table = fit if isinstance(fit, pd.DataFrame) else fit.strengths(prob=prob)
     columns = [*forest.INTERVAL, "noise", "noise_lower", "noise_upper"]

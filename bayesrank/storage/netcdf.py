@@ -1,4 +1,4 @@
-"""A fit as one netCDF file. The format is described in docs/saving.md."""
+"""A fit as one netCDF file. The format is described in docs/reference/saving.md."""
 
 import importlib
 import json

@@ -1,7 +1,7 @@
 """What a saved fit holds: each kind of record, and the type and shape of each of its fields.
 
 Files hold these names of kinds and fields, so a released one never changes meaning. The classes
-are free to change: docs/saving.md says what to edit here when they do.
+are free to change: docs/reference/saving.md says what to edit here when they do.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Each recipe in the manual works, and each public file gives a leaderboard in one command."""
+"""Each recipe in the guides works, and each public file gives a leaderboard in one command."""
 
 import gzip
 import json
@@ -8,8 +8,12 @@ from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
-RECIPES = re.findall(r"\| `bayesrank (fit [^`]+)` \|", PAGE)
+GUIDES = sorted((Path(__file__).parents[2] / "docs").glob("*.md"))
+RECIPES = [
+    recipe
+    for guide in GUIDES
+    for recipe in re.findall(r"\| `bayesrank (fit [^`]+)` \|", guide.read_text(encoding="utf-8"))
+]
 BATTLES = [("x", "y", "model_a", 9, 5), ("x", "y", "model_b", 8, 4), ("y", "x", "tie", 7, 2)] + [
     ("x", "y", winner, 3, 6) for winner in ("model_a", "model_b")
 ]
@@ -24,7 +28,7 @@ MADE_UP = {
     ),
 }
 PUBLIC = {
-    "races.csv": "f1_2014_2025.csv",
+    "f1.csv": "f1_2014_2025.csv",
     "season.csv": "as-saved/f1_2021_sheet.csv",
     "football.csv": "as-saved/international_results_2022_2025.csv",
     "tennis.csv": "as-saved/atp_matches_2024.csv",
@@ -33,8 +37,7 @@ PUBLIC = {
     "judgements.csv": "judging/Clark2018_Study2.csv",
     "votes.csv": "as-saved/llmfao_crowd.csv",
     "survey.csv": "as-saved/StarWars.csv",
-    "maxdiff.csv": "maxdiff_issues.csv",
-    "tricot.csv": "cassava_tricot.csv",
+    "best_worst.csv": "maxdiff_issues.csv",
     "election.soi": "as-saved/00002-00000001.soi",
 }
 NO_RESULTS = {"README.md", "atp_players.parquet"}

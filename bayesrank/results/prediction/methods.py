@@ -84,7 +84,7 @@ class Predicting:
         --------
         >>> import bayesrank as br
         >>> data = br.Rankings.from_orderings([["a", "b", "c"], ["a", "c", "b"]])
-        >>> br.BradleyTerry().fit(data, seed=1).head_to_head().index[0]
+        >>> br.BradleyTerry().fit(data, "laplace").head_to_head().index[0]
         'a'
         """
         predictive = self.predictive_draws()
@@ -114,7 +114,7 @@ class Predicting:
         --------
         >>> import bayesrank as br
         >>> data = br.Rankings.from_orderings([["a", "b", "c"], ["a", "c", "b"]])
-        >>> br.BradleyTerry().fit(data, seed=1).rank_probabilities(top=2).shape
+        >>> br.BradleyTerry().fit(data, "laplace").rank_probabilities(top=2).shape
         (3, 2)
         """
         if frame is not None:
@@ -131,7 +131,7 @@ class Predicting:
         --------
         >>> import bayesrank as br
         >>> data = br.Rankings.from_orderings([["a", "b", "c"], ["a", "c", "b"]])
-        >>> br.BradleyTerry().fit(data, seed=1).simulate(seed=1)
+        >>> br.BradleyTerry().fit(data, "laplace").simulate(seed=1)
         <Rankings: 2 contests, 3 items, 6 entries>
         """
         rng, predictive = replays.generator(seed), self.predictive_draws()
