@@ -22,14 +22,14 @@ class TextColumn:
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str], is_text: bool) -> "TextColumn":
-        return cls((name,), cells, is_text, max(map(cell_len, [name, *cells])))
+        return cls((name,), cells, is_text, _widest([name, *cells]))
 
     def stacked(self) -> "TextColumn":
         """The column with its heading on two lines, if that is narrower."""
         name = self.heading[0]
         split = max(name.rfind("_"), name.rfind(" ")) + 1
         heading = name[:split], name[split:]
-        width = max(map(cell_len, [*heading, *self.cells]))
+        width = _widest([*heading, *self.cells])
         return replace(self, heading=heading, width=width) if width < self.width else self
 
     def lines(self, cell: str) -> list[str]:
@@ -61,6 +61,10 @@ def lay_out(columns: Sequence[TextColumn], keys: int, width: int | None) -> Iter
         yield from _lines(_narrowed(block, width))
 
 
+def _widest(cells: Sequence[str]) -> int:
+    return max(map(len if all(map(str.isascii, cells)) else cell_len, cells))
+
+
 def _width(columns: Sequence[TextColumn]) -> int:
     return sum(column.width for column in columns) + len(_GAP) * (len(columns) - 1)
 
@@ -89,7 +93,12 @@ def _lines(columns: Sequence[TextColumn]) -> Iterator[str]:
     headings = (("",) * (height - len(column.heading)) + column.heading for column in columns)
     rule = ["─" * column.width for column in columns]
     body = zip(*(column.cells for column in columns), strict=True)
-    for row in (*zip(*headings, strict=True), rule, *body):
+    template = _GAP.join(f"%{'-' if c.is_text else ''}{c.width}s" for c in columns)
+    width = _width(columns)
+    for row in (*zip(*headings, strict=True), tuple(rule), *body):
+        if (line := template % row).isascii() and len(line) == width:  # nothing is wide, or folded
+            yield line.rstrip()
+            continue
         cells = (column.lines(cell) for column, cell in zip(columns, row, strict=True))
         for parts in zip_longest(*cells):
             filled = (part or " " * c.width for part, c in zip(parts, columns, strict=True))
