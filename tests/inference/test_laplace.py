@@ -293,3 +293,10 @@ runpy.run_module("bayesrank", run_name="__main__")
     assert "by laplace" in done.stdout
     assert done.stdout.endswith("[]\n")
     assert "--method nuts" in " ".join(done.stderr.split())
+
+
+def test_one_long_contest_does_not_pass_as_telling_the_sd():
+    """Any one order is as likely under every SD, so the true posterior of the SD is its prior."""
+    data = br.Rankings.from_orderings([list(range(1000))])
+    with pytest.warns(ConvergenceWarning, match="leave open how far apart"):
+        br.BradleyTerry().fit(data, "laplace")

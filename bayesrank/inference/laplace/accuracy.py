@@ -9,6 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from bayesrank.data.formula.variation import entry_weights
+from bayesrank.data.rankings import Rankings
 from bayesrank.errors import Option
 from bayesrank.inference.laplace.engine import Approximation
 from bayesrank.inference.laplace.sd_uncertainty import SDUncertainty
@@ -25,18 +27,22 @@ class Accuracy:
     nonlinearity: float
     """The variance that the gradient's nonlinearity adds to a term, as a part of the Gaussian's."""
     sd_effect: float
-    """The change in the log information over one posterior SD of an SD; a Gaussian has none."""
+    """The change in the log information over one posterior SD of an SD; a Gaussian has none.
+
+    It is 1 where the strengths' SD seems better known than the results allow.
+    """
     correction: float
     """How far the nonlinearity has moved an SD, in posterior SDs. About a tenth may remain."""
 
     @classmethod
-    def of(cls, found: Approximation, uncertainty: SDUncertainty) -> Self:
+    def of(cls, found: Approximation, uncertainty: SDUncertainty, data: Rankings) -> Self:
         sizes, spread = found.precision.prior.layout.random_sizes, uncertainty.spread
         freedom = np.array([each.freedom for each in found.sd_posteriors])
+        sensitivity = np.abs(uncertainty.sensitivity)
         return cls(
             found.converged,
             float(np.max(found.excess / np.maximum(sizes - freedom, 1e-9))),
-            float(np.max(spread * np.abs(uncertainty.sensitivity))),
+            1.0 if _is_too_sure(data, spread[0]) else float(np.max(spread * sensitivity)),
             float(np.max(found.excess * spread)),
         )
 
@@ -73,3 +79,16 @@ class Accuracy:
                 "effects and the spread of the strengths by more than their intervals allow for."
             )
         return ""
+
+
+def _is_too_sure(data: Rankings, spread: float) -> bool:
+    """Whether the log SD of the strengths has more precision than 2 for each repeat, and 2 more.
+
+    Among items that play once, all orders are equally likely whatever the SD. So it is learnt from
+    their later entries, each of which tells less than a strength seen exactly.
+    """
+    repeats = (spread**-2 - 2) / 2
+    if repeats <= data.n_entries - data.n_items:
+        return False
+    counts = np.bincount(data.item, np.maximum(entry_weights(data), 1))
+    return bool(repeats > np.maximum(counts - 1, 0).sum())

@@ -50,7 +50,7 @@ class Laplace(Method):
             data=data,
             design=design,
             method=self.name,
-            posterior=_posterior(objective, prior, design, settings, start, remainders),
+            posterior=_posterior(objective, prior, data, design, settings, start, remainders),
             notes=composite_notes(data, model.likelihood),
         )
 
@@ -64,6 +64,7 @@ def problem(model: Any, data: Rankings, design: Design) -> tuple[LogLikelihood, 
 def _posterior(
     objective: LogLikelihood,
     prior: GaussianPrior,
+    data: Rankings,
     design: Design,
     settings: Settings,
     start: Start | None,
@@ -88,7 +89,7 @@ def _posterior(
     for values in centre, response, covariance.root:
         _add_level(values, sizes, prior)
     names = tuple(term.sd_variable for term in design.layout.random)
-    seed, accuracy = int(rng.integers(2**31)), Accuracy.of(found, uncertainty)
+    seed, accuracy = int(rng.integers(2**31)), Accuracy.of(found, uncertainty, data)
     return GaussianPosterior(
         sizes, labels, centre, covariance, names, sds, shifts, response, seed, accuracy
     )
