@@ -30,7 +30,7 @@ from pytensor.graph import (
     rewrite_graph,
 )
 from pytensor.link.numba.cache import compile_numba_function_src
-from pytensor.link.numba.dispatch.basic import numba_funcify_ensure_cache
+from pytensor.link.numba.dispatch.basic import numba_funcify_and_cache_key
 
 from bayesrank.backend.allocator import keep_scratch_memory
 from bayesrank.backend.digest import digest
@@ -194,7 +194,8 @@ def _jit(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> tuple[Any, 
     graph = FunctionGraph(plain, clone_replace(outputs, dict(zip(inputs, plain, strict=True))))
     add_supervisor_to_fgraph(graph, [In(value) for value in graph.inputs])
     get_mode("NUMBA").including("local_check_parameter_to_ninf_switch").optimizer.rewrite(graph)
-    return numba_funcify_ensure_cache(graph)
+    # The caller is cached. PyTensor's own caching wrapper would have LLVM optimise it all again.
+    return numba_funcify_and_cache_key(graph)
 
 
 @kernel

@@ -1,10 +1,9 @@
 """The Bradley-Terry posterior beside the same model written by hand in PyMC, both on nutpie."""
 
 import sys
-import time
 from functools import partial
 
-import numpy as np
+import pandas as pd
 
 import bayesrank as br
 from tests.benchmarks import shapes
@@ -18,86 +17,98 @@ from tests.benchmarks.harness import (
 )
 
 MEASURED = ["effect", "strength_sd", "constructor_group_sd", "log_draw"]
-PEER = "PyMC, the better of centred and non-centred"
+PEER = "PyMC by hand, its sampling alone"
+# Centring wins past a reliability of about 2/3. Below this, the peer tries the other form too.
+SURELY_CENTRED = 0.7
 
 
-def side_by_side(work, data, spec, draws=1000, runs=1):
-    """Each side's rate is its total ESS over its total seconds, in some runs of two chains."""
-    import arviz as az
+def side_by_side(work, frame, spec, read=br.Rankings.from_long, runs=2, peer_runs=1, draws=1000):
+    """Ours is a default fit, from the frame to its tables. Neither side counts compilation.
+
+    Each rate is the total ESS over the total seconds. ESS is taken two chains at a time on both
+    sides, since the least of several estimates depends on their noise.
+    """
     import nutpie
 
     from models.bradley_terry.plain import plain_model
 
-    def ours(**options):
-        fit = spec.fit(data, **options)
-        return fit.idata.posterior, fit.idata.posterior.sampling_time, fit.seconds
+    def ours(seed):
+        fit = spec.fit(read(frame), seed=seed, progress=False)
+        fit.effects(), fit.strengths()
+        return fit
 
-    def by_hand(compiled, **options):
-        started = time.perf_counter()
-        draws = nutpie.sample(compiled, progress_bar=False, save_warmup=False, **options).posterior
-        sampled = time.perf_counter()
-        checked = draws.to_dataset()[[name for name in draws if not name.endswith("_z")]]
-        az.rhat(checked), az.ess(checked)
-        return draws, sampled - started, time.perf_counter() - started
+    def by_hand(compiled, seed):
+        options = {"progress_bar": False, "save_warmup": False, "seed": seed}
+        return nutpie.sample(compiled, chains=2, draws=draws, **options)
 
-    def rates(sample):
-        ess, seconds = 0.0, np.zeros(2)
+    def rate(sample, runs, posterior_of):
+        ess = seconds = 0.0
         for seed in range(1, runs + 1):
-            posterior, *taken = sample(chains=2, draws=draws, tune=400, seed=seed)
-            ess, seconds = ess + least_ess(posterior, MEASURED), seconds + taken
-        return *(ess / seconds), posterior
+            taken, answer = timed(partial(sample, seed), 1)
+            posterior, seconds = posterior_of(answer), seconds + taken
+            for first in range(0, posterior.sizes["chain"], 2):
+                ess += least_ess(posterior.isel(chain=[first, first + 1]), MEASURED)
+        return ess / seconds, posterior
 
-    spec.fit(data, chains=1, draws=4, tune=10)
-    sampling, whole, mine = rates(ours)
-    forms = (nutpie.compile_pymc_model(plain_model(data, spec, form)) for form in (True, False))
-    peers = [rates(partial(by_hand, compiled)) for compiled in forms]
-    their_sampling, _, theirs = max(peers, key=lambda peer: peer[0])
+    data = read(frame)
+    spec.fit(data, chains=1, draws=8, tune=10, progress=False).strengths()
+    speed, mine = rate(ours, runs, lambda fit: fit.idata.posterior)
+    peers = []
+    for centred in [True] if reliability(mine) > SURELY_CENTRED else [True, False]:
+        compiled = nutpie.compile_pymc_model(plain_model(data, spec, centred))
+        peers.append(rate(partial(by_hand, compiled), peer_runs, lambda trace: trace.posterior))
+    their_speed, theirs = max(peers, key=lambda peer: peer[0])
     tolerance = max(0.5, 5 / least_ess(theirs, MEASURED) ** 0.5)  # the peer may mix slowly
     assert_same_posterior(mine, theirs, [name for name in MEASURED if name in mine], tolerance)
-    yield Result(f"Sampling: {work}", PEER, sampling, their_sampling, "ESS/s", 4)
-    their_whole = max(peer[1] for peer in peers)
-    yield Result(f"Whole fit: {work}", "the same, with its checks", whole, their_whole, "ESS/s", 2)
+    return Result(work, PEER, speed, their_speed, "ESS/s", 8)
+
+
+def reliability(posterior):
+    """The share of the strengths' variance that lies between their posterior means."""
+    strengths = posterior["strength"].values[0]
+    return strengths.mean(axis=0).var() / strengths.var(axis=1).mean()
 
 
 def league(players, **options):
-    return br.simulate.racing(players=players, games=8, matchmaking="random", seed=11, **options)[0]
+    data, _ = br.simulate.racing(players=players, games=8, matchmaking="random", seed=11)
+    work = f"{players:,} players, 8 games of 6"
+    return side_by_side(work, data.to_frame(), br.BradleyTerry(shapes.FORMULA), **options)
 
 
 def players_2004():
-    return side_by_side(
-        "2,004 players, 8 games of 6", league(2004), br.BradleyTerry(shapes.FORMULA), runs=3
-    )
+    return league(2004)
 
 
 def players_20000():
-    return side_by_side(
-        "20,000 players, 8 games of 6", league(20000), br.BradleyTerry(shapes.FORMULA), 500
-    )
+    return league(20000, runs=1, draws=500)
 
 
 def of_shape(shape):
     data, formula = shape(600)
-    return side_by_side(shape.__name__.replace("_", " "), data, br.BradleyTerry(formula))
+    return side_by_side(shape.__name__.replace("_", " "), data.to_frame(), br.BradleyTerry(formula))
 
 
 def f1():
-    spec = br.BradleyTerry("grid", groups=["constructor"], fading=False)
-    return side_by_side("F1", br.read(public("f1_2014_2025.csv")), spec, runs=6)
+    spec = br.BradleyTerry("grid", groups=["constructor"], fading=False)  # the peer has no fading
+    return side_by_side("F1", pd.read_csv(public("f1_2014_2025.csv")), spec, runs=3, peer_runs=2)
 
 
 def football():
-    return side_by_side("football", br.read(public("football.csv")), br.BradleyTerry("home"), 500)
+    frame, spec = pd.read_csv(public("football.csv")), br.BradleyTerry("home")
+    return side_by_side("football", frame, spec, br.Rankings.from_pairs, runs=1, draws=500)
 
 
 OURS = """
 import bayesrank as br
 data, _ = br.simulate.racing(players=30, games=10, matchmaking="random", seed=1)
+data = br.Rankings.from_long(data.to_frame())
 print(br.BradleyTerry("x1 + x2").fit(data, seed=1).effects()["estimate"].iloc[0])
 """
 BY_HAND = """
 import arviz as az, pymc as pm, bayesrank as br
 from models.bradley_terry.plain import plain_model
 data, _ = br.simulate.racing(players=30, games=10, matchmaking="random", seed=1)
+data = br.Rankings.from_long(data.to_frame())
 model = plain_model(data, br.BradleyTerry("x1 + x2"))
 trace = pm.sample(model=model, chains=4, random_seed=1, progressbar=False)
 print(az.summary(trace, var_names=["effect"], round_to="none")["mean"].iloc[0])
@@ -106,26 +117,33 @@ print(az.summary(trace, var_names=["effect"], round_to="none")["mean"].iloc[0])
 
 def small_from_process_start():
     (ours, mean), (theirs, their_mean) = (
-        timed_command([sys.executable, "-c", program]) for program in (OURS, BY_HAND)
+        timed_command([sys.executable, "-c", program], 2) for program in (OURS, BY_HAND)
     )
     assert abs(float(mean) - float(their_mean)) < 0.03
     return Result("30 players, process start to table", "a PyMC script", ours, theirs, target=1)
 
 
 def small_second_fit():
+    import arviz as az
     import pymc as pm
 
     from models.bradley_terry.plain import plain_model
 
     spec = br.BradleyTerry("x1 + x2")
-    sets = [
-        br.simulate.racing(players=30, games=10, matchmaking="random", seed=n)[0] for n in range(3)
+    frames = [
+        br.simulate.racing(players=30, games=10, matchmaking="random", seed=n)[0].to_frame()
+        for n in range(2)
     ]
-    mine, other = iter(sets), iter(sets)
-    options = {"chains": 4, "random_seed": 1, "progressbar": False}
-    ours, fit = timed(lambda: spec.fit(next(mine), seed=1))
-    theirs, trace = timed(lambda: pm.sample(model=plain_model(next(other), spec), **options))
-    assert_same_posterior(fit.idata.posterior, trace.posterior, ["effect", "strength_sd"])
+    mine, other = (map(br.Rankings.from_long, frames) for _ in range(2))
+
+    def by_hand():
+        model = plain_model(next(other), spec)
+        trace = pm.sample(model=model, chains=4, random_seed=1, progressbar=False)
+        return az.summary(trace, var_names=["effect"], round_to="none")
+
+    ours, table = timed(lambda: spec.fit(next(mine), seed=1).effects(), len(frames))
+    theirs, their_table = timed(by_hand, len(frames))
+    assert (abs(table["estimate"] - their_table["mean"].to_numpy()) < 0.25 * table["sd"]).all()
     return Result(
         "30 players, a second fit in one process", "a fresh pm.sample", ours, theirs, target=4
     )

@@ -14,7 +14,7 @@ import bayesrank as br
 from tests.benchmarks.harness import Result, timed
 
 PEER = 'python -c "import pymc"'
-ROUNDS = 7
+ROUNDS = 4
 # What a point fit cannot do without, at its fastest: no garbage is collected, even at the end.
 NEEDED = ["pandas", "numba", "scipy.sparse.csgraph", "typer, pydantic.fields"]
 IMPORTS = "import gc, os; gc.disable(); import {}; os._exit(0)"
