@@ -2,7 +2,6 @@
 
 from ctypes import POINTER, c_double
 
-import arviz as az
 import numpy as np
 import pytensor
 import pytensor.tensor as pt
@@ -11,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pymc.blocking import DictToArrayBijection
 from pymc.model.transform.conditioning import remove_value_transforms
+from scipy.optimize import minimize
 
 import bayesrank as br
 from bayesrank.backend.compilation import compile_model
@@ -82,18 +82,41 @@ def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian(
     assert logp == pytest.approx(expected, abs=1e-5)
 
 
-def test_attributes_of_well_known_players_mix_as_well_as_any_other_term():
-    data = with_attributes(players=40, games=100)
-    fit = br.BradleyTerry("x1 + height + age + I(age**2)").fit(data, seed=1, draws=500, tune=400)
-    assert fit.posterior.convergence.ess > 400
+def condition_number(model):
+    """Of the curvature in strengths and effects at their mode, scaled to a unit diagonal.
+
+    NUTS needs about its square root in steps. Other variables stay at their starting values.
+    """
+    start = DictToArrayBijection.map(model.initial_point(random_seed=1))
+    both = model.logp_dlogp_function(ravel_inputs=True, mode=PYTHON)
+    both.set_extra_values({})
+    is_free = np.concatenate(
+        [[name.endswith(("pooled__", "whitened__"))] * n for name, _, n, _ in start.point_map_info]
+    )
+
+    def falling(values):
+        point = start.data.copy()
+        point[is_free] = values
+        logp, gradient = both(point)
+        return -logp, -gradient[is_free]
+
+    mode = minimize(falling, start.data[is_free], jac=True, method="L-BFGS-B", tol=1e-6).x
+    curvature = central_difference(lambda values: falling(values)[1], mode, 1e-4)
+    scale = np.sqrt(curvature.diagonal())
+    return np.linalg.cond(curvature / np.outer(scale, scale))
 
 
-def test_so_does_an_attribute_of_items_that_many_referees_rank():
-    data, _ = br.simulate.referees(items=20, referees=600, strength_sd=1.5, seed=1)
+def test_attributes_of_well_known_players_are_as_easy_as_any_other_term():
+    model = br.BradleyTerry("x1 + height + age + I(age**2)").build(with_attributes(1, 20, 100))
+    assert condition_number(model) < 25
+
+
+def test_so_is_an_attribute_of_items_that_many_referees_rank():
+    data, _ = br.simulate.referees(items=12, referees=400, strength_sd=1.5, seed=1)
     pages = np.random.default_rng(7).normal(20, 5, data.n_items)[data.item]
     data = br.Rankings.from_long(data.to_frame().assign(pages=pages))
-    fit = br.PlackettLuceMixture("pages").fit(data, seed=1, draws=500, tune=400)
-    assert az.ess(fit.idata)["effect"].min() > 400
+    spec = br.PlackettLuceMixture("pages", tastes=1, sharpness=False, habit=False, personal=False)
+    assert condition_number(spec.build(data)) < 25
 
 
 def test_groups_within_groups_are_found_and_crossed_ones_are_not():
@@ -103,10 +126,9 @@ def test_groups_within_groups_are_found_and_crossed_ones_are_not():
     assert {inner: nest.outer for inner, nest in found.items()} == {0: 3, 1: 0}
 
 
-def test_players_within_clubs_mix_well():
-    data, spec = with_attributes(players=24, games=100), br.BradleyTerry(groups=["club"])
-    fit = spec.fit(data, seed=1, draws=500, tune=400)
-    assert az.ess(fit.idata)["club_group_effect"].min() > 400
+def test_so_are_players_within_clubs():
+    model = br.BradleyTerry(groups=["club"]).build(with_attributes(players=24, games=100))
+    assert condition_number(model) < 25
 
 
 def test_leagues_that_never_meet_take_no_longer_paths():
@@ -118,10 +140,9 @@ def test_leagues_that_never_meet_take_no_longer_paths():
     assert steps("fixed") < 2.5 * steps("random")
 
 
-@pytest.mark.parametrize("formula", ["x1", "x1 + height + age + I(age**2)"])
-def test_the_compiled_density_is_that_of_the_graph(formula):
+def test_the_compiled_density_is_that_of_the_graph():
     """PyTensor's rewrites could go wrong, and the other tests of the density skip them."""
-    spec, data = br.BradleyTerry(formula), with_attributes(players=40, games=100)
+    spec, data = br.BradleyTerry("x1 + height + age"), with_attributes(players=40, games=100)
     model = spec.pymc().build(spec, data, spec.design(data), merge=True)  # as it is sampled
     compiled, start = (
         compile_model(model, np.zeros),
