@@ -43,7 +43,7 @@ class Predictor:
     def n_rows(self) -> int:
         return self.sparse.shape[0]
 
-    @property
+    @cached_property
     def n_coefficients(self) -> int:
         return self.sparse.shape[1] + len(self.dense)
 

@@ -17,9 +17,7 @@ from tests.benchmarks.harness import (
 )
 
 MEASURED = ["effect", "strength_sd", "constructor_group_sd", "log_draw"]
-PEER = "PyMC by hand, its sampling alone"
-# Centring wins past a reliability of about 2/3. Below this, the peer tries the other form too.
-SURELY_CENTRED = 0.7
+PEER = "PyMC by hand, the better of centred and not, its sampling alone"
 
 
 def side_by_side(work, frame, spec, read=br.Rankings.from_long, runs=2, peer_runs=1, draws=1000):
@@ -39,7 +37,7 @@ def side_by_side(work, frame, spec, read=br.Rankings.from_long, runs=2, peer_run
 
     def by_hand(compiled, seed):
         options = {"progress_bar": False, "save_warmup": False, "seed": seed}
-        return nutpie.sample(compiled, chains=2, draws=draws, **options)
+        return nutpie.sample(compiled, chains=2, draws=draws, tune=400, **options)
 
     def rate(sample, runs, posterior_of):
         ess = seconds = 0.0
@@ -54,19 +52,13 @@ def side_by_side(work, frame, spec, read=br.Rankings.from_long, runs=2, peer_run
     spec.fit(data, chains=1, draws=8, tune=10, progress=False).strengths()
     speed, mine = rate(ours, runs, lambda fit: fit.idata.posterior)
     peers = []
-    for centred in [True] if reliability(mine) > SURELY_CENTRED else [True, False]:
+    for centred in True, False:
         compiled = nutpie.compile_pymc_model(plain_model(data, spec, centred))
         peers.append(rate(partial(by_hand, compiled), peer_runs, lambda trace: trace.posterior))
     their_speed, theirs = max(peers, key=lambda peer: peer[0])
     tolerance = max(0.5, 5 / least_ess(theirs, MEASURED) ** 0.5)  # the peer may mix slowly
     assert_same_posterior(mine, theirs, [name for name in MEASURED if name in mine], tolerance)
     return Result(work, PEER, speed, their_speed, "ESS/s", 8)
-
-
-def reliability(posterior):
-    """The share of the strengths' variance that lies between their posterior means."""
-    strengths = posterior["strength"].values[0]
-    return strengths.mean(axis=0).var() / strengths.var(axis=1).mean()
 
 
 def league(players, **options):
