@@ -3,6 +3,7 @@
 import base64
 import re
 import warnings
+from dataclasses import replace
 from functools import cache
 from html import unescape
 from xml.etree import ElementTree
@@ -97,6 +98,14 @@ def posterior(data, means, sd=0.1, n_draws=600, apart=0.0, likelihood="ranking")
     )
 
 
+def as_if_converged(fit):
+    """A fit that was sampled briefly, with checks that pass."""
+    trace = fit.posterior.to_trace()
+    trace["sample_stats"] = trace["sample_stats"].copy()
+    replace(Convergence.of_trace(trace), r_hat=1.0, ess=1e4, divergences=0).keep_in(trace)
+    return replace(fit, posterior=SampledPosterior(trace))
+
+
 @cache
 def field(n_items, n_draws=600):
     """A posterior close to the truth, for a field of any size."""
@@ -119,7 +128,7 @@ def hostile():
 
 def words(html):
     """What a reader sees, on one line."""
-    visible = re.sub(r"<(style|script|title)>.*?</\1>|<[^>]*>", " ", html, flags=re.DOTALL)
+    visible = re.sub(r"<(style|script|title)\b.*?</\1>|<[^>]*>", " ", html, flags=re.DOTALL)
     return " ".join(unescape(visible).split())
 
 

@@ -44,6 +44,7 @@ def backtest(
     ] = None,
     format: options.Format = "table",
     report: options.Report = None,
+    title: options.Title = None,
     priors: options.Priors = None,
     seed: options.Seed = None,
     variant: Variant,
@@ -56,7 +57,7 @@ def backtest(
     chosen = {"formula": formula, "groups": groups or None, "roles": models.roles_of(roles)}
     specification = models.specify(MODELS[model], chosen | {"drift": drift} | vars(variant), priors)
     models.check_method(specification, method or "nuts", Sampling())
-    keeping = Keeping(report=report)
+    keeping = Keeping(report=report, title=title)
     keeping.check(*files)
     data, progress = reading.read_aloud(files), messages.progress()
     result = br.backtest(

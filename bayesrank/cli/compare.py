@@ -64,6 +64,7 @@ def compare(
     priors: options.Priors = None,
     seed: options.Seed = None,
     report: options.Report = None,
+    title: options.Title = None,
     sampling: Sampling,
     reading: Reading,
 ) -> None:
@@ -85,7 +86,7 @@ def compare(
         "priors": br.Priors.of(models.priors_of(priors)),
     }
     settings |= {"groups": groups} if groups else {}
-    keeping = Keeping(report=report)
+    keeping = Keeping(report=report, title=title)
     keeping.check(*files)
     data = reading.read_aloud(files)
     model = br.BradleyTerry(**settings)

@@ -212,7 +212,7 @@ def _print_overview(
     if view is not None:
         overview.leaderboard(result.strengths(of or "item", prob, **view), top, prob, "Strengths")
         if of in (None, "item", result.data.columns.item) and "at" not in view:
-            for sentence in what_strength_holds(result.design, listing):
+            for sentence in what_strength_holds(result.data, result.design, listing):
                 output.paragraph(sentence)
             overview.reliability(result)
     for group in () if of or view else result.design.listed_groups:

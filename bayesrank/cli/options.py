@@ -67,6 +67,7 @@ Priors = Annotated[
 ]
 Seed = Annotated[Count, option(None, "N", "Make the result repeatable.", min=0)]
 Report = Annotated[Path | None, option(None, "FILE.html", "Write a self-contained report.")]
+Title = Annotated[Text, option(None, "TEXT", "The report's title; by default, the file's name.")]
 
 
 @dataclass(frozen=True)
@@ -198,8 +199,11 @@ class Keeping:
 
     save: Annotated[Path | None, option(None, "FIT", "Save the fit, for predict.")] = None
     report: Report = None
+    title: Title = None
 
     def check(self, *inputs: Path) -> None:
+        if self.title is not None and not self.report:
+            raise ModelError("--title names a report. Add --report FILE.html, or leave it out.")
         check_destinations({"--save": self.save, "--report": self.report}, *inputs)
 
     def write(self, result: Any) -> None:
@@ -207,5 +211,8 @@ class Keeping:
             write_whole(self.save, result.save)
             messages.note(f"Saved the fit as {str(self.save)!r}.")
         if self.report:
-            write_whole(self.report, result.report)
+            from bayesrank.report.page import worded_by  # --help stays quick
+
+            with worded_by(messages.worded):
+                result.report(self.report, title=self.title)
             messages.note(f"Wrote the report {str(self.report)!r}.")

@@ -41,6 +41,13 @@ type Measure = Callable[[Pairs], tuple[np.ndarray, np.ndarray]]
 """Gives, per pair, the value to bin by, and the result (1 or -1) to count."""
 
 
+class Check(NamedTuple):
+    by: str
+    """The name of the value that is binned."""
+    measure: Measure
+    bins: int
+
+
 def upset_rates(fit: Fit, bins: int = 8, prob: float = 0.95, seed: int | None = 0) -> pd.DataFrame:
     """How often the weaker of two sides came ahead, by their gap, beside what the model expects.
 
@@ -60,11 +67,7 @@ def upset_rates(fit: Fit, bins: int = 8, prob: float = 0.95, seed: int | None = 
     >>> bool(rates["observed"].is_monotonic_decreasing)
     True
     """
-
-    def measure(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        return np.abs(replay.lead), np.where(replay.lead > 0, -1, 1)
-
-    return _check(fit, "gap", measure, bins, prob, seed)
+    return _checks(fit, [Check("gap", _upsets, bins)], prob, seed)[0]
 
 
 def pair_calibration(
@@ -86,11 +89,12 @@ def pair_calibration(
     >>> bool((table["observed"] - table["predicted"]).abs().max() < 0.05)
     True
     """
+    return _checks(fit, [Check("predicted", _favourites, bins)], prob, seed)[0]
 
-    def measure(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        return np.maximum(replay.chance, 1 - replay.chance), np.where(replay.chance > 0.5, 1, -1)
 
-    return _check(fit, "predicted", measure, bins, prob, seed)
+def both_checks(fit: Fit) -> list[pd.DataFrame]:
+    """`upset_rates` and `pair_calibration` as by default, from one set of replays."""
+    return _checks(fit, [Check("gap", _upsets, 8), Check("predicted", _favourites, 10)], 0.95, 0)
 
 
 def worst_misfit(rates: pd.DataFrame) -> pd.Series | None:
@@ -99,9 +103,15 @@ def worst_misfit(rates: pd.DataFrame) -> pd.Series | None:
     return rates.loc[miss.idxmax()] if miss.max() > _LEAST_MISFIT else None
 
 
-def _check(
-    fit: Fit, by: str, measure: Measure, bins: int, prob: float, seed: int | None
-) -> pd.DataFrame:
+def _upsets(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    return np.abs(replay.lead), np.where(replay.lead > 0, -1, 1)
+
+
+def _favourites(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    return np.maximum(replay.chance, 1 - replay.chance), np.where(replay.chance > 0.5, 1, -1)
+
+
+def _checks(fit: Fit, checks: list[Check], prob: float, seed: int | None) -> list[pd.DataFrame]:
     if not isinstance(fit, StrengthPosterior):
         raise ModelError(
             "A predictive check needs a posterior with strengths: use "
@@ -114,9 +124,10 @@ def _check(
             + Option(method="nuts")
             + "."
         )
-    check_count("bins", bins, 1)
-    if bins > _MOST_BINS:
-        raise ModelError(f"bins is {bins:,}; give {_MOST_BINS:,} or fewer.")
+    for _, _, bins in checks:
+        check_count("bins", bins, 1)
+        if bins > _MOST_BINS:
+            raise ModelError(Option.named("bins") + f" is {bins:,}; give {_MOST_BINS:,} or fewer.")
     tails(prob)
     rng = generator(seed)
     schedule = Schedule.of(fit, rng)
@@ -128,11 +139,14 @@ def _check(
 
     observed = schedule.observed()
     weight = schedule.per_side(schedule.contests.weight)[schedule.first]
-    values = [measure(pairs)[0] for pairs in played(_FOR_EDGES)]
-    edges = np.quantile(values, np.arange(1, bins) / bins)
+    first = list(played(_FOR_EDGES))
+    all_edges = [
+        np.quantile([measure(pairs)[0] for pairs in first], np.arange(1, bins) / bins)
+        for _, measure, bins in checks
+    ]
 
-    def tally(replay: Pairs) -> list[np.ndarray]:
-        value, counted = measure(replay)
+    def tally(replay: Pairs, check: Check, edges: np.ndarray) -> list[np.ndarray]:
+        value, counted = check.measure(replay)
         seen, bin_of = observed != 0, np.searchsorted(edges, value)
         parts = (
             seen * value,
@@ -141,9 +155,16 @@ def _check(
             replay.result != 0,
             replay.result == counted,
         )
-        return [np.bincount(bin_of, weight * part, bins) for part in parts]
+        return [np.bincount(bin_of, weight * part, check.bins) for part in parts]
 
-    tallies = np.array([tally(pairs) for pairs in played(_REPLAYS)]).transpose(2, 1, 0)
+    binned = list(zip(checks, all_edges, strict=True))
+    tallies = [[tally(pairs, *each) for each in binned] for pairs in played(_REPLAYS)]
+    by_check = zip(checks, zip(*tallies, strict=True), strict=True)
+    return [_table(check.by, np.transpose(each), prob) for check, each in by_check]
+
+
+def _table(by: str, tallies: np.ndarray, prob: float) -> pd.DataFrame:
+    """From bins by kinds of tally by replays."""
     rows = [_row(tally, prob) for tally in tallies if (tally[1] * tally[3] > 0).any()]
     columns = [by, "pairs", "observed", "expected", "lower", "upper", "p_value"]
     return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="bin"), columns, float)

@@ -66,11 +66,11 @@ class Comparison:
     prob: float
     """The probability of the effects' intervals."""
 
-    def report(self, path: PathLike | None = None) -> str:
+    def report(self, path: PathLike | None = None, title: str | None = None) -> str:
         """Give the comparison as one self-contained HTML page, and write it to `path` if given."""
         from bayesrank.report.of_comparison import comparison_report
 
-        return comparison_report(self, path)
+        return comparison_report(self, path, title)
 
     def _repr_html_(self) -> str:
         from bayesrank.report.comparing import comparison_cell

@@ -79,6 +79,7 @@ def _joined(parts: Mapping[str, Rankings], column: str | None, rows: pd.Index) -
         row=rows,
         left_out=dict(sum((Counter(data.left_out) for data in each), Counter())),
         reading=_reading(parts),
+        sources=tuple(dict.fromkeys(name for data in each for name in data.sources)),
         **_sides(each),
     )
     return replace(whole, reading=whole.reading + _lookalikes(whole))

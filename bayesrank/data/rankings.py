@@ -73,6 +73,8 @@ class Rankings:
     """int32 per entry, where the source tells: the position, from 0, at which it was shown."""
     missing: str = "error"
     """With "drop", a model leaves out the contests in which a column that it uses is empty."""
+    sources: tuple[str, ...] = ()
+    """The names of the files that were read, without their folders."""
 
     def __post_init__(self) -> None:
         check_option("missing", self.missing, ["error", "drop"])

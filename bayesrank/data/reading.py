@@ -118,7 +118,7 @@ def read(
             if selection.last is not None:
                 fields["left_out"] |= selection.last.left_out(fields["columns"], options)
         fields["reading"] += _warn_of_encoding(fields)
-        return Rankings(**fields, missing=missing)
+        return Rankings(**fields, missing=missing, sources=(Path(name).name,))
 
     if is_alone:
         return read_next(files[0].name)

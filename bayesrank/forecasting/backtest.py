@@ -118,6 +118,7 @@ def backtest(
         (own.schedule, *own.choices, *notes),
         problems,
         perf_counter() - started,
+        data.sources,
     )
 
 

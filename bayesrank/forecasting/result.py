@@ -35,6 +35,8 @@ class Backtest:
     notes: tuple[str, ...]
     problems: tuple[str, ...]
     seconds: float
+    sources: tuple[str, ...] = ()
+    """The names of the data's files."""
 
     @property
     def log_loss(self) -> float:
@@ -64,8 +66,8 @@ class Backtest:
         notes = "\n".join((*self.problems, *self.notes))
         return prose("\n\n".join([self.title, findings, calibration, notes]))
 
-    def report(self, path: str | os.PathLike[str] | None = None) -> str:
+    def report(self, path: str | os.PathLike[str] | None = None, title: str | None = None) -> str:
         """Give the backtest as one self-contained HTML page; given a path, also write it there."""
         from bayesrank.report.of_backtest import backtest_report
 
-        return backtest_report(self, path)
+        return backtest_report(self, path, title)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import textwrap
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from bayesrank import text
 from bayesrank.backend.threads import ignoring
@@ -26,10 +27,11 @@ BLUE, ORANGE, GREEN, PURPLE = "#1f5fa8", "#c8550a", "#12805c", "#8a4fb0"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, "#8c6d1f", "#c2377c", "#2a9bb5", MUTED)
 WIDTH, ROW, FONT = 7.6, 0.235, 9
 """Inches, inches and points."""
+PHONE_WIDTH = 3.5
 DRAWING = threading.RLock()
 """Held to draw, or to change matplotlib's settings, which all threads share."""
 
-_LABEL_WIDTH = 28
+_LABEL_WIDTH, _PHONE_LABEL_WIDTH = 28, 21
 _WIDE_COVERAGE = (
     "Noto Sans CJK JP",
     "Noto Sans CJK SC",
@@ -43,6 +45,8 @@ _WIDE_COVERAGE = (
 
 class Plot(Figure):
     """A figure that a notebook can show without pyplot, and that is silent on missing glyphs."""
+
+    legend_entries: Sequence[tuple[Any, str]] = ()
 
     def draw(self, renderer: Any) -> None:
         with _any_glyphs():
@@ -104,9 +108,10 @@ def caption(axes: Axes, words: str) -> None:
     axes.set_title(words, loc="right", fontsize=FONT, color=MUTED, **literal())
 
 
-def legend(figure: Figure, entries: Iterable[tuple[Any, str]], columns: int = 2) -> None:
+def legend(figure: Plot, entries: Iterable[tuple[Any, str]], columns: int = 2) -> None:
     """Add a legend above the panels, and the height that it needs."""
-    handles, labels = zip(*entries, strict=True)
+    figure.legend_entries = list(entries)
+    handles, labels = zip(*figure.legend_entries, strict=True)
     # The labels go in afterwards, since matplotlib gives a leading underscore a meaning.
     box = figure.legend(
         handles, ["-"] * len(handles), loc="outside upper right", ncols=columns, frameon=False,
@@ -115,6 +120,21 @@ def legend(figure: Figure, entries: Iterable[tuple[Any, str]], columns: int = 2)
     for place, label in zip(box.get_texts(), labels, strict=True):
         place.set(text=label, **literal())
     figure.set_figheight(figure.get_figheight() + 0.1 + 0.2 * np.ceil(len(handles) / columns))
+
+
+def narrow(figure: Figure) -> None:
+    """Lay a plot out again for a phone, with its text at full size."""
+    figure.set_figwidth(PHONE_WIDTH)
+    for axes in figure.axes:
+        if isinstance(axes.yaxis.get_major_locator(), FixedLocator):
+            rows = (label.get_text().split("\n") for label in axes.get_yticklabels())
+            labels = ["\n".join(short(line, _PHONE_LABEL_WIDTH) for line in row) for row in rows]
+            axes.set_yticklabels(labels, **literal())
+        axes.set_xlabel(textwrap.fill(axes.get_xlabel(), 28))
+    if isinstance(figure, Plot) and figure.legends:
+        figure.legends.pop()
+        widest = max(len(label) for _, label in figure.legend_entries)
+        legend(figure, figure.legend_entries, max(36 // (widest + 4), 1))
 
 
 def check_columns(table: pd.DataFrame, columns: Iterable[str], origin: str) -> None:

@@ -74,7 +74,7 @@ def _of_forecasts(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _against_replays(table: pd.DataFrame, by: str, origin: str) -> tuple[Figure, Axes]:
+def _against_replays(table: pd.DataFrame, by: str, origin: str) -> tuple[canvas.Plot, Axes]:
     columns = [by, "observed", "expected", "lower", "upper"]
     canvas.check_columns(table, columns, f"a posterior, or its {origin}()")
     x, observed, expected, lower, upper = table[columns].to_numpy().T

@@ -8,6 +8,7 @@ from bayesrank.comparison import Comparison
 from bayesrank.errors import ModelError, Option, check_count
 from bayesrank.plots import canvas, forest
 from bayesrank.plots.canvas import BLUE, FONT, INK, MUTED, ORANGE, ROW, short
+from bayesrank.results.meaning import plain_names
 
 
 def estimators(comparison: Comparison, top: int = 6) -> Figure:
@@ -37,6 +38,7 @@ def estimators(comparison: Comparison, top: int = 6) -> Figure:
     chosen = terms.sort_values(["disagrees", "ratio"], ascending=False).index[:top]
     blocks = {term: table.loc[term] for term in terms.index[terms.index.isin(chosen)]}
     figure, panels = canvas.new_plot(*(0.1 + ROW * len(block) for block in blocks.values()))
+    plain = plain_names(fit.design for fit in comparison.fits.values())
     used: set[str] = set()
     for axes, (term, block) in zip(panels, blocks.items(), strict=True):
         forest.reference(axes, 0)
@@ -46,7 +48,7 @@ def estimators(comparison: Comparison, top: int = 6) -> Figure:
         used.update(colours)
         canvas.name_rows(axes, [short(name, 22) for name in block.index])
         style = {"fontsize": FONT + 1, "fontweight": "bold", "color": INK, **canvas.literal()}
-        axes.set_title(short(term, 24), loc="left", pad=4, **style)
+        axes.set_title(short(plain.get(term, term), 24), loc="left", pad=4, **style)
         axes.locator_params(axis="x", nbins="auto", steps=[1, 2, 5, 10])
     cut = f" ({len(blocks)} of {len(terms):,} terms)" if len(blocks) < len(terms) else ""
     panels[-1].set_xlabel(f"Effect, in log-odds{cut}")

@@ -17,6 +17,7 @@ from bayesrank.plots.canvas import (
     short,
 )
 from bayesrank.results.fit import Fit
+from bayesrank.results.meaning import plain_names
 
 
 def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -> Figure:
@@ -46,7 +47,8 @@ def effects(fit: Fit, scale: str = "score", top: int = 30, prob: float = 0.95) -
     if not fit.design.effect_names:
         raise ModelError("The fit has no effects to plot; give the model a formula.")
     table = fit.effects(prob).iloc[: len(fit.design.effect_names)]
-    shown, labels, none = _clearest(table, top), table.index.map(short), 0.0
+    names = table.index.map(plain_names([fit.design]))
+    shown, labels, none = _clearest(table, top), names.map(_contrast), 0.0
     if scale == "chance":
         table = fit.win_chances(prob).rename(columns={"chance": "estimate"})
         labels, none = pd.Index(table["contrast"]).map(_contrast), 0.5

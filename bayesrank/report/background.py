@@ -7,6 +7,7 @@ from bayesrank.report import words
 from bayesrank.report.digest import Digest
 from bayesrank.report.overview import model_name, sizes
 from bayesrank.report.page import Facts, Part, Points, Section
+from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.fit import Fit
 
 _LONGEST_LINE = 2_000
@@ -28,7 +29,7 @@ def data_section(digest: Digest) -> Section:
         kept = f"The {sizes(fit)} stayed on a Dask cluster, so they are not summarised here."
         return Section("Data", [kept, _left_out(fit.left_out)])
     reading = [words.clipped(line, _LONGEST_LINE) for line in summary.reading]
-    connections = [words.clipped(line.strip(), _LONGEST_LINE) for line in summary.connections()]
+    connections = [words.clipped(line, _LONGEST_LINE) for line in summary.connections()]
     return Section(
         "Data",
         [
@@ -59,10 +60,20 @@ def diagnostics(digest: Digest) -> list[Part]:
     """Whether the computation worked, which is not whether the model suits the data."""
     diagnosis = digest.diagnosis
     verdict = "The checks of the computation pass." if diagnosis.ok else "A check failed."
-    parts: list[Part] = [f"{verdict} {diagnosis.summary}"]
+    parts: list[Part] = [f"{verdict} " + diagnosis.summary]
     if diagnosis.explanation:
         parts.append(diagnosis.explanation)
-    return parts if diagnosis.ok else [*parts, Points("What failed", diagnosis.problems)]
+    return [*parts, *remarks(diagnosis)]
+
+
+def remarks(diagnosis: Diagnosis) -> list[Part]:
+    """In the fit's own words, which name its methods and options."""
+    lists = {
+        "What failed": diagnosis.problems,
+        "What the fit chose for itself": diagnosis.choices,
+        "Notes on its limits": diagnosis.notes,
+    }
+    return [Points(title, lines) for title, lines in lists.items() if lines]
 
 
 def _settings(fit: Fit) -> dict[str, str]:
@@ -82,7 +93,7 @@ def _priors(fit: Fit) -> list[str]:
     has_draws = fit.likelihood.has_draws
     used = [name for name in fit.fitted_by.priors(fit.model) if name != "draw" or has_draws]
     lines = [fit.model.prior.describe(name).partition(": ")[2] for name in used]
-    return lines or ["none"]
+    return list(dict.fromkeys(lines)) or ["none"]
 
 
 def _shown(value: object) -> str:
@@ -93,7 +104,7 @@ def _shown(value: object) -> str:
 
 
 def _left_out(counts: dict[str, int]) -> Points:
-    lines = [f"{words.clipped(why, _LONGEST_LINE)}: {count:,}" for why, count in counts.items()]
+    lines = [words.clipped(why, _LONGEST_LINE) + f": {count:,}" for why, count in counts.items()]
     return Points("What was left out", lines or ["Nothing."])
 
 

@@ -2,16 +2,16 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from bayesrank.plots.canvas import DRAWING
+from bayesrank.plots.canvas import DRAWING, narrow
 from bayesrank.report.page import Chart, Image
 
-_PHONE_WIDTH = 4.3  # inches
-_PIXELS_PER_INCH = 104
+_MOST_NAMED, _NAMED_OF_MANY = 30, 20
+_PIXELS_PER_INCH = 100
 _STYLE = {
     "svg.fonttype": "none",  # the browser sets the text, in any script that it has a font for
     "svg.hashsalt": "bayesrank",
@@ -19,13 +19,18 @@ _STYLE = {
 }
 
 
-def chart(title: str, caption: str, draw: Callable[[], Figure]) -> Chart:
+def chart(title: str, caption: str, description: str, draw: Callable[[], Figure]) -> Chart:
     """Draw in the default style, whatever the user's is."""
     with DRAWING, matplotlib.style.context(["default", _STYLE]):
         figure = draw()
         wide = _image(figure)
-        figure.set_figwidth(_PHONE_WIDTH)
-        return Chart(title, caption, wide, _image(figure))
+        narrow(figure)
+        return Chart(title, caption, description, wide, _image(figure))
+
+
+def n_named(rows: Sized) -> int:
+    """How many rows a plot names."""
+    return len(rows) if len(rows) <= _MOST_NAMED else _NAMED_OF_MANY
 
 
 def _image(figure: Figure) -> Image:

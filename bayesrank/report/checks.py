@@ -5,7 +5,8 @@ from functools import partial
 import pandas as pd
 
 from bayesrank import plots
-from bayesrank.comparison.checks import pair_calibration, upset_rates, worst_misfit
+from bayesrank.comparison.checks import both_checks, worst_misfit
+from bayesrank.report import descriptions
 from bayesrank.report.charts import chart
 from bayesrank.report.digest import if_any
 from bayesrank.report.page import Part, Statement
@@ -15,11 +16,11 @@ from bayesrank.results.fit import Fit
 
 def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
     """The plots of the checks, and a caution for the top of the page if the model misses."""
-    rates = if_any(lambda: upset_rates(fit))
-    if rates is None or rates.empty:
+    rates, favourites = if_any(partial(both_checks, fit)) or [pd.DataFrame()] * 2
+    if rates.empty:
         return [], []
     misses = _misfit(worst_misfit(rates))
-    verdict = misses[0].detail if misses else "No miss in the upsets is both clear and large."
+    verdict = misses[0].detail if misses else "Upsets are about as common as the model expects."
     band = "The band holds 95% of the replays, so now and then a dot falls outside by luck."
     parts: list[Part] = [
         "To see whether the model suits these data, it played the same contests again, many "
@@ -27,13 +28,15 @@ def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
         chart(
             "Upsets",
             f"How often the weaker of two came ahead, by the gap between them. {band}",
+            descriptions.replays(rates, "the weaker side came ahead"),
             partial(plots.upsets, rates),
         ),
         chart(
             "Calibration",
             "How often the favourite of two came ahead, by the chance that the model gives it. "
             "These are the contests that it was fitted to, so this is no test of forecasts.",
-            partial(plots.calibration, pair_calibration(fit)),
+            descriptions.replays(favourites, "the favourite came ahead"),
+            partial(plots.calibration, favourites),
         ),
     ]
     return parts, misses
@@ -43,9 +46,9 @@ def _misfit(row: pd.Series | None) -> list[Statement]:
     if row is None:
         return []
     detail = (
-        f"At a gap in score of about {row['gap']:.1f}, the weaker side came ahead "
+        f"Between rivals about {row['gap']:.1f} apart in strength, the weaker came ahead "
         f"{chance(row['observed'], 1)} of the time, where the model expects "
         f"{chance(row['expected'], 1)}. Treat its chances as approximate."
     )
     how = "More" if row["observed"] > row["expected"] else "Fewer"
-    return [Statement(f"{how} upsets than the model expects at some gaps", detail)]
+    return [Statement(f"{how} upsets than the model expects, between some rivals", detail)]

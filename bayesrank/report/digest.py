@@ -1,20 +1,25 @@
 """A fit's tables, each computed once."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bayesrank.backend.threads import ignoring, warnings_left_as_found
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
-from bayesrank.models.mixture.verdicts import most_doubted_first, names_nobody
+from bayesrank.models.mixture.verdicts import most_doubted_first, names_nobody, referee_table
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.notes import is_composite
-from bayesrank.results.ranks import only_active, rank_draws
+from bayesrank.results.ranks import only_active
+
+HANDFUL = 5
+_ALWAYS_ENOUGH = 20
 
 
 @contextlib.contextmanager
@@ -30,6 +35,11 @@ def if_any[T](answer: Callable[[], T]) -> T | None:
         return answer()
     except ModelError:
         return None
+
+
+def enough_contests(table: pd.DataFrame) -> int:
+    """For a headline: over a handful, and a quarter of the median where that is under twenty."""
+    return min(max(math.ceil(table["contests"].median() / 4), HANDFUL + 1), _ALWAYS_ENOUGH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +71,32 @@ class Digest:
         return self.fit.win_chances() if self.fit.design.effect_names else None
 
     @cached_property
+    def leaderboard(self) -> pd.DataFrame | None:
+        """All the items, with those that are no longer active."""
+        return if_any(self.fit.strengths)
+
+    @cached_property
     def strengths(self) -> pd.DataFrame | None:
         """The ranked items, with any chance that each is the best of its league."""
-        table = if_any(lambda: only_active(self.fit.strengths()))
-        if table is None or not self.is_posterior or self.is_overconfident:
+        if self.leaderboard is None:
+            return None
+        table = only_active(self.leaderboard)
+        if not self.is_posterior or self.is_overconfident:
             return table
-        draws, league, items = self.fit.leaderboard_draws()
-        p_best = (rank_draws(draws, league) == 1).mean(axis=0)
-        return table.assign(p_best=p_best[items.get_indexer(table.index)])
+        return table.assign(p_best=self.p_best(table.index))
+
+    def p_best(self, among: pd.Index) -> np.ndarray:
+        """For each of some ranked items, the probability that it is their league's strongest."""
+        draws, league, items = self._leaderboard_draws
+        chosen, wins = items.get_indexer(among), np.zeros(len(among))
+        for members in pd.Series(chosen).groupby(league[chosen]).indices.values():
+            best = draws[:, chosen[members]].argmax(axis=1)
+            wins[members] = np.bincount(best, minlength=len(members))
+        return wins / len(draws)
+
+    @cached_property
+    def enough_contests(self) -> int:
+        return enough_contests(self.strengths)
 
     @cached_property
     def groups(self) -> dict[str, pd.DataFrame]:
@@ -78,8 +106,35 @@ class Digest:
 
     @cached_property
     def referees(self) -> pd.DataFrame | None:
+        """With the verdicts on them."""
         table = if_any(self.fit.referees)
         return None if table is None or names_nobody(self.fit) else most_doubted_first(table)
+
+    @cached_property
+    def trusted_referees(self) -> pd.DataFrame | None:
+        """Those of a model that gives no verdicts, the least in agreement first."""
+        fit = self.fit
+        if self.leaderboard is None or self.referees is not None or names_nobody(fit):
+            return None
+        if not fit.data.has_referees or fit.data.side is not None:
+            return None
+        table = referee_table(fit.data, {}, self.panel_scores())
+        return table.sort_values("agreement", kind="stable")
+
+    @cached_property
+    def camps(self) -> pd.DataFrame | None:
+        """Their shares, if there are several."""
+        shares = self.optional("tastes")
+        return None if shares is None or len(shares) < 2 else shares
+
+    def panel_scores(self, strength: str = "strength") -> np.ndarray:
+        """Per entry, its score without any referee's own taste."""
+        fit, design = self.fit, self.fit.design
+        scores = fit.mean(strength)[fit.data.item]
+        for term in design.groups:
+            if term.role != "personal":
+                scores = scores + term.columns() @ fit.mean(term.variable)
+        return scores + design.matrix @ fit.mean("effect") if design.effect_names else scores
 
     @property
     def is_posterior(self) -> bool:
@@ -94,3 +149,7 @@ class Digest:
     @property
     def has_draws(self) -> bool:
         return bool(self.summary and self.summary.n_draws)
+
+    @cached_property
+    def _leaderboard_draws(self) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+        return self.fit.leaderboard_draws()

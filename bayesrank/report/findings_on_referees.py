@@ -1,9 +1,12 @@
 """What a fit says of referees: a probability for each, and never a proof."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from bayesrank.models.mixture.verdicts import doubt, names_nobody
+from bayesrank.models.mixture.verdicts import doubt
+from bayesrank.report import words
 from bayesrank.report.digest import Digest
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, percent, series
@@ -19,15 +22,47 @@ _NO_PROOF = (
 
 
 def on_referees(digest: Digest) -> list[Statement]:
-    if reason := names_nobody(digest.fit):
-        return [Statement("No verdicts on referees are given", reason)]
     table = digest.referees
     if table is None:
         return []
     count = table["count"] if "count" in table else pd.Series(1.0, table.index)
-    first, *rest = [_flagged(table, count)] if "log_ratio" in table else _probable(table, count)
+    if "log_ratio" in table:
+        found = [_flagged(table, count)]
+    elif limits := limits_on_verdicts(digest):
+        found = [_unexplained(table, count, limits)]
+    else:
+        found = _probable(table, count)
+    first, *rest = found
     shared = " Identical rankings stand under one name." if "count" in table else ""
     return [first._replace(detail=first.detail + shared), *rest, *_camps(digest)]
+
+
+def notes_on_verdicts(digest: Digest) -> list[str]:
+    if digest.referees is None or not digest.is_posterior:
+        return []
+    return [note for note in digest.fit.notes if "referee" in note]
+
+
+def limits_on_verdicts(digest: Digest) -> str:
+    """The fit's own reasons not to accuse anyone, without their figures and advice."""
+    notes = notes_on_verdicts(digest)
+    return " ".join(re.sub(r" \(p = [^)]*\)", "", words.without_advice(note)) for note in notes)
+
+
+def is_doubted(table: pd.DataFrame) -> pd.Series:
+    if "verdict" not in table:
+        return pd.Series(False, table.index)
+    return (table["verdict"] != "referee") | (doubt(table) > 0.5)
+
+
+def _unexplained(table: pd.DataFrame, count: pd.Series, limits: str) -> Statement:
+    if not len(doubted := table.index[is_doubted(table)]):
+        return Statement("No referee is flagged, and none is cleared", limits)
+    share = f"{count[doubted].sum():,.0f} of {count.sum():,.0f}"
+    return Statement(
+        f"{share} referees ranked unlike the rest, but may not have been careless",
+        f"The most doubted: {names(doubted, 3)}. {limits}",
+    )
 
 
 def _probable(table: pd.DataFrame, count: pd.Series) -> list[Statement]:
@@ -45,12 +80,13 @@ def _probable(table: pd.DataFrame, count: pd.Series) -> list[Statement]:
     return [doubted[0]._replace(detail=f"{doubted[0].detail} {_NO_PROOF}"), *doubted[1:]]
 
 
-def readings(table: pd.DataFrame) -> pd.Series:
+def readings(table: pd.DataFrame, is_firm: bool = True) -> pd.Series:
     """Each verdict in words that neither convict nor clear."""
     if "log_ratio" in table:
         return table["verdict"].eq("referee").map({True: "not flagged", False: "flagged"})
-    wording = {kind: f"probably {how}" for kind, (_, how) in _KINDS.items()}
-    unflagged = _is_torn(table).map({True: "probably careless", False: "not flagged"})
+    hedge = "probably" if is_firm else "as if"
+    wording = {kind: f"{hedge} {how}" for kind, (_, how) in _KINDS.items()}
+    unflagged = _is_torn(table).map({True: f"{hedge} careless", False: "not flagged"})
     return table["verdict"].map(wording).fillna(unflagged)
 
 
@@ -83,10 +119,7 @@ def _nobody(table: pd.DataFrame) -> Statement:
 
 def _flagged(table: pd.DataFrame, count: pd.Series) -> Statement:
     flagged = table.index[table["verdict"] != "referee"]
-    caveat = (
-        "This detector gives no probabilities, and it errs both ways; "
-        'method="nuts" says how sure each verdict is.'
-    )
+    caveat = "This detector gives no probabilities, and it errs both ways."
     if not len(flagged):
         return Statement("No referee is flagged", caveat)
     return Statement(
@@ -97,14 +130,14 @@ def _flagged(table: pd.DataFrame, count: pd.Series) -> Statement:
 
 
 def _camps(digest: Digest) -> list[Statement]:
-    shares = digest.optional("tastes")
-    if shares is None or len(shares) < 2:
+    if (shares := digest.camps) is None:
         return []
     sizes = series(
         f"{percent(row.estimate)} ({percent(row.lower)} to {percent(row.upper)})"
         for row in shares.itertuples()
     )
     detail = f"Their shares are {sizes}."
-    if not any("camps" in choice for choice in digest.fit.choices):
-        detail += " The number of camps was set in the model, not found."
-    return [Statement(f"The referees are sorted into {len(shares)} camps of taste", detail)]
+    if any("camps" in choice for choice in digest.fit.choices):
+        return [Statement(f"The referees fall into {len(shares)} camps of taste", detail)]
+    detail += " The data were not asked whether there are so many."
+    return [Statement(f"The referees were sorted into {len(shares)} camps, as asked", detail)]

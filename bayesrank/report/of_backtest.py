@@ -2,40 +2,71 @@
 
 from functools import partial
 
+import numpy as np
+
 from bayesrank import plots
-from bayesrank.forecasting.result import Backtest
-from bayesrank.report import words
+from bayesrank.data.table import counted
+from bayesrank.forecasting.result import RIVALS, Backtest
+from bayesrank.report import descriptions, words
 from bayesrank.report.charts import chart
 from bayesrank.report.page import Destination, Page, Part, Points, Section, Statement
-from bayesrank.report.tables import Column, table
+from bayesrank.report.tables import Column, minor, table
 
 _SURPRISES = 20
+_RIVALS = RIVALS | {"static": "a model in which strengths never change"}
+_FAILED = Statement(
+    "Some forecasts may be off",
+    "Some of the fits behind them failed their own checks. “What failed”, further down, says why.",
+)
 _loss = partial(words.fixed, decimals=4)
 _percent = partial(words.percent, decimals=1)
 
 
-def backtest_report(result: Backtest, path: Destination) -> str:
+def backtest_report(result: Backtest, path: Destination, title: str | None) -> str:
     method: list[Part] = [
         "Each contest was forecast from earlier times only. Its log loss is minus the log of the "
         "chance that was given to its winner, or to the draw.",
-        Points("How the forecasts were made", result.notes),
+        Points("How the forecasts were made", [result.title, *result.notes]),
     ]
+    if result.problems:
+        method.append(Points("What failed", result.problems))
     sections = [
         Section("Accuracy", _accuracy(result)),
         Section("Calibration", _calibration(result)),
         Section("Method", method),
     ]
-    findings = [Statement(*finding) for finding in result.findings()]
-    failures = [Statement("Some fits may be off", problem) for problem in result.problems]
-    return Page("Backtest", result.title, findings, failures, sections=sections).document(path)
+    n_contests = counted(len(result.contests), "contest")
+    return Page(
+        words.title(title, result.sources, "How good were the forecasts?"),
+        f"A test of forecasts on {n_contests}, each forecast from earlier results only",
+        _findings(result),
+        [_FAILED] if result.problems else [],
+        sections=sections,
+    ).document(path)
+
+
+def _findings(result: Backtest) -> list[Statement]:
+    """Log losses as the chances that they stand for."""
+    typical = words.chance(np.exp(-result.log_loss), 1)
+    detail = "That is an average in which a confident miss costs dearly; higher is better."
+    found = [Statement(f"The forecasts typically gave {typical} to what then happened", detail)]
+    for rival, row in result.gains.dropna().iterrows():
+        verdict = "Better than" if row["gain"] > 0 else "Worse than"
+        luck = "The gap is beyond luck."
+        if abs(row["gain"]) <= 2 * row["se"]:
+            verdict, luck = "Not clearly different from", "The gap may be luck."
+        theirs, ours = (words.chance(np.exp(g - row["log_loss"]), 1) for g in (0, row["gain"]))
+        detail = f"On the same contests, {ours} against {theirs}. {luck}"
+        found.append(Statement(f"{verdict} {_RIVALS[str(rival)]}", detail))
+    return found
 
 
 def _accuracy(result: Backtest) -> list[Part]:
     gains = [
-        Column("Contests", "contests", words.whole),
-        Column("Its log loss", "log_loss", _loss),
+        minor("Contests", "contests", words.whole),
+        Column("Its log loss", "log_loss", _loss, low_first=True),
         Column("Gain", "gain", _loss),
-        Column("Error", "se", _loss),
+        Column("Error", "se", _loss, low_first=True),
     ]
     worst = result.contests.nlargest(_SURPRISES, "log_loss")
     worst = worst.assign(
@@ -44,9 +75,10 @@ def _accuracy(result: Backtest) -> list[Part]:
     surprises = [
         Column("Time", "time"),
         Column("Winner", "winner"),
-        Column("Chance", "p", _percent),
+        Column("Chance", "p", _percent, low_first=True),
     ]
     return [
+        Points("In figures", [f"{headline}. {detail}" for headline, detail in result.findings()]),
         "A positive gain means that this model forecast better. One within two errors may be luck.",
         table("The gain over other forecasts", result.gains, gains, "gains"),
         table("The greatest surprises", worst, surprises, "contests"),
@@ -56,12 +88,13 @@ def _accuracy(result: Backtest) -> list[Part]:
 def _calibration(result: Backtest) -> list[Part]:
     caption = "Dots are what happened. The band is the 95% range that luck allows true chances."
     columns = [
-        Column("Forecasts", "forecasts", words.whole),
+        minor("Forecasts", "forecasts", words.whole),
         Column("Predicted", "predicted", _percent),
         Column("Observed", "observed", _percent),
         Column("Luck allows", "lower", _percent, "upper"),
     ]
+    seen = descriptions.replays(result.calibration, "what was forecast happened")
     return [
-        chart("Did what was forecast happen?", caption, partial(plots.calibration, result)),
+        chart("Did what was forecast happen?", caption, seen, partial(plots.calibration, result)),
         table("Forecasts of wins and draws", result.calibration, columns, "calibration"),
     ]

@@ -5,47 +5,55 @@ from functools import partial
 
 from bayesrank import plots
 from bayesrank.comparison import Comparison
-from bayesrank.report import background, comparing, words
+from bayesrank.report import background, comparing, descriptions, on_strengths, words
 from bayesrank.report.charts import chart
 from bayesrank.report.digest import Digest, quietly
+from bayesrank.report.explorer.scores import scores
 from bayesrank.report.findings import findings
 from bayesrank.report.page import Destination, Part, Points, Section
 
 
-def comparison_report(comparison: Comparison, path: Destination) -> str:
-    first = next(iter(comparison.fits.values()))
+def comparison_report(comparison: Comparison, path: Destination, title: str | None) -> str:
+    first, name = next(iter(comparison.fits.values())), comparison.recommended
     with quietly():
+        page, chosen = comparing.overview(comparison, title), []
+        if name is not None:
+            # Not its effects, which another fit may give better.
+            digest = Digest(comparison.fits[name])
+            found = [*page.findings, *findings(digest, with_effects=False)]
+            page = replace(page, findings=found, data={"scores": scores(digest)})
+            by = f"By the recommended fit, {words.name(name)}."
+            chosen = [
+                Section("Head to head", [by, *on_strengths.head_to_head(digest)]),
+                Section("Leaderboard", [by, *on_strengths.leaderboard(digest)]),
+            ]
         sections = [
-            Section("Results", _results(comparison)),
+            Section("Verdict", [comparing.verdict(comparison)]),
+            *chosen,
             Section("Effects", _effects(comparison)),
             Section("Prediction", _prediction(comparison)),
             background.data_section(Digest(first)),
             Section("Models", _models(comparison)),
             Section("Diagnostics", comparing.diagnostics(comparison)),
         ]
-        page = replace(comparing.overview(comparison), sections=[s for s in sections if s.parts])
-    return page.document(path)
-
-
-def _results(comparison: Comparison) -> list[Part]:
-    """The findings of the recommended fit, less the effects, which another may give better."""
-    if comparison.recommended is None:
-        return []
-    digest = Digest(comparison.fits[comparison.recommended])
-    found = findings(digest, with_effects=False)
-    lines = [*(f"{headline}. {detail}" for headline, detail in found), *digest.diagnosis.notes]
-    return [Points(f"What {words.name(comparison.recommended)} finds", lines)]
+    return replace(page, sections=[s for s in sections if s.parts]).document(path)
 
 
 def _effects(comparison: Comparison) -> list[Part]:
     if comparison.effects.empty:
         return []
     caption = (
-        f"Dots are estimates and lines are {comparison.prob * 100:g}% intervals. A positive effect "
+        f"Dots are estimates and lines are {comparison.prob * 100:g}% ranges. A positive effect "
         "goes with better results. Each term has its own axis."
     )
     draw = partial(plots.estimators, comparison)
-    return [chart("The effects, fit by fit", caption, draw), comparing.effect_table(comparison)]
+    term = comparison.effects.index[0][0]
+    what = f"The effect of {words.name(comparing.term_names(comparison)(term))}, fit by fit"
+    seen = descriptions.ranges(what, comparison.effects.loc[term], words.significant)
+    return [
+        chart("The effects, fit by fit", caption, seen, draw),
+        comparing.effect_table(comparison),
+    ]
 
 
 def _prediction(comparison: Comparison) -> list[Part]:
@@ -57,7 +65,10 @@ def _prediction(comparison: Comparison) -> list[Part]:
         )
     if n_ranked > 1:
         caption = "Lines span two standard errors of the difference, either way."
-        parts.append(chart("Behind the best", caption, partial(plots.predictive, comparison)))
+        gaps = comparison.predictive.dropna(subset="elpd")
+        gaps = gaps.eval("lower = elpd_diff - 2 * diff_se\nupper = elpd_diff + 2 * diff_se")
+        seen = descriptions.ranges("ELPD less the best", gaps, of="elpd_diff")
+        parts.append(chart("Behind the best", caption, seen, partial(plots.predictive, comparison)))
     notes = [Points("How the fits were compared", comparison.notes)] if comparison.notes else []
     return [*parts, comparing.predictive_table(comparison), *notes]
 

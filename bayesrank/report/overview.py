@@ -1,83 +1,54 @@
-"""The top of a fit's page, which is also most of its cell in a notebook."""
-
-from dataclasses import replace
-
-import pandas as pd
+"""The top of a fit's page: the answer, with no option or method named."""
 
 from bayesrank.data.table import counted
 from bayesrank.models.conditional.fit import ClusterEstimate
-from bayesrank.models.mixture.verdicts import without_absent_classes
-from bayesrank.report import tables, words
-from bayesrank.report.digest import Digest, quietly
+from bayesrank.report import words
+from bayesrank.report.digest import Digest
 from bayesrank.report.findings import findings
-from bayesrank.report.findings_on_referees import readings
-from bayesrank.report.page import Page, Section, Statement
+from bayesrank.report.findings_on_referees import notes_on_verdicts
+from bayesrank.report.page import Page, Statement
 from bayesrank.results.fit import Fit
-from bayesrank.results.notes import composite_notes, league_notes
+from bayesrank.results.notes import league_notes
+from bayesrank.results.ranks import largest_league_only
 
-_ROWS_IN_A_CELL = 10
+FAILED = Statement(
+    "Do not rely on this fit yet",
+    "It failed its own checks, so its figures may be wrong. “What failed”, further down, says why "
+    "and how to mend it.",
+)
+_TOO_NARROW = Statement(
+    "These ranges are too narrow",
+    "This fit counts each contest several times over, so it is surer than the data allow.",
+)
 
 
-def overview(digest: Digest) -> Page:
+def overview(digest: Digest, title: str | None = None) -> Page:
     """The findings and all that qualifies them, with no sections yet."""
     fit, diagnosis = digest.fit, digest.diagnosis
-    failures = [Statement("Do not rely on this fit yet", " ".join(diagnosis.problems))]
-    cautions: list[Statement] = []
-    told: tuple[str, ...] = ()
-    if digest.strengths is not None and "league" in digest.strengths:
-        cautions, told = (
-            [leagues_caution(digest.strengths["league"].nunique())],
-            league_notes(fit.data),
-        )
-    if digest.is_overconfident:
-        told += (composite := composite_notes(fit.data, fit.model.likelihood))
-        cautions.append(Statement("These intervals are too narrow", " ".join(composite)))
-    limits = [*diagnosis.choices, *(note for note in diagnosis.notes if note not in told)]
-    if fit.design.effect_names:
+    cautions, limits = [_TOO_NARROW] if digest.is_overconfident else [], []
+    if digest.strengths is not None and "league" in largest_league_only(digest.strengths):
+        cautions.append(leagues_caution(digest.strengths["league"].nunique()))
+    if fit.design.effect_names and diagnosis.ok:
         limits.append("Effects are associations in these data; they need not be causes.")
+    if _has_untold_notes(digest):
+        limits.append("See “Notes on its limits”, further down, before you act on it.")
     return Page(
-        title=_title(digest),
-        subtitle=f"{sizes(fit)} · {model_name(fit)} model, {fit.fitted_by.label}",
+        title=words.title(title, () if fit.data is None else fit.data.sources, _topics(digest)),
+        subtitle=sizes(fit),
         findings=findings(digest),
-        failures=[] if diagnosis.ok else failures,
+        failures=[] if diagnosis.ok else [FAILED],
         cautions=cautions,
         limits=limits,
-        status="Computation checks passed" if diagnosis.ok else "",
+        status="Checks passed" if diagnosis.ok else "",
     )
 
 
-def fit_cell(fit: Fit) -> str:
-    """The findings and the first rows of each table, for a notebook."""
-    with quietly():
-        digest, parts = Digest(fit), []
-        if digest.referees is not None:
-            parts.append(referee_table(digest.referees, _ROWS_IN_A_CELL))
-        if digest.effects is not None:
-            parts.append(effect_table(digest, 2 * _ROWS_IN_A_CELL))
-        if digest.strengths is not None:
-            parts.append(strength_table(digest.strengths, _ROWS_IN_A_CELL))
-        page = replace(overview(digest), sections=[Section("", [*parts, digest.diagnosis.summary])])
-    return page.cell()
-
-
-def effect_table(digest: Digest, most: int = tables.MOST_ROWS) -> tables.HtmlTable:
-    caption = "Effects on the score, per unit of each term"
-    return tables.table(caption, digest.effects, tables.EFFECTS, "fit.effects()", most)
-
-
-def strength_table(
-    frame: pd.DataFrame, most: int = tables.MOST_ROWS, last: int = 0
-) -> tables.HtmlTable:
-    caption = "Strengths, best first" + (", league by league" if "league" in frame else "")
-    if "league" in frame:
-        frame = frame.rename(columns={"p_best": "p_best_in_league"})
-    return tables.table(caption, frame, tables.STRENGTHS, "fit.strengths()", most, last)
-
-
-def referee_table(frame: pd.DataFrame, most: int = tables.MOST_ROWS) -> tables.HtmlTable:
-    frame = without_absent_classes(frame.assign(reading=readings))
-    caption = "Referees, the most doubted first"
-    return tables.table(caption, frame, tables.REFEREES, "fit.referees()", most)
+def _has_untold_notes(digest: Digest) -> bool:
+    """The opening has its own words for leagues, and for the limits on verdicts."""
+    fit, told = digest.fit, {*notes_on_verdicts(digest)}
+    if digest.leaderboard is not None and "league" in digest.leaderboard:
+        told.update(league_notes(fit.data))
+    return not told.issuperset(digest.diagnosis.notes)
 
 
 def model_name(fit: Fit) -> str:
@@ -89,11 +60,14 @@ def sizes(fit: Fit) -> str:
         return counted(fit.n_contests, "contest")
     contests = counted(round(fit.data.weight.sum()), "contest")
     referees = f" by {counted(len(fit.data.referees), 'referee')}" if fit.data.has_referees else ""
-    return f"{counted(fit.data.n_items, 'item')} in {contests}{referees}"
+    period = ""
+    if walk := fit.design.walk:
+        period = f", {walk.clock.spelt(walk.moments[0])} to {walk.clock.spelt(walk.moments[-1])}"
+    return f"{counted(fit.data.n_items, 'item')} in {contests}{referees}{period}"
 
 
-def _title(digest: Digest) -> str:
-    topics = {"referees": digest.referees, "effects": digest.effects, "strengths": digest.strengths}
+def _topics(digest: Digest) -> str:
+    topics = {"referees": digest.referees, "strengths": digest.strengths, "effects": digest.effects}
     return words.series(topic for topic, table in topics.items() if table is not None).capitalize()
 
 

@@ -1,12 +1,16 @@
 """The parts of a page, and their HTML."""
 
 import base64
+import contextlib
 import hashlib
-from collections.abc import Sequence
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata, resources
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
@@ -16,6 +20,24 @@ from bayesrank.files import PathLike, write_whole
 from bayesrank.report.tables import HtmlTable
 
 type Destination = PathLike | None
+
+_CELL_STYLES = ("parts",)
+_STYLES = ("parts", "theme", "page", "tables", "controls", "explorer", "print")
+_SCRIPTS = (
+    *("elements", "tables", "finder", "scores", "chances"),
+    *("views", "pair", "leaderboard", "history", "referees", "start"),
+)
+_wording: ContextVar[Callable[[str], str]] = ContextVar("wording", default=text.prose)
+
+
+@contextlib.contextmanager
+def worded_by(wording: Callable[[str], str]) -> Iterator[None]:
+    """Let another interface word the options that a page's messages name."""
+    token = _wording.set(wording)
+    try:
+        yield
+    finally:
+        _wording.reset(token)
 
 
 class Statement(NamedTuple):
@@ -36,6 +58,8 @@ class Chart(NamedTuple):
 
     title: str
     caption: str
+    description: str
+    """What it shows, for those who cannot see it."""
     wide: Image
     narrow: Image
 
@@ -54,7 +78,21 @@ class Points(NamedTuple):
     lines: Sequence[str]
 
 
-type Part = str | Chart | HtmlTable | Facts | Points
+class Note(NamedTuple):
+    """Small print."""
+
+    text: str
+
+
+class Widget(NamedTuple):
+    """A place that a script fills, from the page's data."""
+
+    script: str
+    parts: Sequence["Part"] = ()
+    """What it shows at first, and without a script."""
+
+
+type Part = str | Chart | HtmlTable | Facts | Points | Note | Widget
 
 
 class Section(NamedTuple):
@@ -75,15 +113,18 @@ class Page:
     limits: Sequence[str] = ()
     status: str = ""
     sections: Sequence[Section] = field(default_factory=list)
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """For the widgets."""
 
     def document(self, path: Destination = None) -> str:
         """The whole page, which is also written to `path`, whole or not at all."""
-        script = _asset("report.js")
+        script = _assets("scripts/{}.js", _SCRIPTS)
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         html = _render(
             "report.html",
             page=self,
-            style=_asset("parts.css") + _asset("report.css"),
+            style=_assets("styles/{}.css", _STYLES),
+            data=_packed(self.data),
             script=script,
             digest=digest,
             version=metadata.version("bayesrank"),
@@ -94,15 +135,22 @@ class Page:
 
     def cell(self) -> str:
         """A fragment for a notebook, with no script, in the notebook's own colours."""
-        return _render("cell.html", page=self, style=_asset("parts.css"))
+        return _render("cell.html", page=self, style=_assets("styles/{}.css", _CELL_STYLES))
 
 
 def _render(template: str, **values: object) -> str:
     return _templates().get_template(template).render(values)
 
 
-def _asset(name: str) -> Markup:
-    return Markup(resources.files(__package__).joinpath("templates", name).read_text("utf-8"))
+def _assets(pattern: str, names: Sequence[str]) -> Markup:
+    folder = resources.files(__package__) / "templates"
+    return Markup("".join(folder.joinpath(pattern.format(n)).read_text("utf-8") for n in names))
+
+
+def _packed(data: object) -> str:
+    """Compressed JSON in base64, which is small, and in which no text can become markup."""
+    spelt = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(spelt.encode(), 4)).decode()
 
 
 @cache
@@ -114,5 +162,9 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"kind": lambda part: type(part).__name__, "prose": text.prose}
+    templates.filters |= {
+        "kind": lambda part: type(part).__name__,
+        "prose": lambda words: _wording.get()(words),
+        "packed": _packed,
+    }
     return templates

@@ -1,18 +1,41 @@
 """Names and numbers as a reader meets them."""
 
+import itertools
 import math
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bayesrank import text
+from bayesrank.errors import Message, parts_of
 
-_LONGEST_NAME = 60
+_LONGEST_NAME, _LONGEST_TITLE = 60, 300
 
 
 def clipped(value: object, most: int) -> str:
-    """A label on one line, without its middle if it is long."""
+    """A label on one line, without its middle if it is long. A message keeps its options."""
+    if isinstance(value, Message):
+        return Message(
+            *(p if isinstance(p, Message) else clipped(p, most) for p in parts_of(value))
+        )
     label = text.label(value)
     return label if len(label) <= most else f"{label[: most * 2 // 3]}…{label[-(most // 3) :]}"
+
+
+def without_advice(message: str) -> str:
+    """The sentences before the first that names an option."""
+    parts = parts_of(message)
+    plain = list(itertools.takewhile(lambda part: not isinstance(part, Message), parts))
+    opening = "".join(plain)
+    return opening if len(plain) == len(parts) else re.sub(r"(^|(?<=\.) )[^.]*$", "", opening)
+
+
+def title(given: str | None, sources: Sequence[str], otherwise: str) -> str:
+    """By default, the names of the data's files."""
+    if given is not None and str(given).strip():
+        return clipped(given, _LONGEST_TITLE)
+    files = [clipped(source, _LONGEST_NAME) for source in sources if source != "standard input"]
+    return series(files[:2], len(files)) or otherwise
 
 
 def name(value: object) -> str:

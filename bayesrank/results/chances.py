@@ -9,6 +9,7 @@ from scipy.sparse import csc_array, issparse
 
 from bayesrank.data.formula.term_columns import TermColumns
 from bayesrank.likelihoods.likelihood import Likelihood
+from bayesrank.results.meaning import column_names
 from bayesrank.terms.design import Design
 
 _ROUND_NUMBERS = np.array([1.0, 2.0, 5.0, 10.0])
@@ -60,10 +61,5 @@ def _step(values: np.ndarray, scale: float) -> tuple[float, str]:
 def _contrasts(block: TermColumns, steps: Iterator[str]) -> Iterator[str]:
     """In words, how the entry differs from its rival, for each column of a block."""
     is_level = not block.numeric_factors and len(block.factors) == len(block.baseline) == 1
-    factor = block.factors[0].name
-    column = (factor[2:-1].split(",")[0] if factor.startswith("C(") else factor).strip("`")
-    for position, (name, step) in enumerate(zip(block.names(), steps, strict=False)):
-        if is_level:
-            yield f"{column} = {block.cells[position][0]} rather than {block.baseline[0][0]}"
-        else:
-            yield f"{name} {step}"
+    for name, step in zip(column_names(block), steps, strict=False):
+        yield name if is_level else f"{name} {step}"

@@ -315,10 +315,11 @@ class Fit(Predicting):
         # HDF5 is slow to import, and most point fits are never saved.
         importlib.import_module("bayesrank.storage.netcdf").save(self, path)
 
-    def report(self, path: str | os.PathLike[str] | None = None) -> str:
+    def report(self, path: str | os.PathLike[str] | None = None, title: str | None = None) -> str:
         """Give the fit as one self-contained HTML page, with its findings in plain words first.
 
-        Given a path, also write the page there; the file appears whole or not at all.
+        Given a path, also write the page there; the file appears whole or not at all. The
+        title is by default the name of the data's file.
 
         Examples
         --------
@@ -330,10 +331,10 @@ class Fit(Predicting):
         """
         from bayesrank.report.of_fit import fit_report
 
-        return fit_report(self, path)
+        return fit_report(self, path, title)
 
     def _repr_html_(self) -> str:
-        from bayesrank.report.overview import fit_cell
+        from bayesrank.report.in_notebook import fit_cell
 
         return fit_cell(self)
 

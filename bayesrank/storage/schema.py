@@ -70,6 +70,7 @@ _DATA = {
             "sides": Maybe(LabelArray(None)),
             "shown": Added(Maybe(Array(np.int32, "entries")), earlier=None),
             "missing": Added(TEXT, earlier="error"),
+            "sources": Added(Tuple(TEXT), earlier=()),
         },
     ),
     "columns": Kind(

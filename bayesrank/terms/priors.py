@@ -27,10 +27,10 @@ _WORDING = {
     "variance_scale": "for map, each variance ~ InverseGamma with scale {}",
     "noise_sd": "SD of log noise ~ HalfNormal({})",
     "sharpness_sd": "SD of log sharpness ~ HalfNormal({})",
-    "careful": "share of random referees ~ Beta(semi, {})",
-    "semi": "share of random referees ~ Beta({}, careful)",
-    "reversed": "fraction of the rest who reverse ~ Beta({}, twice careful), below a half",
-    "habit": "share of referees who follow the order shown ~ Beta({}, twice careful)",
+    "careful": "share of random referees ~ Beta({semi:g}, {})",
+    "semi": "share of random referees ~ Beta({}, {careful:g})",
+    "reversed": "fraction of the rest who reverse ~ Beta({}, {twice:g}), below a half",
+    "habit": "share of referees who follow the order shown ~ Beta({}, {twice:g})",
     "taste": "shares of the camps ~ Dirichlet: {} for each",
 }
 
@@ -99,7 +99,8 @@ class Priors:
     def describe(self, name: str) -> str:
         if getattr(self, name) is None:
             return f"{name}: {_USUAL_STRENGTH_SD}"
-        return f"{name}: {_WORDING[name].format(f'{getattr(self, name):g}')}"
+        others = {"semi": self.semi, "careful": self.careful, "twice": 2 * self.careful}
+        return f"{name}: {_WORDING[name].format(f'{getattr(self, name):g}', **others)}"
 
     @property
     def level_sd(self) -> float:

@@ -9,10 +9,12 @@ from tests.forecasting.leagues import league
 def test_backtest_prints_what_python_gives(cli):
     league(weeks=20).assign(odds=1.9).to_csv("games.csv", index=False)
     words = "backtest games.csv --start 2023-05-08 --odds odds --formula x"
-    shown = cli(f"{words} --drift date --report page.html")
+    shown = cli(f"{words} --drift date --report page.html --title Form")
     assert shown.status == 0, shown.err
     assert all(part in shown.out for part in ("static model", "the odds", "Calibration"))
-    assert "static model" in Path("page.html").read_text("utf-8")
+    opening = Path("page.html").read_text("utf-8").partition("<nav")[0]
+    assert all(part in opening for part in ("<h1>Form</h1>", "strengths never change", "the odds"))
+    assert "log loss" not in opening
     result = br.backtest(
         br.BradleyTerry("x"), br.read("games.csv"), "2023-05-08", "date", "odds", "map"
     )

@@ -30,12 +30,14 @@ def test_a_table_is_the_library_s(cli, league):
 
 def test_three_tables_a_verdict_and_a_report(cli, league):
     words = f"compare --formula x1 --fits bradley-terry,conditional,map {QUICK} --report out.html"
+    words += " --title Which"
     status, out, err = cli(words, league)
     assert status == 0, err
     titles = ["Effects", "Predictive accuracy", "Diagnostics", "Verdict"]
     assert sorted(titles, key=lambda title: out.index(f"\n{title}")) == titles
     assert max(map(len, out.splitlines())) <= 80
-    assert "conditional" in Path("out.html").read_text(encoding="utf-8")
+    page = Path("out.html").read_text(encoding="utf-8")
+    assert all(part in page for part in ("<h1>Which</h1>", "conditional"))
 
 
 def test_what_cannot_run_is_skipped_with_its_reason(cli, league):

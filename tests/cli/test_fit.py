@@ -178,9 +178,22 @@ def test_a_failed_write_keeps_the_old_file_and_still_prints(cli, league, monkeyp
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"fit.nc": "old"}
 
 
+def test_a_report_has_its_title_and_names_flags(cli):
+    Path("cup.csv").write_text("winner,loser\na,b\nb,c\nc,b\n")
+    cli(f"{MLE} cup.csv --report out.html --title Cup")
+    page = Path("out.html").read_text(encoding="utf-8")
+    assert "<h1>Cup</h1>" in page
+    assert "--method nuts" in page.partition("<nav")[2]
+    assert "method=" not in page
+    assert "--method" not in page.partition("<nav")[0]
+    assert "Add --report" in cli(f"{MLE} cup.csv --title Cup").refusal()
+
+
 def test_a_report_is_written(cli, league, estimate):
     assert cli(f"{MLE} --formula x1+x2 --report out.html", league).status == 0
-    assert estimate.strengths().index[0] in Path("out.html").read_text(encoding="utf-8")
+    page = Path("out.html").read_text(encoding="utf-8")
+    assert estimate.strengths().index[0] in page
+    assert f"<h1>{league.name}</h1>" in page
 
 
 def test_every_option_of_read_has_a_flag():

@@ -4,7 +4,7 @@ def test_a_role_is_shown_and_can_be_set(cli, league):
     assert table["role"].tolist() == ["condition", "trait"]
     out = " ".join(cli("fit --method map", league, *words).out.split())
     assert "Strength holds 'x1' equal for all." in out
-    assert "includes each item's own 'I(x2 >= 0)'" in out
+    assert "includes each item's own 'x2 >= 0'" in out
 
 
 def test_a_wrong_role_or_term_is_refused(cli, league):

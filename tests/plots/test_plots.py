@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
-from bayesrank.plots.canvas import legend, new_plot, short
+from bayesrank.plots.canvas import legend, narrow, new_plot, short
 from bayesrank.plots.forest import key
 from tests.specimens import HOSTILE, comparison, field, fitted, hostile, posterior, quiet
 
@@ -60,7 +60,7 @@ def test_plots_of_items_are_readable_at_any_size(name, n_items):
     assert_readable(figure)
     if n_items > 5 and name != "noise":
         assert "of 5,000" in figure.axes[0].get_title("right")
-    figure.set_figwidth(4.3)
+    narrow(figure)
     assert_readable(figure)
 
 
@@ -82,6 +82,8 @@ def test_plots_leave_matplotlib_as_it_was(name, kind):
     result = fitted(kind) if kind else comparison()
     before = dict.copy(mpl.rcParams), plt.get_fignums()
     figure = getattr(br.plots, name)(result)
+    assert_readable(figure)
+    narrow(figure)
     assert_readable(figure)
     assert (dict.copy(mpl.rcParams), plt.get_fignums()) == before
 

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from functools import cache
 
 import matplotlib as mpl
 import numpy as np
@@ -9,20 +10,38 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bayesrank as br
-from bayesrank.report import tables
+from bayesrank.errors import Option
+from bayesrank.report import background, of_fit, tables
 from bayesrank.report.checks import model_checks
+from bayesrank.report.page import Page, Section
 from bayesrank.report.words import percent
 from tests import specimens
+from tests.report import pages
+from tests.results.saved_fits import SAVED
 from tests.specimens import comparison, field, fitted, posterior, quiet, top, words
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-ABC = br.Rankings.from_orderings([["a", "b", "c"], ["b", "a", "c"], ["a", "c", "b"]])
+ABC = br.Rankings.from_orderings([["a", "b", "c"], ["b", "a", "c"], ["a", "c", "b"]] * 10)
+JARGON = re.compile(
+    r"covariate|NUTS|Pareto|posterior|Gaussian|likelihood|ELPD|R-hat|log loss|log-odds"
+    r"|design effect|\bC\(|\[T\.|center\(|\w=|--\w",
+    re.IGNORECASE,
+)
 
 
 def said(result):
-    """The words of the notebook's cell, which are those at the top of the report."""
+    """The words of the notebook's cell, which open with those at the top of the report."""
     return words(result._repr_html_())
+
+
+def headlines(result):
+    return list(map(words, re.findall(r"<li><strong>(.*?)</strong>", result._repr_html_())))
+
+
+def passing(kind):
+    """The specimens are sampled so briefly that they may fail their checks."""
+    return specimens.as_if_converged(fitted(kind))
 
 
 @pytest.mark.parametrize("kind", specimens.KINDS)
@@ -32,12 +51,18 @@ def test_every_kind_of_fit_has_a_whole_report(kind):
     sections = re.findall(r"<h2>(.*?)</h2>", html)
     assert sections[-3:] == ["Data", "Model", "Diagnostics"]
     assert ("Effects" in sections) == bool(fit.design.effect_names)
-    assert ("Strengths" in sections) != kind.startswith("conditional")
+    assert (
+        ("Leaderboard" in sections)
+        == ("Head to head" in sections)
+        != kind.startswith("conditional")
+    )
     assert ("Referees" in sections) == (kind in ("mixture", "iterative"))
     assert ("Consistency" in sections) == kind.startswith("thurstone")
     assert ("Model checks" in sections) == (kind in ("posterior", "thurstone", "mixture"))
     assert ("~" in words(html)) == (fit.method in ("nuts", "map"))  # priors
-    assert html.index('class="br-findings"') < html.index("<figure>") < html.index("<table>")
+    assert html.index('class="br-findings"') < html.index("<nav") < html.index("<table>")
+    assert not JARGON.search(top(html))
+    assert all(re.search(r"\d", alt) for alt in re.findall(r'alt="([^"]*)"', html))
     assert ("Do not rely" in top(html)) != fit.diagnose().ok
     assert not re.search(r"\bnan\b|\bNone\b", words(html))
     assert all(link[0] == "#" or link[:5] == "data:" for link in links(html))
@@ -57,7 +82,9 @@ def test_effects_are_told_as_chances_with_their_direction():
 
 
 def test_a_constraint_is_not_taken_for_evidence():
-    assert "goes with" not in said(fitted("conditional posterior"))
+    assert headlines(passing("conditional posterior")) == [
+        "How much each term helps, if none can harm"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +92,7 @@ def test_a_constraint_is_not_taken_for_evidence():
     [
         (1.0, "“a” is very likely the strongest"),
         (0.14, "“a” is probably the strongest"),  # Φ(0.14 / 0.1 / √2) is 84%
-        (0.03, "No clear leader"),
+        (0.03, "“a” is ahead, but the lead is not settled"),
     ],
 )
 def test_a_leader_is_named_only_as_surely_as_the_draws_allow(lead, headline):
@@ -75,37 +102,40 @@ def test_a_leader_is_named_only_as_surely_as_the_draws_allow(lead, headline):
 @pytest.mark.parametrize(
     ("orders", "headline"),
     [
-        (["ab"] * 60 + ["ba"] * 10, "“a” has the highest estimated strength"),
-        (["ab"] * 3 + ["ba"] * 2, "the lead is not settled"),
-        (["ab", "ba"], "No clear leader"),
-        (["abc", "acb"], "cannot name a leader"),
+        (["ab"] * 60 + ["ba"] * 10, "“a” is clearly ahead"),
+        (["ab"] * 30 + ["ba"] * 25, "the lead is not settled"),
+        (["ab", "ba"] * 20, "No clear leader"),
+        (["abc", "acb"] * 20, "cannot name a leader"),
     ],
 )
 def test_a_point_fit_does_not_crown_a_leader_by_luck(orders, headline):
     data = br.Rankings.from_orderings([list(order) for order in orders])
-    assert headline in top(quiet(br.BradleyTerry().fit, data, method="mle").report())
+    assert headline in said(quiet(br.BradleyTerry().fit, data, method="mle"))
 
 
-def test_a_failed_check_stands_above_the_findings():
+def test_a_failed_fit_claims_nothing():
     html = posterior(ABC, [1, 0, -1], apart=1.0).report()
-    assert top(html).index("The chains disagree about strength[a]") < top(html).index("strongest")
-    assert "checks passed" not in top(html)
+    assert "Do not rely" in top(html)
+    assert not re.search("strongest|“a”|passed|chains", top(html))
+    assert "What failed The chains disagree about strength[a]" in words(html)
     assert "strength[a]" in specimens.drawn_text(html)
 
 
 def test_leagues_are_flagged_and_nobody_is_ranked_across_them():
-    data = br.Rankings.from_orderings([["a", "b"], ["b", "a"], ["x", "y"], ["y", "x"]])
+    data = br.Rankings.from_orderings([["a", "b"], ["b", "a"], ["x", "y"], ["y", "x"]] * 3)
     html = posterior(data, [3, 2, 0, 1]).report()
     assert "2 leagues that cannot be compared" in top(html)
-    assert "No overall leader can be named Among the 2 items of league 1 alone" in top(html)
-    assert not re.search(r"P\(best\)|How sure is the order", words(html))
+    assert "No overall leader can be named Among the 2 items of the largest league alone" in top(
+        html
+    )
+    assert not re.search(r"being best(?! in league)|How sure is the order", words(html))
     assert re.search(r" y 2 1 \S+ \S+ to \S+ 1 >99% ", words(html))  # first of its own league
 
 
 def test_a_posterior_that_is_too_narrow_gives_no_probability_of_being_best():
     text = said(posterior(ABC, [1, 0, -1], likelihood="pairwise"))
-    assert "These intervals are too narrow" in text
-    assert not re.search(r"the strongest|P\(best\)", text)
+    assert "These ranges are too narrow" in text
+    assert not re.search("the strongest|being best", text)
 
 
 def test_a_model_that_misses_the_upsets_is_flagged():
@@ -117,7 +147,7 @@ def test_a_model_that_misses_the_upsets_is_flagged():
 
 def test_an_accusation_is_a_probability():
     p_class = np.tile([[0.98], [0.01], [0.01]], 40)
-    nobody = replace(fitted("mixture"), p_class=p_class.copy())
+    nobody = replace(fitted("mixture"), p_class=p_class.copy(), notes=())
     assert "does not clear everyone" in said(nobody)
     p_class[:, :4] = np.transpose([[0, 1, 0], [0.4, 0.6, 0], [0.45, 0.55, 0], [0.2, 0.4, 0.4]])
     text, names = said(replace(nobody, p_class=p_class)), nobody.referees().index
@@ -126,6 +156,16 @@ def test_an_accusation_is_a_probability():
     assert "Expect about 1 of them to be named wrongly" in text
     assert f"1 more may be careless For “{names[3]}”" in text
     assert "gives no probabilities" in said(fitted("iterative"))
+
+
+def test_an_accusation_that_the_fit_itself_doubts_is_no_headline():
+    p_class = np.tile([[0.98], [0.01], [0.01]], 40)
+    p_class[:, :3] = [[0], [1], [0]]
+    note = "The referees agree (p = 1e-04), so it may be taste. Fit with " + Option(tastes=2) + "."
+    fit = replace(fitted("mixture"), p_class=p_class, notes=(note,))
+    assert headlines(fit)[0].endswith("but may not have been careless")
+    assert "The referees agree, so it may be taste." in said(fit)
+    assert "probably at random" not in said(fit)
 
 
 def test_the_report_says_how_a_file_was_read_and_what_was_left_out(tmp_path):
@@ -137,14 +177,104 @@ def test_the_report_says_how_a_file_was_read_and_what_was_left_out(tmp_path):
     assert all(line in text for line in [*data.reading, *data.left_out])
 
 
-def test_a_large_table_keeps_both_ends_and_says_what_is_cut():
-    frame = pd.DataFrame({"estimate": np.arange(100_000.0)})
-    shown = tables.table("", frame, tables.STRENGTHS, "fit.strengths()", last=100)
-    assert [shown.rows[n][0].text for n in (899, 900, -1)] == ["899", "99900", "99999"]
-    assert "the first 900 and the last 100 of 100,000 rows" in shown.cut
-    html = field(5000, 100).report()
-    assert len(html) < 1_000_000
-    assert "of 5,000 rows. fit.strengths() gives them all" in html
+def test_a_vast_table_is_cut_and_says_where_the_rest_is():
+    frame = pd.DataFrame({"estimate": np.arange(30_000.0)})
+    shown = tables.table("", frame, tables.STRENGTHS, "fit.strengths()")
+    assert (len(shown.rows), shown.more[0][-1].text) == (1000, "19999")
+    text = words(Page("", "", [], sections=[Section("", [shown])]).document())
+    assert "the first 1,000 of 30,000 rows. fit.strengths() gives them all" in text
+
+
+def test_ten_thousand_items_with_dates_contexts_and_referees_take_under_5_mb(monkeypatch):
+    monkeypatch.setattr(of_fit, "model_checks", lambda fit: ([], []))  # slow, and two small plots
+    fit = pages.vast()
+    assert fit.data.n_items > 9_900
+    assert len(fit.report().encode()) < 4_800_000
+
+
+def duels(*records):
+    """From (winner, loser, times)."""
+    return br.Rankings.from_orderings([[a, b] for a, b, times in records for _ in range(times)])
+
+
+@pytest.mark.parametrize("method", ["mle", "posterior"])
+def test_no_headline_names_an_item_with_a_handful_of_contests(method):
+    data = duels(
+        ("a", "b", 90),
+        ("b", "a", 10),
+        ("b", "c", 50),
+        ("c", "b", 50),
+        ("new", "a", 4),
+        ("a", "new", 1),
+    )
+    means = data.items.map({"new": 4, "a": 2, "b": 0, "c": 0})
+    fit = posterior(data, means) if method == "posterior" else br.BradleyTerry().fit(data, method)
+    assert fit.strengths().index[0] == "new"
+    (headline,) = headlines(fit)
+    assert re.fullmatch("“a” is .*, of those with 20 contests or more", headline)
+    assert "“new” could be the strongest of all, but has only 5 contests" in said(fit)
+
+
+def test_nobody_leads_where_all_have_a_handful():
+    assert headlines(posterior(duels(("a", "b", 5)), [3, 0])) == [
+        "Too few contests to name a leader"
+    ]
+
+
+@cache
+def karts():
+    """Slicks help, and so does a kart that was driven in four races, all of which it won."""
+    frame = specimens.races().to_frame()
+    rng = np.random.default_rng(1)
+    frame["tyre"] = np.where(frame["x1"] > 0.5, "slick", "grooved")
+    frame["kart"] = rng.choice(["a", "b"], len(frame))
+    frame.loc[frame.index[frame["rank"] == 1][:4], "kart"] = "rare"
+    return frame
+
+
+def test_a_level_is_set_against_its_reference_by_name():
+    fit = br.BradleyTerry("C(tyre) + center(x2) + C(kart)").fit(
+        br.Rankings.from_long(karts()), "laplace"
+    )
+    assert "For “tyre”, “slick” goes with better results than “grooved”" in headlines(fit)
+    assert "Higher “x2” goes with worse results" in headlines(fit)
+    assert fit.win_chances().loc["C(kart)[T.rare]", "lower"] > 0.5
+    assert not any("rare” goes" in headline for headline in headlines(fit))
+    assert "Strength holds “tyre”, “x2” and “kart” equal for all" in said(fit)
+    assert not re.search(r"C\(|center\(|\[T\.", said(fit))
+
+
+def test_a_term_in_a_product_has_no_chance_of_its_own():
+    fit = br.BradleyTerry("x2 * C(tyre)").fit(br.Rankings.from_long(karts()), "mle")
+    assert "goes with" not in said(fit)
+    assert "x2 × tyre = slick rather than grooved" in said(fit)
+
+
+@pytest.mark.parametrize(
+    ("unranked", "how"), [("behind", "count as behind all"), ("drop", "cost them nothing")]
+)
+def test_the_leaderboard_says_how_those_who_did_not_finish_were_counted(unranked, how):
+    frame = specimens.races().to_frame()
+    frame["rank"] = frame["rank"].mask(frame.index.isin(frame.index[frame["rank"] == 3][:7]))
+    fit = br.BradleyTerry().fit(br.Rankings.from_long(frame, unranked=unranked), "mle")
+    assert re.search(rf"did not finish[^.]*7 entries[^.]*{how}", said(fit))
+
+
+def test_the_title_is_the_files_name_unless_given(tmp_path):
+    specimens.races().to_frame().to_csv(tmp_path / "Spring cup.csv", index=False)
+    br.ConditionalPairwise("x1").fit(br.read(tmp_path / "Spring cup.csv"), "mle").save(
+        tmp_path / "f"
+    )
+    fit = br.load(tmp_path / "f")
+    assert "<h1>Spring cup.csv</h1>" in fit.report()
+    assert "<h1>&lt;b&gt;Cup</h1>" in fit.report(title="<b>Cup")
+
+
+def test_priors_print_their_numbers():
+    priors = background.priors_line(br.load(SAVED / "format-2" / "mixture_nuts.nc"))
+    assert priors.count("Beta(1, 4)") == 1
+    assert "Beta(0.25, 8)" in priors
+    assert not re.search(r"Beta\([^)]*[a-z]", priors)
 
 
 def test_the_file_is_the_page_whatever_the_plotting_style(tmp_path):
@@ -163,13 +293,14 @@ def test_control_codes_in_labels_are_spelled_out():
     assert any("b\\u202eevil" in text for text in specimens.drawn_text(html))
 
 
-def test_a_comparison_gives_its_whole_verdict_first():
+def test_a_comparison_opens_in_plain_words_and_then_gives_its_whole_verdict():
     sound = {name: fit for name, fit in comparison().fits.items() if fit.method == "mle"}
     for result in (comparison(), quiet(br.compare, sound, refit=False)):
         html, failed = result.report(), not result.diagnostics["ok"].all()
-        verdict = " ".join(result.verdict.split("\n")[failed:])
-        assert letters(verdict) in letters(top(html))
-        assert letters(verdict) in letters(said(result))
+        assert not JARGON.search(top(html))
+        assert (f"use “{result.recommended}”" in top(html)) == (result.recommended is not None)
+        assert letters(result.verdict) in letters(words(html))
+        assert letters(result.verdict) in letters(said(result))
         assert ("Do not rely" in top(html)) == failed
         assert set(result.fits) <= specimens.drawn_text(html)
 

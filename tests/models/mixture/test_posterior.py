@@ -228,7 +228,7 @@ def test_the_plan_rises_with_the_length_and_nears_the_best_possible():
 def test_the_printed_priors_follow_the_classes():
     assert "who reverse" in repr(MODEL)
     assert "who reverse" not in repr(PLAIN)
-    assert "Beta(3, careful)" in repr(replace(PLAIN, priors={"semi": 3}))
+    assert "Beta(3, 4)" in repr(replace(PLAIN, priors={"semi": 3}))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The numbers from which a page's scripts answer a reader's own questions."""
