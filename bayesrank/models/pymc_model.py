@@ -15,6 +15,10 @@ from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables.hierarchy import coefficients
 from bayesrank.terms.variables.linear_ops import linear_scores
 
+# Where items play once or twice, the SD of strengths moves slowly, and trees turn back long before
+# it has. Trees of 31 steps or more cure that, where twice the draws do not.
+_RETRY_DEPTH = 5
+
 
 def build(
     spec: StrengthSpecification, data: Rankings, design: Design, merge: bool = False
@@ -34,6 +38,7 @@ def build(
 def sample(
     spec: StrengthSpecification, data: Rankings, design: Design, settings: Settings
 ) -> StrengthPosterior:
-    posterior = SampledPosterior(sampler.sample(build(spec, data, design, merge=True), settings))
+    model = build(spec, data, design, merge=True)
+    posterior = SampledPosterior(sampler.sample(model, settings, retry_depth=_RETRY_DEPTH))
     notes = composite_notes(data, spec.likelihood)
     return StrengthPosterior(model=spec, data=data, design=design, posterior=posterior, notes=notes)

@@ -30,6 +30,15 @@ def test_one_contest_gives_its_order_with_ties_equal(ranks):
     assert (np.diff(blocks.mean()) < 0).all()
 
 
+def test_one_long_race_converges_though_it_hardly_shows_the_spread():
+    data, truth = br.simulate.racing(
+        players=120, games=1, size=120, effects=(1.0,), strength_sd=1, seed=1
+    )
+    fit = br.BradleyTerry("x1", fading=False).fit(data, seed=1)
+    assert fit.diagnose().ok
+    assert fit.effects().loc["x1", "lower"] < truth.effects["x1"] < fit.effects().loc["x1", "upper"]
+
+
 def test_four_referees_who_agree_give_their_order():
     order = list("jcafhbdige")
     fit = br.BradleyTerry().fit(br.Rankings.from_orderings([order] * 4), seed=1)
