@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from scipy.optimize import linear_sum_assignment
 
-from bayesrank.models.mixture.kernels.mixture import CAREFUL, REVERSED
+from bayesrank.models.mixture.kernels.kinds import CAREFUL, REVERSED
 from bayesrank.models.mixture.posterior import strength_names
 
 _MATCHING_ROUNDS = 3

@@ -136,7 +136,7 @@ class PanelLikelihood:
 
     @cached_property
     def constants(self) -> np.ndarray:
-        """See `kernels.mixture`. Where no order is shown, to follow it is to rank at random."""
+        """See `kernels.kinds`. Where no order is shown, to follow it is to rank at random."""
         panel, level = self.panel, np.zeros(self.predictor.n_rows)
         uniform = plackett_luce(level, 0.0, *panel.decisive.arrays)[0]
         if not len(self.shown):

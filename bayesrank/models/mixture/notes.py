@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesrank.errors import Option
-from bayesrank.models.mixture.kernels.mixture import CAREFUL, REVERSED
+from bayesrank.models.mixture.kernels.kinds import CAREFUL, REVERSED
 
 _MOST_OVERLAP = 0.45
 _MOST_DOUBT_OF_DIRECTION = 0.1
@@ -28,7 +28,8 @@ def direction_notes(p_class: np.ndarray, count: np.ndarray) -> tuple[str, ...]:
         return ()
     return (
         "About as many referees rank one way as the opposite way, and only their numbers say "
-        "which of them are reversed. If both are opinions, fit with "
+        "which of them are reversed. No ranking shows whether a side misread the scale or holds "
+        "the opposite opinion; if you know that both are opinions, fit with "
         + Option(tastes=2)
         + " and "
         + Option(reversed=False)
@@ -36,12 +37,13 @@ def direction_notes(p_class: np.ndarray, count: np.ndarray) -> tuple[str, ...]:
     )
 
 
-def agreement_notes(p_value: float, tastes: int) -> tuple[str, ...]:
+def agreement_notes(p_value: float) -> tuple[str, ...]:
     """Say so if the accused share an opinion that the fit has no camp for."""
     if p_value >= _LEAST_P_VALUE:
         return ()
     return (
         "The referees who look careless agree with each other more than chance allows "
-        f"(p = {max(p_value, 1e-16):.0e}), so some may hold a minority opinion or share a mistake. "
-        "Fit with " + Option(tastes=tastes + 1) + " before accusing them.",
+        f"(p = {max(p_value, 1e-16):.0e}), so some may share a mistake, or an opinion that has no "
+        "camp here. With " + Option(tastes="auto") + ", a camp is added only if the whole panel "
+        "bears it out, so read their rankings before accusing them.",
     )

@@ -5,10 +5,10 @@ import numpy as np
 from bayesrank.models.bradley_terry.kernels.outcomes import places_by, plackett_luce_places
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.mixture.habit import FIDELITY
-from bayesrank.models.mixture.kernels.mixture import CAREFUL, FORWARD, REVERSED
+from bayesrank.models.mixture.kernels.filtering import flattening
+from bayesrank.models.mixture.kernels.kinds import CAREFUL, FORWARD, REVERSED
 from bayesrank.models.mixture.kernels.sharpness import MOST_SD
 from bayesrank.models.mixture.likelihood import Parameters
-from bayesrank.models.mixture.personal import FLATTENING
 from bayesrank.models.mixture.prediction import sharpness_levels
 
 _DIRECTION = np.array([1, 0, -1, 0, 0])
@@ -54,7 +54,7 @@ def mixture_pairs(
     (node, weight), share = sharpness_levels(), parameters.share
     leads = parameters.scores[:, row[first]] - parameters.scores[:, row[second]]
     factor = np.exp(parameters.sharpness_sd * node) / np.sqrt(
-        1 + FLATTENING * parameters.personal_sd**2
+        1 + flattening(2) * parameters.personal_sd**2
     )
     wins, _ = GumbelLikelihood().pair_chances(factor[:, None, None] * leads, 1.0)
     edge = (share[CAREFUL] - share[REVERSED]) * (

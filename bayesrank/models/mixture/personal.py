@@ -19,7 +19,6 @@ from bayesrank.models.mixture.panel import Panel
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor, one_hot
 
-FLATTENING = 0.65  # Gumbel noise with Normal(0, v) added is about √(1 + 0.65 v) times as wide
 _MOST_ROUNDS, _TOLERANCE = 12, 2e-3
 _NONE = np.empty(0)
 
@@ -88,7 +87,7 @@ class Deviations:
         for _ in range(_MOST_ROUNDS):
             slope = plackett_luce(scores, 0.0, *contests.arrays)[1]
             information = self._objective.information(scores).diagonal + 1e-12
-            attenuation, gain, left = gains(variance, FLATTENING, information, *layout)
+            attenuation, gain, left = gains(variance, information, *layout)
             # A contest's information is taken as diag(a) - a a' / Σ a, which is exact for a pair.
             pull = gain * information * (sizes / (sizes - 1)).repeat(sizes)
             share = information / within(information)

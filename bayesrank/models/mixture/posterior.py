@@ -18,7 +18,7 @@ from bayesrank.models.mixture import notes as mixture_notes
 from bayesrank.models.mixture import verdicts
 from bayesrank.models.mixture.evidence import evidence_table
 from bayesrank.models.mixture.five_levels import five_level_logp
-from bayesrank.models.mixture.kernels.mixture import CAREFUL, FORWARD, SEMI
+from bayesrank.models.mixture.kernels.kinds import CAREFUL, FORWARD, SEMI
 from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
 from bayesrank.models.mixture.outcomes import mixture_pairs, mixture_places
 from bayesrank.models.mixture.panel import Panel
@@ -38,6 +38,8 @@ from bayesrank.terms.scores import side_predictor
 
 MOST_CLASS_DRAWS = 2_000_000_000
 _MOST_R_HAT_OF_PROBABILITIES = 1.05
+# Past so many draws times sides, verdicts use thinned draws; a large panel's vary little by draw.
+_MUCH_WORK, _ENOUGH_DRAWS = 5_000_000, 1000
 
 
 def strength_names(tastes: int) -> list[str]:
@@ -87,21 +89,24 @@ class MixturePosterior(StrengthPosterior):
         likelihood, count = fit._linearised(likelihood), likelihood.panel.count
         kinds, p_taste = np.zeros((5, len(count))), np.zeros((model.tastes, len(count)))
         common = np.zeros(len(count))
-        for parameters in fit._parameters(likelihood):
+        work = fit.n_draws * model.tastes * len(likelihood.item)
+        stride = max(min(work // _MUCH_WORK, fit.n_draws // _ENOUGH_DRAWS), 1)
+        used = range(0, fit.n_draws, stride)
+        for parameters in fit._parameters(likelihood, used):
             at, share = likelihood.evaluate(parameters), parameters.share
-            kinds += at.kinds / fit.n_draws
-            p_taste += at.tastes / fit.n_draws
+            kinds += at.kinds / len(used)
+            p_taste += at.tastes / len(used)
             # Either ratio is that class's probability of the rankings, over the mixture's.
             common += np.minimum(at.kinds[CAREFUL] / share[CAREFUL], at.kinds[SEMI] / share[SEMI])
         p_class = _by_class(kinds)[: FORWARD + likelihood.habit]
-        overlap = min(float(np.average(common, weights=count)) / fit.n_draws, 1.0)
+        overlap = min(float(np.average(common, weights=count)) / len(used), 1.0)
         notes = [
             *mixture_notes.overlap_notes(overlap),
             *mixture_notes.direction_notes(p_class, count),
         ]
         if count @ (p_class[SEMI] > 0.5) > 1:
             p_value = agreement(likelihood, fit._mean_parameters(likelihood))
-            notes += mixture_notes.agreement_notes(p_value, model.tastes)
+            notes += mixture_notes.agreement_notes(p_value)
         return replace(
             fit,
             p_class=p_class[:, position],

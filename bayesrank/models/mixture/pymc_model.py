@@ -16,20 +16,20 @@ from bayesrank.inference.method import Settings
 from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.models.dependence import has_repeats
 from bayesrank.models.mixture.distribution import MixtureContests
-from bayesrank.models.mixture.kernels.mixture import CAREFUL, FORWARD, REVERSED, SEMI
+from bayesrank.models.mixture.kernels.kinds import CAREFUL, FORWARD, REVERSED, SEMI
 from bayesrank.models.mixture.labels import relabel
 from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
 from bayesrank.models.mixture.model import PlackettLuceMixture
 from bayesrank.models.mixture.pilot import Pilot
 from bayesrank.models.mixture.posterior import MixturePosterior, classes_of, strength_names
 from bayesrank.models.mixture.priors import MirroredShare, Share, StartedNormal, angle_unit
+from bayesrank.models.mixture.scaling import Scaling
 from bayesrank.terms.design import Design
 from bayesrank.terms.variables import hierarchy
 from bayesrank.terms.variables.effects import EffectVariables
 from bayesrank.terms.variables.linear_ops import linear_scores
 from bayesrank.terms.variables.transforms import Pooled, SoftPositive
 
-_TYPICAL_SHARPNESS_SD = 0.2
 _JITTER = 0.3
 _RETRY_DEPTH = 5  # camps that overlap trade members slowly
 _FEW_STRENGTHS = 100  # the strengths of camps move together, and so few can be decorrelated
@@ -94,29 +94,25 @@ def _build(
     return model, _unconstrained(spec, pilot, effects)
 
 
-def _scale_gain(pilot: Pilot) -> float:
-    """The part of the information in the strengths' scale that is left once sharpness may vary.
-
-    Few referees of many contests fix the strengths' pattern well, but not their scale: all could
-    be sharper. The strengths then sample best in a nearly non-centred form.
-    """
-    if not pilot.likelihood.model.sharpness:
-        return 1.0
-    known = pilot.information.sum() / 2 * pilot.strength_sd**2
-    return 1 / (1 + known * _TYPICAL_SHARPNESS_SD**2 / pilot.likelihood.panel.count.sum())
-
-
 def _scores(spec: PlackettLuceMixture, effects: EffectVariables, pilot: Pilot) -> Tensor:
     """Tastes by rows: each camp has its own strengths, and all share the effects."""
     absorbed, league = effects.absorbed("strength", slice(None)), leagues(pilot.likelihood.data)
     sd, scores = pm.HalfNormal("strength_sd", spec.prior.strength_sd), []
-    gain = shared(_scale_gain(pilot), "scale_gain")
+    scaling = Scaling.of(pilot)
+    gain = shared(scaling.gain, "scale_gain")
+    growth = (sd / shared(pilot.strength_sd, "pilot_sd")) ** shared(scaling.power, "scale_power")
+    moved = hierarchy.following(
+        effects.starting_at(pilot.effects)[1], pilot.strength_sd, scaling.gain * pilot.information
+    )
     for camp, name in enumerate(strength_names(spec.camps)):
         each, share, kinds, *rest = Pooled.parameters(
             name, pilot.information[camp], free_level=True, league=league
         )
         first = shared(pilot.strengths[camp], f"{name}_start")
-        offset = pt.zeros(1) if absorbed is None else hierarchy.following(absorbed, sd, each)
+        centre = pilot.strengths[camp] - moved[camp]
+        offset = growth * shared(centre, f"{name}_centre")
+        if absorbed is not None:
+            offset += hierarchy.following(absorbed, sd, each)
         parameters = [pt.zeros(1), sd, gain * each, share, gain * kinds, *rest, offset, first]
         strength = register(
             name, StartedNormal(), parameters, dims=("item",), default_transform=Pooled()
@@ -162,11 +158,7 @@ def _unconstrained(
     spec: PlackettLuceMixture, pilot: Pilot, effects: EffectVariables
 ) -> dict[str, np.ndarray]:
     """The pilot's point in the units that the sampler moves in, near enough."""
-    effect, absorbed = effects.starting_at(pilot.effects)
-    sd, information, share = pilot.strength_sd, pilot.information + 1e-6, pilot.share
-    strengths = pilot.strengths - hierarchy.following(absorbed, sd, information)
-    level = np.average(strengths, axis=1, weights=information, keepdims=True)
-    strengths = (strengths - level) * np.sqrt(sd**-2 + _scale_gain(pilot) * information / 2)
+    share = pilot.share
     log_share, unit = np.log(pilot.taste_share), angle_unit(pilot.likelihood.panel.count.sum())
     shares = {
         "semi_share": share[SEMI] / share[:FORWARD].sum(),
@@ -177,10 +169,9 @@ def _unconstrained(
     for name in ("sharpness_sd", "personal_sd"):
         steps[name] = SoftPositive().parts * getattr(pilot, name) / getattr(spec.prior, name)
     return {
-        **dict(zip(strength_names(spec.camps), strengths, strict=True)),
         **{name: np.asarray(value) for name, value in steps.items()},
-        "strength_sd": np.log(sd),
-        "effect": effect,
+        "strength_sd": np.log(pilot.strength_sd),
+        "effect": effects.starting_at(pilot.effects)[0],
         "log_draw": np.asarray(pilot.log_draw),
         "taste_share": (log_share - log_share.mean())[:-1],
     }

@@ -18,22 +18,31 @@ scores' constant part; and the slope of that in the deviations' variance."""
 
 
 @kernel
+def flattening(size: int) -> float:
+    """c, for a contest of this size.
+
+    It is that of the Plackett-Luce model nearest to Gumbel noise plus Normal(0, v), for scores of
+    SD 1: within 0.03 of this, by simulation, for 2 to 26 sides and v from 0.5 to 3.
+    """
+    return 0.68 + 0.155 * math.log(size)
+
+
+@kernel
 def gains(
     variance: float,
-    flattening: float,
     information: np.ndarray,
     cell: np.ndarray,
     order: np.ndarray,
     starts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give κ and the gain per side, and the last v per cell. `flattening` is c."""
+    """Give κ and the gain per side, and the last v per cell."""
     attenuation, gain = np.empty(len(cell)), np.empty(len(cell))
     left = np.full(cell.max() + 1, variance)
     for contest in order:
         first, end, mean = starts[contest], starts[contest + 1], 0.0
         for side in range(first, end):
             mean += left[cell[side]] / (end - first)
-        kappa = 1 / math.sqrt(1 + flattening * mean)
+        kappa = 1 / math.sqrt(1 + flattening(end - first) * mean)
         for side in range(first, end):
             v, known = left[cell[side]], information[side]
             # No contest tells more than it would if all the other sides were known.

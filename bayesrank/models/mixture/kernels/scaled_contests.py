@@ -39,12 +39,14 @@ def scaled_logp(
     """For sides that score `factor * score + offset`, add to each referee's row of `logp`.
 
     That row holds the log-probability by factor, and then its slope in the factor.
-    `slopes` gets a row per side, but one for a pair, whose slopes are opposite. `offset` may be
-    empty.
+    `slopes` gets a row per side, but one for a pair, whose slopes are opposite. A contest of
+    weight 0 gets none. `offset` may be empty.
     """
     factor, filled, spare = load(factors, 0, 0), 0, room[1]
     linear, product, by_factor, totals = spread(0.0), spread(1.0), spread(0.0), 0
     for contest in range(len(weight)):
+        if weight[contest] == 0:
+            continue
         here, after = np.uint64(contest), np.uint64(min(contest + 1, len(weight) - 1))
         first, size = np.uint64(starts[here]), starts[np.uint64(contest + 1)] - starts[here]
         if size == 2:
@@ -73,7 +75,7 @@ def scaled_logp(
         ends = referee[after] != referee[here] or weight[after] != weight[here]
         if ends or after == here or totals >= _TOTALS_PER_LOG:
             who, times = referee[here], weight[here]
-            store(logp, who, 0, load(logp, who, 0) + times * (linear - _log(product, spare)))
+            store(logp, who, 0, load(logp, who, 0) + times * (linear - lanes_log(product, spare)))
             store(logp, who, WIDTH, load(logp, who, WIDTH) + times * by_factor)
             linear, product, by_factor, totals = spread(0.0), spread(1.0), spread(0.0), 0
 
@@ -117,7 +119,7 @@ def _ranking(place: np.ndarray, size: int, room: Room, slopes: np.ndarray) -> tu
                 linear += if_below(lead, 0.0, lead, 0.0)
                 product, totals = product * rest, totals + 1
         if totals >= _TOTALS_PER_LOG:
-            linear, product, totals = linear - _log(product, spare), spread(1.0), 0
+            linear, product, totals = linear - lanes_log(product, spare), spread(1.0), 0
         end = begin
     owed = spread(0.0)
     for at in range(size):
@@ -133,25 +135,31 @@ def mixed_slopes(
     times: np.ndarray,
     referee: np.ndarray,
     starts: np.ndarray,
+    weight: np.ndarray,
     per_side: np.ndarray,
 ) -> None:
-    """Fill `per_side` with the sum over lanes of each side's slopes, by its referee's `times`."""
+    """Add to `per_side` the sum over lanes of its weighted slopes, by its referee's `times`."""
     filled = 0
     for contest in range(len(referee)):
+        if weight[contest] == 0:
+            continue
         first, size = np.uint64(starts[contest]), starts[contest + 1] - starts[contest]
-        own = load(times, referee[contest], 0)
+        own, repeats = load(times, referee[contest], 0), weight[contest]
         if size == 2:
-            slope = total(own * load(slopes, filled, 0))
-            per_side[first], per_side[first + np.uint64(1)] = slope, -slope
+            slope = repeats * total(own * load(slopes, filled, 0))
+            per_side[first] += slope
+            per_side[first + np.uint64(1)] -= slope
             filled += 1
         else:
             for at in range(size):
-                per_side[first + np.uint64(at)] = total(own * load(slopes, filled + at, 0))
+                slope = repeats * total(own * load(slopes, filled + at, 0))
+                per_side[first + np.uint64(at)] += slope
             filled += size
 
 
 @inlined
-def _log(lanes: Lanes, spare: np.ndarray) -> Lanes:
+def lanes_log(lanes: Lanes, spare: np.ndarray) -> Lanes:
+    """The logarithm, lane by lane; `spare` is scratch."""
     store(spare, 0, 0, lanes)
     _log_in_place(spare)
     return load(spare, 0, 0)
@@ -184,7 +192,7 @@ def _tie_of_two(
     store(cells, begin + 1, _GAIN, gain_b)
     store(cells, begin + 2, _PULL, load(cells, begin + 2, _PULL) + (gain_a + gain_b) / rest)
     chance = (a * over_a) * (b * over_b) * ((1.0 + both) * (1.0 + both) * over_both)
-    return _log(chance, spare) + hidden_a + hidden_b
+    return lanes_log(chance, spare) + hidden_a + hidden_b
 
 
 @borrowing

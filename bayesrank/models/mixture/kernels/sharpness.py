@@ -1,9 +1,14 @@
-"""The integral over a referee's sharpness f, from their log-likelihood L(f) at eight factors.
+"""The integral over a referee's sharpness f, from their log-likelihood L(f) at a few factors.
 
-The factors are 0, four Gauss-Hermite nodes of f, and three of -f. For a few picks those nodes give
-the integral. Many picks need closer ones. But L is concave and tends to a straight line, so in each
-direction L(f) / (1 + f) is close to a polynomial in x = f / (1 + f), which is cheap at any node.
+One pass over the contests gives L at eight factors, one in each lane of a vector: 0, four
+Gauss-Hermite nodes of f, and three of -f. For a few picks those nodes give the integral. More picks
+need closer ones. But L is concave and tends to a straight line, so in each direction L(f) / (1 + f)
+is close to a polynomial in x = f / (1 + f), which is cheap at any node. Its error grows with the
+picks, and a sampler seeks out any error in its favour. So with many picks each direction has a
+pass to itself, at 0 and seven factors.
 """
+
+import math
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -15,34 +20,39 @@ from bayesrank.numerics.elementary import exp
 MOST_SD = 1.0
 """A larger SD of log sharpness counts as this; the factors would be too far apart."""
 
-_FORWARD, _BACKWARD = hermegauss(4), hermegauss(3)
-_Z = np.r_[0.0, _FORWARD[0], _BACKWARD[0]]
-_SIGN = np.repeat([0.0, 1.0, -1.0], [1, 4, 3])
+NODE, LOG_WEIGHT, DIRECTION, PASS = range(4)
+"""The rows of `sharpness_nodes`."""
 
-_FEW_PICKS = 8
+_FORWARD, _BACKWARD = hermegauss(4), hermegauss(3)
+_SEVEN = np.array([-2.4, -1.5, -0.7, 0.0, 0.7, 1.5, 2.6])
+# By lane, for the only pass and then for each of two: log |f| in SDs, and the sign of f.
+_Z = np.array([np.r_[0.0, _FORWARD[0], _BACKWARD[0]], np.r_[0.0, _SEVEN], np.r_[0.0, _SEVEN]])
+_SIGN = np.array([np.repeat([0.0, 1.0, -1.0], n) for n in ([1, 4, 3], [1, 7, 0], [1, 0, 7])])
+
+_FEW_PICKS, _MANY_PICKS = 8, 128
 _INFORMATION_PER_PICK = 0.5  # about log f; more than a pair can hold
 _LOWEST = -5.0
 _MOST_NODES = 512
-_LEAST_SD = 1e-3  # keeps the factors apart; below it the weights hardly change
+_LEAST_SPREAD = 0.15  # keeps apart the factors that are interpolated
 
 
 def sharpness_nodes(picks: float, sd: float) -> np.ndarray:
-    """Nodes of a standard normal over their log weights: for f, and then as many for -f.
+    """Nodes of a standard normal: for f, and then for -f. If eight, they are the lanes' own.
 
     They are close enough for a referee who makes so many picks, if log f has about this SD.
     """
+    has_two_passes = sd > 0 and picks > _MANY_PICKS
     if picks <= _FEW_PICKS or sd == 0:
-        rules = [
-            np.pad(rule, [(0, 0), (0, WIDTH - len(rule[0]))]) for rule in (_FORWARD, _BACKWARD)
-        ]
+        rules = [np.pad(_FORWARD, [(0, 0), (1, 0)]), np.array(_BACKWARD)]
     else:  # the trapezoid rule errs by 2 exp(-2 π² (posterior SD / step)²)
+        tops = [_SEVEN[-1]] * 2 if has_two_passes else [_FORWARD[0][-1], _BACKWARD[0][-1]]
         step = 1.4 / np.sqrt(1 + min(sd, MOST_SD) ** 2 * _INFORMATION_PER_PICK * picks)
-        count = WIDTH * int(np.ceil(((_Z.max() - _LOWEST) / step + 1) / WIDTH))
-        rules = [
-            _trapezoid(known.max(), min(count, _MOST_NODES)) for known, _ in (_FORWARD, _BACKWARD)
-        ]
+        count = WIDTH * int(np.ceil(((tops[0] - _LOWEST) / step + 1) / WIDTH))
+        rules = [_trapezoid(top, min(count, _MOST_NODES)) for top in tops]
+    node, weight = np.hstack([[node, weight / weight.sum()] for node, weight in rules])
+    direction = np.repeat([1.0, -1.0], [rule.shape[1] for rule in rules])
     with np.errstate(divide="ignore"):
-        return np.hstack([[node, np.log(weight / weight.sum())] for node, weight in rules])
+        return np.array([node, np.log(weight), direction, has_two_passes & (direction < 0)])
 
 
 def _trapezoid(highest: float, count: int) -> np.ndarray:
@@ -54,37 +64,42 @@ def _trapezoid(highest: float, count: int) -> np.ndarray:
 
 
 @kernel
-def lane_factors(sharpness_sd: float) -> np.ndarray:
-    """The eight factors, over their slopes in the SD."""
-    factors = np.empty((2, WIDTH))
-    for lane in range(WIDTH):
-        factors[0, lane] = _SIGN[lane] * exp(sharpness_sd * _Z[lane])
-        factors[1, lane] = factors[0, lane] * _Z[lane]
+def lane_factors(sharpness_sd: float, nodes: np.ndarray) -> np.ndarray:
+    """By pass: the eight factors, over their slopes in the SD."""
+    passes, spread, slope = int(nodes[PASS, -1]) + 1, sharpness_sd, 1.0
+    if nodes.shape[1] > WIDTH:
+        spread = math.hypot(sharpness_sd, _LEAST_SPREAD)
+        slope = sharpness_sd / spread
+    factors = np.empty((passes, 2, WIDTH))
+    for each in range(passes):
+        for lane in range(WIDTH):
+            z, sign = _Z[passes - 1 + each, lane], _SIGN[passes - 1 + each, lane]
+            factors[each, 0, lane] = sign * exp(spread * z)
+            factors[each, 1, lane] = factors[each, 0, lane] * z * slope
     return factors
 
 
 @kernel
-def interpolation(sharpness_sd: float, node: np.ndarray, directions: int) -> np.ndarray:
-    """A row per node: Lagrange's weights on the lanes; their slopes in the SD; and the factor."""
-    sd, per_direction = max(sharpness_sd, _LEAST_SD), len(node) // 2
-    table, known = np.empty((directions * per_direction, 2 * WIDTH + 1)), lane_factors(sd)
+def interpolation(sharpness_sd: float, nodes: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """A row per node: Lagrange's weights on its pass's lanes, and then their slopes in the SD."""
+    node, per_direction = nodes[NODE], nodes.shape[1] // 2
+    table = np.empty((len(node), 2 * WIDTH))
     # By lane: 1 - x; its slope in the SD; and whether the lane serves the direction in hand.
     lanes, terms = np.empty((3, WIDTH)), np.empty((WIDTH, 3 * WIDTH))
-    for lane in range(WIDTH):
-        lanes[0, lane] = 1 / (1 + abs(known[0, lane]))
-        lanes[1, lane] = -(lanes[0, lane] ** 2) * known[1, lane] * _SIGN[lane]
-    for direction in range(directions):
-        sign = 1.0 - 2 * direction
+    for first in (0, per_direction):
+        sign, known = nodes[DIRECTION, first], factors[int(nodes[PASS, first])]
         for lane in range(WIDTH):
-            lanes[2, lane] = _SIGN[lane] != -sign
+            lanes[0, lane] = 1 / (1 + abs(known[0, lane]))
+            lanes[1, lane] = -(lanes[0, lane] ** 2) * known[1, lane] * sign
+            lanes[2, lane] = known[0, lane] * sign >= 0
         for other in range(WIDTH):
             for lane in range(WIDTH):
                 is_apart = lane != other and lanes[2, lane] * lanes[2, other] > 0
                 over = 1 / (lanes[0, lane] - lanes[0, other]) if is_apart else 0.0
                 terms[other, lane], terms[other, 2 * WIDTH + lane] = over, lane == other
                 terms[other, WIDTH + lane] = (lanes[1, other] - lanes[1, lane]) * over**2
-        for at in range(direction * per_direction, (direction + 1) * per_direction):
-            f = exp(sd * node[at])
+        for at in range(first, first + per_direction):
+            f = exp(sharpness_sd * node[at])
             rest, serves = 1 / (1 + f), load(lanes, 2, 0)
             weight = serves * (1 + f) * load(lanes, 0, 0)
             slope = serves * (f * node[at] * load(lanes, 0, 0) + (1 + f) * load(lanes, 1, 0))
@@ -96,6 +111,5 @@ def interpolation(sharpness_sd: float, node: np.ndarray, directions: int) -> np.
                     slope = slope * term + weight * (moves * over + gap * load(terms, other, WIDTH))
                     weight *= term
             store(table, at, 0, weight)
-            store(table, at, WIDTH, slope * (1.0 if sharpness_sd >= _LEAST_SD else 0.0))
-            table[at, 2 * WIDTH] = sign * f
+            store(table, at, WIDTH, slope)
     return table
