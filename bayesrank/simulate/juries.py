@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.errors import ModelError, Option, check_count
+from bayesrank.models.mixture.sharpness import log_sharpness
 from bayesrank.simulate.matchmaking import balanced, enough
 from bayesrank.simulate.playing import Rules, Simulated
 from bayesrank.simulate.settings import (
@@ -82,7 +83,7 @@ def referees(
     habit
         How many follow the order shown. If any do, the data record that order, which is random.
     sharpness_sd
-        The SD of the log of a factor by which each referee multiplies the scores.
+        The SD of the log of a Weibull factor by which each referee multiplies the scores.
     personal_sd
         The SD of each referee's own deviation from each item's strength.
     tastes
@@ -113,11 +114,12 @@ def referees(
     shares = _shares(tastes, referees)
     classes = _classes(rng, referees, referees // 5 if semi is None else semi, reversed, habit)
     by_taste = np.array([merit, *(rng.permutation(merit.to_numpy()) for _ in shares[1:])])
+    sharpness = np.exp(sharpness_sd * log_sharpness(rng.standard_normal(referees)))
     truth = JuryTruth(
         effects=effects_of(effects),
         strengths=merit,
         classes=pd.Series(classes, names, name="class"),
-        sharpness=pd.Series(rng.lognormal(0, sharpness_sd, referees), names, name="sharpness"),
+        sharpness=pd.Series(sharpness, names, name="sharpness"),
         taste=pd.Series(_camps(rng, shares, referees), names, name="taste"),
         taste_strengths=pd.DataFrame(by_taste.T, merit.index).rename_axis(columns="taste"),
     )

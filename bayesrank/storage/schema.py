@@ -299,6 +299,7 @@ FITS = {
             "p_taste": _numbers(None, "judged"),
             "overlap": NUMBER,
             "five_levels": Added(FLAG, earlier=True),
+            "lognormal": Added(FLAG, earlier=True),
         },
     ),
     "mixture iterative": Kind(

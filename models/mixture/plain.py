@@ -11,8 +11,12 @@ import math
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from scipy import stats
 
 import bayesrank as br
+
+# The log of a Weibull variable, with median 0 and SD 1.
+LOG_SHARPNESS = stats.gumbel_l(-np.log(np.log(2)) * 6**0.5 / np.pi, 6**0.5 / np.pi)
 
 
 def ranking_logp(strength, factor, order):
@@ -28,8 +32,9 @@ def ranking_logp(strength, factor, order):
 
 
 def sharp_logp(strength, sharpness_sd, order, nodes):
-    """By referee, the log-probability of their order, averaged over a log-normal sharpness."""
+    """By referee, the log-probability of their order, averaged over a Weibull sharpness."""
     node, weight = np.polynomial.hermite_e.hermegauss(1 if sharpness_sd is None else nodes)
+    node = LOG_SHARPNESS.ppf(stats.norm.cdf(node))
     factor = pt.exp(node * (0 if sharpness_sd is None else sharpness_sd))
     log_weight = np.log(weight / weight.sum())[:, None]
     return pt.logsumexp(ranking_logp(strength, factor, order) + log_weight, axis=0)

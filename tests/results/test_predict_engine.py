@@ -11,7 +11,8 @@ from scipy import integrate, special, stats
 
 from bayesrank.likelihoods.draws import Population
 from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
-from bayesrank.models.mixture.prediction import of_careful_referee, sharpness_levels
+from bayesrank.models.mixture.prediction import of_careful_referee
+from bayesrank.models.mixture.sharpness import sharpness_levels
 from bayesrank.models.thurstone.likelihood import NormalLikelihood
 from bayesrank.numerics.predictor import one_hot
 from bayesrank.numerics.segments import starts_of

@@ -7,10 +7,10 @@ import pytensor.tensor as pt
 
 from bayesrank.backend.op import Tensor, shared
 from bayesrank.likelihoods.observed import CONTESTS_SIGNATURE, ContestArrays, ContestsRV
-from bayesrank.models.mixture.kernels.sharpness import MOST_SD
 from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
 from bayesrank.models.mixture.op import MixtureLogp
 from bayesrank.models.mixture.outcomes import mixture_places
+from bayesrank.models.mixture.sharpness import MOST_SD
 
 
 class MixtureContests(ContestsRV):

@@ -6,12 +6,12 @@ from scipy.special import logsumexp
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.mixture.likelihood import Parameters
 from bayesrank.models.mixture.panel import Panel
-from bayesrank.models.mixture.prediction import sharpness_levels
+from bayesrank.models.mixture.sharpness import sharpness_levels
 
 
 def five_level_logp(panel: Panel, parameters: Parameters) -> tuple[np.ndarray, np.ndarray]:
     """Give the log-probability per referee, and that of each class by referee."""
-    node, weight = sharpness_levels()
+    node, weight = sharpness_levels(lognormal=True)
 
     def logp(scores: np.ndarray) -> np.ndarray:
         return panel.total(plackett_luce(scores, parameters.log_draw, *panel.contests.arrays)[0])

@@ -11,9 +11,9 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.mixture.habit import copies, habit_logp
 from bayesrank.models.mixture.kernels.mixture import mixture, mixture_gradient
-from bayesrank.models.mixture.kernels.sharpness import MOST_SD, sharpness_nodes
 from bayesrank.models.mixture.panel import Panel
 from bayesrank.models.mixture.personal import Deviations, Filter
+from bayesrank.models.mixture.sharpness import MOST_SD, sharpness_nodes
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.terms.design import Design
 from bayesrank.terms.scores import lay_out
@@ -60,6 +60,8 @@ class PanelLikelihood:
     """Whether the class of habit is in the mixture."""
     filter: Filter = field(default_factory=Filter)
     """Empty, so with no personal deviations, until `linearised`."""
+    lognormal: bool = False
+    """Whether sharpness is log-normal, as in older saved fits."""
 
     @classmethod
     def of(
@@ -132,7 +134,7 @@ class PanelLikelihood:
     def nodes(self) -> np.ndarray:
         picks = self.panel.total(self.panel.contests.sizes - 1).max()
         sd = _WIDEST_SHARPNESS * self.model.prior.sharpness_sd if self.model.sharpness else 0.0
-        return sharpness_nodes(picks, sd)
+        return sharpness_nodes(picks, sd, self.lognormal)
 
     @cached_property
     def constants(self) -> np.ndarray:

@@ -7,9 +7,8 @@ from bayesrank.models.bradley_terry.likelihood import GumbelLikelihood
 from bayesrank.models.mixture.habit import FIDELITY
 from bayesrank.models.mixture.kernels.filtering import flattening
 from bayesrank.models.mixture.kernels.kinds import CAREFUL, FORWARD, REVERSED
-from bayesrank.models.mixture.kernels.sharpness import MOST_SD
 from bayesrank.models.mixture.likelihood import Parameters
-from bayesrank.models.mixture.prediction import sharpness_levels
+from bayesrank.models.mixture.sharpness import MOST_SD, log_sharpness, sharpness_levels
 
 _DIRECTION = np.array([1, 0, -1, 0, 0])
 _COPYING = np.array([0, 0, 0, 1, -1])
@@ -29,7 +28,7 @@ def mixture_places(
     scores, share, taste_share, sharpness_sd, log_draw, personal_sd = parameters
     n, sizes = referee.max() + 1, np.diff(starts)
     kind, camp = (rng.choice(len(chances), n, p=chances) for chances in (share, taste_share))
-    sharpness = np.exp(min(sharpness_sd, MOST_SD) * rng.standard_normal(n))
+    sharpness = np.exp(min(sharpness_sd, MOST_SD) * log_sharpness(rng.standard_normal(n)))
     whose = referee.repeat(sizes)
     seen = (_DIRECTION[kind] * sharpness)[whose] * scores[camp[whose], row]
     if len(cell):

@@ -13,8 +13,8 @@ from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.bradley_terry.objective import rough_fit
 from bayesrank.models.mixture.habit import has_order_shown
 from bayesrank.models.mixture.kernels.kinds import CAREFUL, REVERSED, SEMI
-from bayesrank.models.mixture.kernels.sharpness import MOST_SD
 from bayesrank.models.mixture.likelihood import Evaluation, PanelLikelihood, Parameters
+from bayesrank.models.mixture.sharpness import MOST_SD
 from bayesrank.terms.design import Design
 
 _STRENGTH_SD, _SHARPNESS_SD, _PERSONAL_SD = 1.5, 0.25, 0.8

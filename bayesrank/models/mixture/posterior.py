@@ -69,6 +69,8 @@ class MixturePosterior(StrengthPosterior):
     """The probability that careful and random rankings have in common: 0 is none, 1 is all."""
     five_levels: bool = False
     """Whether sharpness had five levels, as in fits saved in format 1."""
+    lognormal: bool = False
+    """Whether sharpness was log-normal, as in older saved fits."""
 
     unit: ClassVar[str] = "referee"
 
@@ -255,6 +257,7 @@ class MixturePosterior(StrengthPosterior):
             self._draws_or("taste_share", np.ones(1)),
             self._draws_or("sharpness_sd", np.zeros(())),
             self._draws_or("personal_sd", np.zeros(())),
+            self.lognormal,
         )
 
     def replay(
@@ -296,9 +299,8 @@ class MixturePosterior(StrengthPosterior):
     def _likelihood(self, data: Rankings, design: Design, repeats: bool = True) -> PanelLikelihood:
         """Without `repeats`, a weighted contest stays one, and there are no personal deviations."""
         model = self.model if repeats else replace(self.model, personal=False)
-        return PanelLikelihood.of(
-            model, data, design, self.has("habit_share"), self.has("log_draw")
-        )
+        has = self.has("habit_share"), self.has("log_draw")
+        return replace(PanelLikelihood.of(model, data, design, *has), lognormal=self.lognormal)
 
     def _linearised(self, likelihood: PanelLikelihood) -> PanelLikelihood:
         return likelihood.linearised(self._mean_parameters(likelihood))

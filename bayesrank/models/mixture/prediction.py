@@ -8,13 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
+from bayesrank.models.mixture.sharpness import sharpness_levels
 from bayesrank.results.prediction.draws import PredictiveDraws
-
-
-def sharpness_levels() -> np.ndarray:
-    """Five Gauss-Hermite nodes of a standard normal over their weights: enough for one contest."""
-    node, weight = np.polynomial.hermite_e.hermegauss(5)
-    return np.array([node, weight / weight.sum()])
 
 
 def davidson_shift(log_draw: float, lead: np.ndarray, weight: np.ndarray) -> float:
@@ -33,12 +28,13 @@ def of_careful_referee(
     taste_share: np.ndarray,
     sharpness_sd: np.ndarray,
     personal_sd: np.ndarray,
+    lognormal: bool = False,
 ) -> PredictiveDraws:
     """Give each draw one careful referee: a camp by the camps' shares, a sharpness, and tastes.
 
     Steps of irrational size spread the first two more evenly than random picks would.
     """
-    nodes = sharpness_levels()
+    nodes = sharpness_levels(lognormal)
     by_camp, by_node = (np.arange(predictive.n_draws) * np.sqrt([[2], [3]]) + 0.5) % 1
     camp = (taste_share.cumsum(axis=1)[:, :-1] < by_camp[:, None]).sum(axis=1)
     node = np.searchsorted(nodes[1].cumsum()[:-1], by_node)
@@ -59,6 +55,7 @@ def of_careful_referee(
             ),
             [each[draws] for each in camps],
             *(each[draws] for each in (taste_share, sharpness_sd, personal_sd)),
+            lognormal,
         )
 
     population = replace(predictive.strength, draws=strength)

@@ -10,8 +10,15 @@ _TYPICAL_SHARPNESS_SD = 0.2
 
 
 class Scaling(NamedTuple):
+    """Few referees of many contests fix the strengths' pattern, but not their scale.
+
+    All of them could be sharper, which blurs the log scale by a variance of τ² / referees.
+    """
+
     gain: float
+    """The part of the information in the scale that is left by that blur."""
     power: float
+    """The strengths grow about as their SD to this power: the prior's part in fixing the scale."""
 
     @classmethod
     def of(cls, pilot: Pilot) -> Self:

@@ -62,10 +62,9 @@ class Camps(Widening):
 
 
 def _with_a_needed_camp(pilot: Pilot) -> Pilot | None:
-    """Real panels gain in evidence from camp after camp, so the accused must also call for one.
+    """Real panels gain in evidence from camp after camp, so one must also explain the accused.
 
-    They do if they clearly agree. If they only may, it must clear most of them, or they must make
-    up half of it.
+    It does if it clears most of them, or if they make up half of it.
     """
     kinds, count = pilot.evaluation.kinds, pilot.likelihood.panel.count
     accused, is_split = count * (kinds[SEMI] + kinds[REVERSED] > 0.5), len(pilot.strengths) > 1
@@ -77,7 +76,7 @@ def _with_a_needed_camp(pilot: Pilot) -> Pilot | None:
     wider = pilot.with_another_camp()
     cleared = accused @ (wider.evaluation.kinds[CAREFUL] > 0.5)
     is_likelier = wider.log_evidence - pilot.log_evidence > _LEAST_GAIN * count.sum()
-    is_needed = p_value <= _CLEARLY or cleared >= min(
+    is_needed = cleared >= min(
         _MOST_OF_THEM * accused.sum(), wider.evaluation.tastes[-1] @ count / 2
     )
     return wider if is_likelier and is_needed and not _has_mirror_image(wider) else None

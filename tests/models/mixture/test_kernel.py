@@ -13,12 +13,17 @@ from scipy.special import logsumexp
 import bayesrank as br
 from bayesrank.models.bradley_terry.kernels.plackett_luce import plackett_luce
 from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
+from models.mixture.plain import LOG_SHARPNESS
 from tests.oracles import central_difference, enumerated_logp
 
 ITEMS = list("abcde")
 SHARE = np.array([0.7, 0.2, 0.1, 0, 0])
 CAREFUL, SEMI, REVERSED, FORWARD, BACKWARD = np.eye(5)
 ONE_TASTE = np.ones(1)
+
+
+def quantile(z):
+    return LOG_SHARPNESS.ppf(stats.norm.cdf(z))
 
 
 @st.composite
@@ -79,7 +84,7 @@ def test_it_equals_the_sum_over_classes_tastes_and_orders(data, seed, tastes, sc
         logsumexp(
             [
                 np.log(share * camp * weight / np.sqrt(2 * np.pi))
-                + by_enumeration(data, own * direction * np.exp(0.3 * node), -0.4)
+                + by_enumeration(data, own * direction * np.exp(0.3 * quantile(node)), -0.4)
                 for own, camp in zip(strengths, taste_share, strict=True)
                 for node, weight in zip(*np.polynomial.hermite_e.hermegauss(n), strict=True)
             ],
@@ -151,21 +156,21 @@ def played(rng, strengths, contests, size):
 @pytest.mark.parametrize(
     ("contests", "size"), [(1, 5), (3, 2), (1, 26), (30, 2), (300, 2), (3000, 2)]
 )
-@pytest.mark.parametrize("spread", [0.1, 0.5])
+@pytest.mark.parametrize("spread", [0.1, 0.5, 1.0])
 def test_sharpness_is_integrated_for_any_number_of_contests(contests, size, spread):
-    rng, z = np.random.default_rng(1), np.linspace(-6, 6, 400)
-    strengths = rng.normal(0, 1.5, 26)
-    data = played(rng, np.outer(np.exp(spread * np.linspace(-2, 2, 9)), strengths), contests, size)
+    rng, z = np.random.default_rng(1), np.linspace(-9, 2.5, 500)
+    strengths, sharpness = rng.normal(0, 1.5, 26), np.exp(spread * quantile(np.linspace(-2, 2, 9)))
+    data = played(rng, np.outer(sharpness, strengths), contests, size)
     strengths, panel = strengths[data.items.to_numpy(int)], likelihood_of(data).panel
     on_grid = [
         panel.total(plackett_luce(f * strengths, 0.0, *panel.contests.arrays)[0])
         for f in np.exp(spread * z)
     ]
-    exact = logsumexp(on_grid, axis=0, b=(stats.norm.pdf(z) * (z[1] - z[0]))[:, None])
+    exact = logsumexp(on_grid, axis=0, b=(LOG_SHARPNESS.pdf(z) * (z[1] - z[0]))[:, None])
     ours = evaluate(data, strengths, CAREFUL, ONE_TASTE, spread).logp
     mirrored = evaluate(data, -strengths, REVERSED, ONE_TASTE, spread).logp
-    assert ours == pytest.approx(exact, abs=0.06, rel=2e-3)
-    assert mirrored[:7] == pytest.approx(exact[:7], abs=0.2, rel=1e-2)  # their top node is lower
+    assert ours == pytest.approx(exact, abs=0.15 * spread, rel=1e-3)
+    assert mirrored[:7] == pytest.approx(exact[:7], abs=0.4 * spread)  # their top node is lower
 
 
 @pytest.mark.parametrize(("contests", "size", "sd"), [(13, 4, 1.7), (30, 2, 0.8), (2, 8, 1.0)])

@@ -84,7 +84,7 @@ def test_an_order_that_follows_from_the_results_is_not_an_order_shown(crowd):
     assert has_order_shown(data)
     assert not has_order_shown(replace(data, shown=data.place))
     assert not has_order_shown(replace(data, shown=1 - data.place))
-    by_merit = crowd.strengths()["rank"][data.items].to_numpy(np.int32)
+    by_merit = pd.Series(data.place).groupby(data.item).mean().rank().to_numpy(np.int32)
     assert not has_order_shown(replace(data, shown=by_merit[data.item]))
 
 

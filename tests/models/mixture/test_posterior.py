@@ -12,6 +12,7 @@ import bayesrank as br
 from bayesrank.models.mixture import posterior as results
 from bayesrank.models.mixture.verdicts import classes_at
 from models.mixture import study
+from models.mixture.plain import LOG_SHARPNESS
 
 MODEL = br.PlackettLuceMixture()
 PLAIN = br.PlackettLuceMixture(reversed=False, sharpness=False, tastes=1)
@@ -63,6 +64,7 @@ def test_the_posterior_equals_importance_sampling_from_the_prior():
     spread = abs(rng.normal(0, 0.5, n))
     strength = abs(rng.normal(0, 1.5, (n, 1))) * rng.normal(size=(n, 3))
     node, weight = np.polynomial.hermite_e.hermegauss(9)
+    node = LOG_SHARPNESS.ppf(stats.norm.cdf(node))
     scores = np.exp(np.outer(node, spread))[..., None, None] * strength[:, orders]
 
     def chance(scores):
@@ -202,9 +204,9 @@ def test_two_tastes_with_covariates_and_draws_clear_the_minority():
         fit.strengths(taste=3)
 
 
-def test_one_taste_points_to_two_when_the_accused_agree():
+def test_a_fit_held_to_one_taste_says_that_the_accused_agree():
     data, _ = br.simulate.referees(items_per_referee=8, semi=0, tastes=(0.8, 0.2), seed=1)
-    assert any("tastes=2" in note for note in quick(data, PLAIN).notes)
+    assert any("agree with each other" in note for note in quick(data, PLAIN).notes)
 
 
 def test_p_semi_is_calibrated_on_a_few_panels_from_the_prior():

@@ -7,7 +7,7 @@ import numpy as np
 from bayesrank.backend import simd
 from bayesrank.backend.kernel import inlined, kernel
 from bayesrank.backend.simd import WIDTH, Lanes, if_below, load, spread, store, total
-from bayesrank.models.mixture.kernels.sharpness import (
+from bayesrank.models.mixture.kernels.interpolation import (
     DIRECTION,
     LOG_WEIGHT,
     NODE,

@@ -17,12 +17,10 @@ from bayesrank.models.mixture.kernels.filtering import (
     run_backwards,
     run_filter,
 )
+from bayesrank.models.mixture.kernels.interpolation import lane_factors
 from bayesrank.models.mixture.kernels.kinds import CAREFUL, mix
 from bayesrank.models.mixture.kernels.scaled_contests import mixed_slopes, room_for, scaled_logp
 from bayesrank.models.mixture.kernels.shared_worths import shared_logp
-from bayesrank.models.mixture.kernels.sharpness import (
-    lane_factors,
-)
 from bayesrank.numerics.elementary import exp, log
 
 _DECISIVE = 25.0  # a log Bayes factor
