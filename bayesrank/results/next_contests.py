@@ -1,6 +1,8 @@
 """The contests that would tell most; `numerics.greedy_design` gives the rule.
 
-An item's weight is 1 or, for a top k, its posterior density at the cut.
+An item's weight is 1 or, for a top k, the density at the cut of where its estimate will be once
+half of its variance is gone: Normal(mean, variance / 2). An item that the next contests cannot
+carry across the cut changes no decision, however unsure its strength is.
 """
 
 import numpy as np
@@ -25,7 +27,7 @@ def next_contests(
     mean, variance = mean[order].astype(float), centred.var(axis=0)[order].astype(float)
     weight = rng.uniform(1, 1.001, len(items))  # breaks ties
     if top is not None:
-        sd = np.sqrt(variance)
+        sd = np.sqrt(variance / 2)
         weight *= np.exp(-(((mean - mean[top - 1 : top + 1].mean()) / sd) ** 2) / 2) / sd + 1e-12
     none, reach = np.empty((0, 0)), max(_NEIGHBOURS, size)
     beliefs = Beliefs(mean, weight, variance, weight * variance**2, none, none)

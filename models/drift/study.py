@@ -74,7 +74,8 @@ def static(seed, design, method, drift_sd):
 def summarise(results, columns):
     cells = results.astype(dict.fromkeys(columns, float)).groupby(["design", "method"], sort=False)
     table = cells[columns].agg(["mean", "sem"])
-    return table.assign(replicates=cells.size()).to_string(float_format="{:.4f}".format)
+    table["replicates", ""] = cells.size()
+    return table.to_string(float_format="{:.4f}".format)
 
 
 if __name__ == "__main__":

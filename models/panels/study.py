@@ -1,15 +1,18 @@
 """Simulated panels: personal tastes, the reliability, and choosing what to ask next."""
 
-import argparse
+import warnings
 
 import numpy as np
 import pandas as pd
 
 import bayesrank as br
+from bayesrank.studies import grid
+from models._command import study_command
 
 
 def fitted(data, **options):
-    return br.BradleyTerry(**options).fit(data, "laplace")
+    with warnings.catch_warnings(action="ignore", category=br.BayesRankWarning):
+        return br.BradleyTerry(**options).fit(data, "laplace")
 
 
 def errors(table, strength):
@@ -86,28 +89,20 @@ def pairing(seed, n, sd, chosen=False, top=None, items=100, batch=50):
     }
 
 
-def averaged(function, replicates, **design):
-    table = pd.DataFrame([function(seed, **design) for seed in range(replicates)], dtype=float)
-    errors = table.sem().map(" ± {:.3f}".format)
-    return table.mean().map("{:.3f}".format) + errors
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=20)
-    replicates = parser.parse_args().replicates
-    cells = {
-        "2,000 random, SD 1": {"n": 2000, "sd": 1},
-        "500 for the top ten, SD 1": {"n": 500, "sd": 1, "chosen": True, "top": 10},
-        "2,000 random, SD 2": {"n": 2000, "sd": 2},
-        "500 for the top ten, SD 2": {"n": 500, "sd": 2, "chosen": True, "top": 10},
-        "1,300 for all, SD 2": {"n": 1300, "sd": 2, "chosen": True},
-    }
-    rows = {name: averaged(pairing, replicates, **cell) for name, cell in cells.items()}
-    print(pd.DataFrame(rows).T.to_string(), end="\n\n", flush=True)
-    rows = {f"τ = {sd}": averaged(tastes, replicates, personal_sd=sd) for sd in (0.0, 1.7)}
-    print(pd.DataFrame(rows).T.to_string())
+def summarise(results, cells):
+    by_cell = results.drop(columns=["replicate", "seed"]).groupby(cells, sort=False, dropna=False)
+    table = by_cell.agg(["mean", "sem"])
+    table["replicates", ""] = by_cell.size()
+    return table.round(3).to_string()
 
 
 if __name__ == "__main__":
-    main()
+    with study_command(__doc__) as run:
+        cells = grid(sd=[1, 2], n=[2000], chosen=[False], top=[None])
+        cells += grid(sd=[1, 2], n=[500], chosen=[True], top=[10])
+        found = [run("panels/top", pairing, cells, replicates=100, seed=1)]
+        cells = grid(sd=[2], n=[1300], chosen=[True], top=[None])
+        found += [run("panels/all", pairing, cells, replicates=30, seed=1)]
+        print(summarise(pd.concat(found), list(cells[0])), end="\n\n", flush=True)
+        found = run("panels/tastes", tastes, grid(personal_sd=[0.0, 1.7]), replicates=40, seed=1)
+        print(summarise(found, "personal_sd"))
