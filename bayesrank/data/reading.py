@@ -126,11 +126,13 @@ def read(
 
 
 def _short_names(files: list[File]) -> list[str]:
-    """Names without their folders, if that tells them apart."""
-    for names in ([Path(file.name).name for file in files], [file.name for file in files]):
+    """With only the folders that tell them apart, since fits and reports are passed on."""
+    paths = [Path(file.name).parts for file in files]
+    for depth in range(1, max(map(len, paths)) + 1):
+        names = [Path(*parts[-depth:]).as_posix() for parts in paths]
         if len(set(names)) == len(names):
             return names
-    return [f"{file.name} {number}" for number, file in enumerate(files, 1)]
+    return [f"{parts[-1]} {number}" for number, parts in enumerate(paths, 1)]
 
 
 def _read_several(
