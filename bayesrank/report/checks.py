@@ -46,9 +46,8 @@ def _misfit(row: pd.Series | None) -> list[Statement]:
     if row is None:
         return []
     detail = (
-        f"Between rivals about {row['gap']:.1f} apart in strength, the weaker came ahead "
-        f"{chance(row['observed'], 1)} of the time, where the model expects "
-        f"{chance(row['expected'], 1)}. Treat its chances as approximate."
+        f"Where it gives the weaker of two a chance of {chance(row['expected'], 1)}, the weaker "
+        f"came ahead {chance(row['observed'], 1)} of the time. Treat its chances as approximate."
     )
     how = "More" if row["observed"] > row["expected"] else "Fewer"
     return [Statement(f"{how} upsets than the model expects, between some rivals", detail)]

@@ -18,6 +18,7 @@ from bayesrank.report.tables import Column, HtmlTable, minor
 from bayesrank.results.meaning import plain_names
 
 _ROWS_IN_A_CELL = 30
+_CHECKED = "The effects were set beside those of a method that assumes less."
 _TENTHS = partial(words.fixed, decimals=1)
 _PREDICTIVE = (
     Column("Rank", "rank", words.whole, low_first=True),
@@ -93,10 +94,10 @@ def _agreement(comparison: Comparison) -> list[Statement]:
     if (tested := effects[is_sound & effects["z"].notna()]).empty:
         return []
     if (apart := tested.index[tested["disagrees"]]).empty:
-        detail = f"{words.names(tested.index.unique('fit'))} are within luck of a plainer test."
+        detail = f"{_CHECKED} For {words.names(tested.index.unique('fit'))}, the gap may be luck."
         return [Statement("The fits that were tested agree on the effects", detail)]
     terms = words.series(map(words.name, apart.unique("term").map(term_names(comparison))[:4]))
-    detail = f"For {words.names(apart.unique('fit'))}, the gap to a plainer test is beyond luck."
+    detail = f"{_CHECKED} For {words.names(apart.unique('fit'))}, the gap is beyond luck."
     return [
         Statement(f"The fits disagree about {terms}", f"{detail} The verdict says which to quote.")
     ]

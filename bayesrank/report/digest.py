@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.backend.threads import ignoring, warnings_left_as_found
+from bayesrank.data.formula.variation import is_mixed
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
 from bayesrank.models.mixture.verdicts import most_doubted_first, names_nobody, referee_table
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.notes import is_composite
 from bayesrank.results.ranks import only_active
+from bayesrank.terms.term import RandomTerm
 
 HANDFUL = 5
 _ALWAYS_ENOUGH = 20
@@ -35,6 +37,10 @@ def if_any[T](answer: Callable[[], T]) -> T | None:
         return answer()
     except ModelError:
         return None
+
+
+def columns_of(group: RandomTerm) -> tuple[str, ...]:
+    return getattr(group, "crossed", (group.name,))
 
 
 def enough_contests(table: pd.DataFrame) -> int:
@@ -81,13 +87,14 @@ class Digest:
         if self.leaderboard is None:
             return None
         table = only_active(self.leaderboard)
-        if not self.is_posterior or self.is_overconfident:
-            return table
-        return table.assign(p_best=self.p_best(table.index))
+        return table.assign(p_best=self.p_best(table.index)) if self.is_sure else table
 
-    def p_best(self, among: pd.Index) -> np.ndarray:
-        """For each of some ranked items, the probability that it is their league's strongest."""
+    def p_best(self, among: pd.Index, group: RandomTerm | None = None) -> np.ndarray:
+        """For each of some ranked items or levels, the probability that it is its league's best."""
         draws, league, items = self._leaderboard_draws
+        if group is not None:
+            draws, items = self.fit.draws(group.variable), group.levels
+            league = np.zeros(len(items), int)
         chosen, wins = items.get_indexer(among), np.zeros(len(among))
         for members in pd.Series(chosen).groupby(league[chosen]).indices.values():
             best = draws[:, chosen[members]].argmax(axis=1)
@@ -100,9 +107,28 @@ class Digest:
 
     @cached_property
     def groups(self) -> dict[str, pd.DataFrame]:
-        return {
+        found = {
             group.name: self.fit.strengths(group.name) for group in self.fit.design.listed_groups
         }
+        for group in self.own_groups if self.is_sure else ():
+            found[group.name]["p_best"] = self.p_best(found[group.name].index, group)
+        return found
+
+    @cached_property
+    def own_groups(self) -> list[RandomTerm]:
+        """Those with levels of their own, as a car is; the others are the items in some context."""
+        return [
+            g for g in self.fit.design.listed_groups if self.item_columns.isdisjoint(columns_of(g))
+        ]
+
+    @property
+    def item_columns(self) -> set[str]:
+        return {"item"} if self.fit.data is None else {"item", self.fit.data.columns.item}
+
+    def is_shared(self, column: str) -> bool:
+        """Whether it is always the same for all in a contest, as a surface is."""
+        data = self.fit.data
+        return data is not None and not is_mixed(data, pd.factorize(data.column(column))[0]).any()
 
     @cached_property
     def referees(self) -> pd.DataFrame | None:
@@ -145,6 +171,17 @@ class Digest:
         """Whether it is a posterior that counts each contest several times."""
         likelihood = getattr(self.fit.model, "likelihood", "ranking")
         return self.is_posterior and is_composite(self.fit.data, likelihood)
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether its probabilities of who is stronger can be quoted."""
+        return self.is_posterior and not self.is_overconfident
+
+    @property
+    def has_tastes(self) -> bool:
+        """Whether each referee has a view of their own."""
+        terms = self.fit.design.groups
+        return self.fit.has("personal_sd") or any(term.role == "personal" for term in terms)
 
     @property
     def has_draws(self) -> bool:

@@ -1,21 +1,26 @@
 """What helps and what harms, as chances against an equal rival."""
 
-from collections import Counter
+import itertools
+from collections.abc import Iterable
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.formula.parsing import Factor
+from bayesrank.data.formula.term_columns import TermColumns
 from bayesrank.data.table import counted
 from bayesrank.numerics.predictor import one_hot
 from bayesrank.report import words
 from bayesrank.report.digest import HANDFUL, Digest
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, series
-from bayesrank.results.meaning import factor_name, term_name
+from bayesrank.results.meaning import column_parts, factor_name
+from bayesrank.terms.design import Design
 
 _MOST_EFFECTS = 3
 _MANY_TERMS = 5
+_LONGEST_CONTRAST = 120
 
 
 def on_effects(digest: Digest) -> list[Statement]:
@@ -37,7 +42,14 @@ def on_effects(digest: Digest) -> list[Statement]:
         found.append(Statement(f"{counted(len(rest), 'smaller effect')} besides", detail))
     if len(unclear := alone[~alone["is_clear"]]):
         found.append(_unclear(unclear, digest, is_all=clear.empty))
-    return [*found, *([_together(joint)] if len(joint) else [])]
+    return [*found, *([_together(joint, digest)] if len(joint) else [])]
+
+
+def is_joint(design: Design, block: TermColumns) -> bool:
+    """Whether a term's columns cannot change one at a time, with all else as it was."""
+    is_crossing = len(block.factors) > 1 and (not block.numeric_factors or any(block.own))
+    others = (other.inputs for other in design.encoder.blocks if other is not block)
+    return is_crossing or block.n_products > 1 or any(block.inputs & each for each in others)
 
 
 def _described(digest: Digest) -> pd.DataFrame:
@@ -48,19 +60,18 @@ def _described(digest: Digest) -> pd.DataFrame:
     design, table, effects = digest.fit.design, digest.chances, digest.effects
     assert table is not None
     assert effects is not None
-    blocks = design.encoder.blocks
-    uses = Counter(column for block in blocks for column in block.inputs)
     rows = []
-    for block in blocks:
-        is_joint = len(block.factors) > 1 or block.n_products > 1
-        is_joint |= any(uses[column] > 1 for column in block.inputs)
-        is_level = not (is_joint or block.numeric_factors) and len(block.baseline) == 1
-        for cell in block.cells * block.n_products:
+    for block in design.encoder.blocks:
+        joint = is_joint(design, block)
+        is_level = not (joint or block.numeric_factors) and len(block.baseline) == 1
+        cells = block.cells * block.n_products
+        for cell, (what, where) in zip(cells, column_parts(block), strict=True):
             level, against = (cell[0], block.baseline[0][0]) if is_level else (None, None)
-            term = name(term_name(block))
-            subject = f"{name(level)} against {name(against)}" if is_level else term
-            rows.append((term, subject, level, against, is_joint, block.factors))
-    columns = ["name", "subject", "level", "against", "is_joint", "factors"]
+            term = name(factor_name(block.factors[0]) if is_level else what)
+            where = words.clipped(where, _LONGEST_CONTRAST)
+            subject = f"{name(level)} against {name(against)}" if is_level else term + where
+            rows.append((term, where, subject, level, against, joint, block))
+    columns = ["name", "where", "subject", "level", "against", "is_joint", "block"]
     table = table.join(pd.DataFrame(rows, table.index, columns, object).astype({"is_joint": bool}))
     table["is_apart"] = (table["lower"] > 0.5) | (table["upper"] < 0.5)
     table["is_clear"] = table["is_apart"] & (_contests(digest) > HANDFUL)
@@ -91,10 +102,10 @@ def _clear(row: pd.Series, digest: Digest) -> Statement:
     results = f"goes with {'better' if row['change'] > 0 else 'worse'} results"
     if row["level"] is not None:
         headline = f"For {row['name']}, {name(row['level'])} {results} than {name(row['against'])}"
-    else:
-        headline = (
-            f"{row['name']} {results}" if _is_flag(row) else f"Higher {row['name']} {results}"
-        )
+    elif _is_flag(row):
+        headline = f"{row['name']} {results}{row['where']}"
+    else:  # not "higher", which on a grid or in a table means a smaller number
+        headline = f"A larger number for {row['name']} {results}{row['where']}"
     return Statement(headline, _odds(row, digest))
 
 
@@ -108,7 +119,8 @@ def _unclear(table: pd.DataFrame, digest: Digest, is_all: bool) -> Statement:
         row = table.iloc[0]
         of = "effect of" if row["level"] is None else f"difference in {row['name']} for"
         return Statement(f"No clear {of} {row['subject']}", f"{_odds(row, digest)} {doubt}")
-    which = series(table["name"].unique()[:3], table["name"].nunique())
+    called = (table["name"] + table["where"]).unique()
+    which = series(called[:3], len(called), "or")
     if not len(apart):
         doubt = "That does not show that there is none."
     if table["lower"].notna().any():
@@ -118,30 +130,53 @@ def _unclear(table: pd.DataFrame, digest: Digest, is_all: bool) -> Statement:
     return Statement(f"No{other} clear effect of {which}", doubt)
 
 
-def _together(table: pd.DataFrame) -> Statement:
+def _together(table: pd.DataFrame, digest: Digest) -> Statement:
     """Terms that cannot move alone, so that no one chance describes any of them."""
-    detail = "No one chance describes such a term; the table of effects gives its parts."
+    detail = "No one chance describes that; the table of effects gives its parts."
     clear = table[table["is_clear"]]
-    for factors in clear["factors"]:
-        if len(factors) > 1:
-            first, *others = map(factor_name, factors)
-            return Statement(f"The effect of {name(first)} depends on {names(others)}", detail)
-    factors = (clear if len(clear) else table)["factors"]
-    which = names(dict.fromkeys(factor_name(factor) for each in factors for factor in each))
+    for block in clear["block"]:
+        if _is_interaction(block, digest):
+            first, *others = sorted(block.factors, key=lambda f: _is_shared([f], digest))
+            headline = f"The effect of {names(sorted(first.inputs))} depends on {_inputs(others)}"
+            return Statement(headline, detail)
+    blocks = (clear if len(clear) else table)["block"]
+    which = _inputs(factor for block in blocks for factor in block.factors)
     return Statement(
         f"Results vary with {which}" if len(clear) else f"No clear effect of {which}", detail
     )
 
 
+def _is_interaction(block: TermColumns, digest: Digest) -> bool:
+    """Whether it measures a difference between effects: only with the terms below it fitted too."""
+    terms = [{f.name for f in each.factors} for each in digest.fit.design.encoder.blocks]
+    of_items = {*digest.item_columns, *digest.fit.design.roles.trait_columns}
+    return len(block.factors) > 1 and all(
+        {f.name for f in rest} in terms
+        or all(f.inputs <= of_items for f in rest)  # the strengths hold these
+        or _is_shared(rest, digest)  # no order shows these
+        for rest in itertools.combinations(block.factors, len(block.factors) - 1)
+    )
+
+
+def _is_shared(factors: Iterable[Factor], digest: Digest) -> bool:
+    return all(digest.is_shared(column) for factor in factors for column in factor.inputs)
+
+
+def _inputs(factors: Iterable[Factor]) -> str:
+    return names(dict.fromkeys(column for factor in factors for column in sorted(factor.inputs)))
+
+
 def _is_flag(row: pd.Series) -> bool:
-    return bool(row["contrast"].endswith(" = 1 rather than 0"))
+    return " = 1 rather than 0" in row["contrast"] or row["contrast"].endswith(", rather than not")
 
 
 def _odds(row: pd.Series, digest: Digest) -> str:
-    what = words.clipped(row["contrast"], 120)
+    what = words.clipped(row["contrast"], _LONGEST_CONTRAST)
     if row["level"] is not None:
         what = f"{name(row['level'])} rather than {name(row['against'])}"
-    entry = f"An entry with {row['name'] if row['level'] is None and _is_flag(row) else what}"
+    elif _is_flag(row):
+        what = row["subject"]
+    entry = f"An entry with {what}{',' if row['where'] else ''}"
     if pd.isna(row["lower"]):
         return f"{entry} has no estimate with a range."
     is_close = min(abs(row["lower"] - 0.5), abs(row["upper"] - 0.5)) < 0.01

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.table import counted
-from bayesrank.report.digest import Digest, enough_contests
+from bayesrank.report.digest import Digest, columns_of, enough_contests
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, series
 from bayesrank.results.meaning import leaderboard_terms
 from bayesrank.results.ranks import largest_league_only
+from bayesrank.terms.term import RandomTerm
 
 _SURE, _PROBABLE, _IN_THE_RUNNING = 0.95, 0.7, 0.25
 
@@ -26,7 +27,8 @@ def on_leaders(digest: Digest) -> list[Statement]:
         return [Statement("No overall leader can be named", detail)]
     scope = ["in the main league"] if n_outside else []
     if n_outside:
-        detail += f" This leaves aside {counted(n_outside, 'item')} that never met the rest."
+        outside = counted(n_outside, "active item" if digest.fit.design.walk else "item")
+        detail += f" This leaves aside {outside} that never met the rest."
     if walk := digest.fit.design.walk:
         detail += f" This is as of {walk.clock.spelt(walk.moments[-1])}."
     if digest.camps is not None:
@@ -40,62 +42,65 @@ def on_leaders(digest: Digest) -> list[Statement]:
 
 def on_groups(digest: Digest) -> list[Statement]:
     found = []
-    for group in own_groups(digest):
-        table = digest.groups[group]
-        headline, detail = _leader(table, digest, enough_contests(table))
-        found.append(Statement(f"By {name(group)}: {headline}", detail))
+    for group in digest.own_groups:
+        table = digest.groups[group.name]
+        headline, detail = _leader(table, digest, enough_contests(table), group)
+        found.append(Statement(f"By {names(columns_of(group))}: {headline}", detail))
     return found
-
-
-def own_groups(digest: Digest) -> list[str]:
-    """Those with levels of their own, as a car is; the others are the items in some context."""
-    of_items = {"item", digest.fit.data.columns.item} if digest.groups else set()
-    groups = digest.fit.design.listed_groups
-    return [g.name for g in groups if of_items.isdisjoint(getattr(g, "crossed", ()))]
 
 
 def held_equal(digest: Digest) -> list[str]:
     return leaderboard_terms(digest.fit.data, digest.fit.design).equal
 
 
-def _leader(table: pd.DataFrame, digest: Digest, enough: int) -> Statement:
+def _leader(
+    table: pd.DataFrame, digest: Digest, enough: int, group: RandomTerm | None = None
+) -> Statement:
     """Where the likeliest leader has too few contests, the finding is about the others."""
     first = table.iloc[[0, table["p_best"].argmax() if "p_best" in table else 0]]
     if (first["contests"] >= enough).all():
-        return _among(table, digest)
+        return _among(table, digest, enough)
     thin = first["contests"].argmin()
-    contests = counted(round(first["contests"].iloc[thin]), "contest")
+    contests = _contests(first["contests"].iloc[thin])
     aside = f"{name(first.index[thin])} could be the strongest of all, but has only {contests}."
     table = table[table["contests"] >= enough]
     if len(table) < 2:
         return Statement("Too few contests to name a leader", aside)
     if "p_best" in table:
-        table = table.assign(p_best=digest.p_best(table.index))
-    headline, detail = _among(table, digest)
+        table = table.assign(p_best=digest.p_best(table.index, group))
+    headline, detail = _among(table, digest, enough)
     return Statement(f"{headline}, of those with {enough} contests or more", f"{detail} {aside}")
 
 
-def _among(table: pd.DataFrame, digest: Digest) -> Statement:
+def _among(table: pd.DataFrame, digest: Digest, enough: int) -> Statement:
     if "p_best" in table:
-        return _likeliest_leader(table["p_best"])
+        return _likeliest_leader(table, enough)
     return _highest_estimate(table, digest.is_overconfident)
 
 
-def _likeliest_leader(p_best: pd.Series) -> Statement:
-    top, p_best = p_best.index[0], p_best.sort_values(ascending=False, kind="stable")
-    leader, best = name(p_best.index[0]), p_best.iloc[0]
-    others = p_best.iloc[1:4]
-    rivals = series(f"{name(item)} ({chance(p)})" for item, p in others[others >= 0.01].items())
-    detail = (
-        f"The chance that {leader} is truly the strongest of {len(p_best):,} is {chance(best)}."
+def _likeliest_leader(table: pd.DataFrame, enough: int) -> Statement:
+    top, table = table.index[0], table.sort_values("p_best", ascending=False, kind="stable")
+    leader, best = name(table.index[0]), table["p_best"].iloc[0]
+    others = table[1:4].loc[lambda rows: rows["p_best"] >= 0.01]
+    rivals = series(
+        f"{name(item)} ({chance(p)}{f', from only {_contests(n)}' if n < enough else ''})"
+        for item, p, n in others[["p_best", "contests"]].itertuples()
     )
+    detail = f"The chance that {leader} is truly the strongest of {len(table):,} is {chance(best)}."
     detail += f" Next in line: {rivals}." if rivals else ""
     if best >= _PROBABLE:
         how = "very likely" if best >= _SURE else "probably"
         return Statement(f"{leader} is {how} the strongest", detail)
-    if best >= _IN_THE_RUNNING and top == p_best.index[0]:
+    if best >= _IN_THE_RUNNING and top == table.index[0]:
         return Statement(f"{leader} is ahead, but the lead is not settled", detail)
+    running = table.index[(table["p_best"] >= _IN_THE_RUNNING) & (table["contests"] >= enough)]
+    if len(running) > 1:
+        return Statement(f"{names(running)} have the best chances to be the strongest", detail)
     return Statement("No clear leader", detail)
+
+
+def _contests(count: float) -> str:
+    return counted(round(count), "contest")
 
 
 def _highest_estimate(table: pd.DataFrame, is_overconfident: bool) -> Statement:

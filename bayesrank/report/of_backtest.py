@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from bayesrank import plots
 from bayesrank.data.table import counted
@@ -49,7 +50,10 @@ def _findings(result: Backtest) -> list[Statement]:
     """Log losses as the chances that they stand for."""
     typical = words.chance(np.exp(-result.log_loss), 1)
     detail = "That is an average in which a confident miss costs dearly; higher is better."
-    found = [Statement(f"The forecasts typically gave {typical} to what then happened", detail)]
+    found = [
+        _on_favourites(result),
+        Statement(f"The forecasts typically gave {typical} to what then happened", detail),
+    ]
     for rival, row in result.gains.dropna().iterrows():
         verdict = "Better than" if row["gain"] > 0 else "Worse than"
         luck = "The gap is beyond luck."
@@ -61,6 +65,23 @@ def _findings(result: Backtest) -> list[Statement]:
     return found
 
 
+def _on_favourites(result: Backtest) -> Statement:
+    contests, top = result.contests, _favourites(result)
+    by_contest = top.assign(won=top["rank"].eq(1).fillna(False)).groupby("contest", observed=True)
+    means = by_contest[["won", "p_win"]].mean().reindex(contests.index).astype(float)
+    means["won"] *= contests["winner"].notna()
+    won, said = map(words.chance, np.average(means, axis=0, weights=contests["weight"]))
+    draws = " A draw counts as no win." if contests["draw"].any() else ""
+    detail = f"The forecasts had expected {said}.{draws}"
+    return Statement(f"The favourite won {won} of the time", detail)
+
+
+def _favourites(result: Backtest) -> pd.DataFrame:
+    """The entries that had the best chance in their contest: several if equal, or a team."""
+    best = result.entries.groupby("contest", observed=True)["p_win"].transform("max")
+    return result.entries[result.entries["p_win"] >= best - 1e-12]
+
+
 def _accuracy(result: Backtest) -> list[Part]:
     gains = [
         minor("Contests", "contests", words.whole),
@@ -69,13 +90,17 @@ def _accuracy(result: Backtest) -> list[Part]:
         Column("Error", "se", _loss, low_first=True),
     ]
     worst = result.contests.nlargest(_SURPRISES, "log_loss")
+    favourites = _favourites(result).loc[lambda entries: entries["contest"].isin(worst.index)]
     worst = worst.assign(
-        time=worst["time"].astype("str"), winner=worst["winner"].astype("str").fillna("(shared)")
+        time=worst["time"].astype("str"),
+        winner=worst["winner"].astype("str").fillna("(shared)"),
+        favourite=favourites["item"].astype("str").groupby(favourites["contest"]).agg(", ".join),
     )
     surprises = [
-        Column("Time", "time"),
+        minor("Time", "time"),
         Column("Winner", "winner"),
-        Column("Chance", "p", _percent, low_first=True),
+        Column("Its chance", "p", _percent, low_first=True),
+        Column("Favourite", "favourite"),
     ]
     return [
         Points("In figures", [f"{headline}. {detail}" for headline, detail in result.findings()]),

@@ -5,10 +5,10 @@ from functools import partial
 
 from bayesrank import plots
 from bayesrank.comparison import Comparison
-from bayesrank.report import background, comparing, descriptions, on_strengths, words
+from bayesrank.report import background, comparing, descriptions, on_referees, on_strengths, words
 from bayesrank.report.charts import chart
 from bayesrank.report.digest import Digest, quietly
-from bayesrank.report.explorer.scores import scores
+from bayesrank.report.explorer.page_data import page_data
 from bayesrank.report.findings import findings
 from bayesrank.report.page import Destination, Part, Points, Section
 
@@ -21,12 +21,15 @@ def comparison_report(comparison: Comparison, path: Destination, title: str | No
             # Not its effects, which another fit may give better.
             digest = Digest(comparison.fits[name])
             found = [*page.findings, *findings(digest, with_effects=False)]
-            page = replace(page, findings=found, data={"scores": scores(digest)})
+            page = replace(page, findings=found, data=page_data(digest))
             by = f"By the recommended fit, {words.name(name)}."
-            chosen = [
-                Section("Head to head", [by, *on_strengths.head_to_head(digest)]),
-                Section("Leaderboard", [by, *on_strengths.leaderboard(digest)]),
-            ]
+            of_fit = {
+                "Head to head": on_strengths.head_to_head(digest),
+                "Leaderboard": on_strengths.leaderboard(digest),
+                "Over time": on_strengths.history(digest),
+                "Referees": on_referees.verdicts(digest) or on_referees.agreement(digest),
+            }
+            chosen = [Section(topic, [by, *parts]) for topic, parts in of_fit.items() if parts]
         sections = [
             Section("Verdict", [comparing.verdict(comparison)]),
             *chosen,

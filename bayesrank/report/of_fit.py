@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from bayesrank import plots
 from bayesrank.report import background, on_effects, on_referees, on_strengths
 from bayesrank.report.charts import chart
 from bayesrank.report.checks import model_checks
 from bayesrank.report.digest import Digest, quietly
-from bayesrank.report.explorer.rankings import rankings
-from bayesrank.report.explorer.scores import scores
+from bayesrank.report.explorer.page_data import page_data
 from bayesrank.report.overview import overview
 from bayesrank.report.page import Destination, Part, Section
 from bayesrank.results.fit import Fit
@@ -36,18 +34,10 @@ def fit_report(fit: Fit, path: Destination, title: str | None) -> str:
         ]
         page = overview(digest, title)
         sections = [section for section in sections if section.parts]
-        page = replace(page, sections=sections, data=_data(digest))
+        page = replace(page, sections=sections, data=page_data(digest))
     if misses:
         page = replace(page, cautions=[*page.cautions, *misses], status="")
     return page.document(path)
-
-
-def _data(digest: Digest) -> dict[str, Any]:
-    data = {} if digest.strengths is None else {"scores": scores(digest)}
-    for referees in (digest.referees, digest.trusted_referees):
-        if referees is not None:
-            data["rankings"] = rankings(digest, referees)
-    return data
 
 
 def _chains(digest: Digest) -> list[Part]:

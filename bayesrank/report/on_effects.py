@@ -6,7 +6,8 @@ from bayesrank import plots
 from bayesrank.report import descriptions, tables, words
 from bayesrank.report.charts import chart
 from bayesrank.report.digest import Digest
-from bayesrank.report.page import Part
+from bayesrank.report.findings_on_effects import is_joint
+from bayesrank.report.page import Note, Part
 from bayesrank.results.meaning import plain_names
 
 
@@ -21,8 +22,8 @@ def effects(digest: Digest) -> list[Part]:
     )
     if fit.has("noise"):
         lead += " Both entries have typical noise."
-    if any(len(block.factors) > 1 or block.n_products > 1 for block in fit.design.encoder.blocks):
-        lead += " A product (×) or a degree cannot move alone: read it with its related terms."
+    if any(map(partial(is_joint, fit.design), fit.design.encoder.blocks)):
+        lead += " Rows that share a name cannot move alone: read them together."
     caption = "Dots are estimates and lines are 95% ranges; grey ones include 50%, no effect."
     title = "Chance of beating an equal rival"
     chances = digest.chances.set_index("contrast").rename_axis("entry against rival")
@@ -32,8 +33,10 @@ def effects(digest: Digest) -> list[Part]:
         chart(title, caption, seen, partial(plots.effects, fit, "chance")),
         tables.table("Effects as chances", chances, tables.CHANCES, ""),
         effect_table(digest),
-        "A condition is given to an item from outside, and changes for it. A trait describes the "
-        "item: it is nearly constant, or follows from its results.",
+        Note(
+            "Roles: a condition is given to an item from outside, and changes for it. A trait "
+            "describes the item: it is nearly constant, or follows from its results."
+        ),
     ]
 
 

@@ -11,8 +11,7 @@ from bayesrank.data.table import counted
 from bayesrank.errors import Either
 from bayesrank.report import descriptions, tables, words
 from bayesrank.report.charts import chart, n_named
-from bayesrank.report.digest import Digest
-from bayesrank.report.findings_on_leaders import own_groups
+from bayesrank.report.digest import Digest, columns_of
 from bayesrank.report.page import Note, Part, Points, Widget
 from bayesrank.results.meaning import what_strength_holds
 from bayesrank.results.ranks import largest_league_only
@@ -35,6 +34,10 @@ def head_to_head(digest: Digest) -> list[Part]:
         notes.append("Each plays alone, or with team-mates who are equal.")
     if digest.referees is not None:
         notes.append("They are for a careful referee, picked at random.")
+    elif digest.has_tastes:
+        notes.append("They are for a referee picked at random.")
+    if any("home" in block.inputs for block in fit.design.encoder.blocks):
+        notes.append("With neither side at home, they are for neutral ground.")
     if fit.has_posterior:
         notes.append(
             "They allow for luck and for what the fit is unsure of. The page works them out from "
@@ -69,6 +72,7 @@ def terms_of_comparison(digest: Digest) -> Points:
     likelihood, sd = fit.likelihood.typical(1)
     win, loss = likelihood.pair_chances(np.ones(1), sd)
     aside = ", draws aside" if digest.has_draws else ""
+    aside += ", for a referee of average taste" if digest.has_tastes else ""
     lines = [
         f"A strength of 0 is average. A lead of 1 wins {words.chance(win[0] / (win + loss)[0])} "
         f"of contests of two{aside}.",
@@ -79,7 +83,10 @@ def terms_of_comparison(digest: Digest) -> Points:
     if digest.camps is not None:
         lines.append("This is the order by the largest camp of referees.")
     if _has_leagues(digest.strengths):
-        lines.append("Leagues never meet, so compare strengths and ranks only within one.")
+        lines.append(
+            "A league is a set of items that results link together. Leagues never meet, so "
+            "compare strengths and ranks only within one."
+        )
     if digest.leaderboard is not None and not np.isfinite(digest.leaderboard["estimate"]).all():
         lines.append(
             "∞, −∞ or a dash marks an item that has not both won and lost against the rest."
@@ -169,19 +176,24 @@ def camps(digest: Digest) -> list[Part]:
 def groups(digest: Digest) -> list[Part]:
     if not digest.groups:
         return []
-    parts: list[Part] = ["Each level of a group adds its own amount to an item's strength."]
-    for name, table in digest.groups.items():
-        most = _ROWS_OF_CONTEXTS  # the leaderboard's menu gives these in full
-        if name in own_groups(digest):
-            parts.append(_plot(f"Leaderboard: {words.name(name)}", table))
-            most = tables.MOST_SEARCHED
-        python = f"fit.strengths({words.clipped(name, 60)!r})"
+    parts: list[Part] = ["Each of these adds its own amount to an item's strength."]
+    own, called = {group.name for group in digest.own_groups}, {}
+    for group in digest.fit.design.listed_groups:
+        table = digest.groups[group.name]
+        by = words.names(name for name in columns_of(group) if name not in digest.item_columns)
+        # The leaderboard's menu gives the items in each context in full.
+        caption, most = f"What an item gains or loses, by {by}", _ROWS_OF_CONTEXTS
+        if group.name in own:
+            parts.append(_plot(f"The leaders, by {by}", table))
+            caption, most = f"Strengths, by {by}", tables.MOST_SEARCHED
+        called[f"sd({group.name})"] = words.series(columns_of(group))
+        python = f"fit.strengths({words.clipped(group.name, 60)!r})"
         whole = Either(python=python, command_line="--table strengths with --of")
-        caption = f"Strengths: {words.name(name)}"
+        table = table.rename_axis(called[f"sd({group.name})"])
         parts.append(tables.table(caption, table, tables.STRENGTHS, whole, most))
-    spreads = digest.fit.effects().iloc[len(digest.fit.design.effect_names) :]
-    columns = [tables.EFFECTS[0]._replace(title="Estimate"), tables.EFFECTS[1]]
-    return [*parts, tables.table("How much the levels of each differ", spreads, columns, "")]
+    spreads = digest.fit.effects().filter(list(called), axis=0).rename(called).rename_axis("by")
+    columns = [tables.EFFECTS[0]._replace(title="Typical distance from 0"), tables.EFFECTS[1]]
+    return [*parts, tables.table("How much they differ", spreads, columns, "")]
 
 
 def _plot(title: str, table: pd.DataFrame) -> Part:

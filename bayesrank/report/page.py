@@ -108,7 +108,7 @@ class Page:
     subtitle: str
     findings: Sequence[Statement]
     failures: Sequence[Statement] = ()
-    """Reasons not to rely on the findings; with `cautions`, they stand above them."""
+    """Reasons not to rely on the findings. They stand above them, and `cautions` just below."""
     cautions: Sequence[Statement] = ()
     limits: Sequence[str] = ()
     status: str = ""

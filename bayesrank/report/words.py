@@ -46,12 +46,12 @@ def name(value: object) -> str:
     return f"“{label}”"
 
 
-def series(parts: Iterable[str], total: int = 0) -> str:
+def series(parts: Iterable[str], total: int = 0, last: str = "and") -> str:
     """Join as "a, b and c", and count those of `total` that are not given."""
     parts = list(parts)
     if total > len(parts):
         parts.append(f"{total - len(parts):,} more")
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def names(labels: Iterable[object], most: int = 4) -> str:

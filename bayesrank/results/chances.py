@@ -9,7 +9,7 @@ from scipy.sparse import csc_array, issparse
 
 from bayesrank.data.formula.term_columns import TermColumns
 from bayesrank.likelihoods.likelihood import Likelihood
-from bayesrank.results.meaning import column_names
+from bayesrank.results.meaning import column_parts, is_test
 from bayesrank.terms.design import Design
 
 _ROUND_NUMBERS = np.array([1.0, 2.0, 5.0, 10.0])
@@ -61,5 +61,8 @@ def _step(values: np.ndarray, scale: float) -> tuple[float, str]:
 def _contrasts(block: TermColumns, steps: Iterator[str]) -> Iterator[str]:
     """In words, how the entry differs from its rival, for each column of a block."""
     is_level = not block.numeric_factors and len(block.factors) == len(block.baseline) == 1
-    for name, step in zip(column_names(block), steps, strict=False):
-        yield name if is_level else f"{name} {step}"
+    for (what, where), step in zip(column_parts(block), steps, strict=False):
+        if all(map(is_test, block.factors)):
+            yield f"{what}, rather than not"
+        else:
+            yield what if is_level else f"{what} {step}{where}"

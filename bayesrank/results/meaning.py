@@ -19,37 +19,55 @@ def factor_name(factor: Factor) -> str:
         if ast.unparse(tree.func) == "scale":
             return f"{ast.unparse(tree.args[0])} (standardised)"
         tree = tree.args[0]
+    match tree:
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as test], [ast.Constant(value)]):
+            return f"{ast.unparse(left)} is {'' if isinstance(test, ast.Eq) else 'not '}{value!s}"
     return ast.unparse(tree)
 
 
-def term_name(block: TermColumns) -> str:
-    return " × ".join(map(factor_name, block.factors))
+def is_test(factor: Factor) -> bool:
+    """Whether it is true or false, as `I(age > 30)` is."""
+    tree = factor.tree
+    if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "I":
+        tree = tree.args[0]
+    return isinstance(tree, ast.Compare) and not factor.categorical
 
 
-def column_names(block: TermColumns) -> Iterator[str]:
-    """For each of a term's columns; `C(kart)[T.x]` is "kart = x rather than y"."""
-    names = list(map(factor_name, block.factors))
+def column_parts(block: TermColumns) -> Iterator[tuple[str, str]]:
+    """For each of a term's columns, what it measures, and any clause that says where.
+
+    `C(kart)[T.x]` is "kart = x rather than y"; `home:I(neutral == 0)` is "home" and
+    ", where neutral is 0".
+    """
+    has_quantity = not all(map(is_test, block.numeric_factors))
     references = [{level[n] for level in block.baseline} for n in range(sum(block.categorical))]
     for n, found in enumerate(references):
         found.difference_update(cell[n] for cell in block.cells)
     powers = itertools.product(*(range(1, (f.degree or 1) + 1) for f in block.numeric_factors))
     for power, cell in itertools.product(powers, block.cells):
-        degrees, levels, parts = iter(power), zip(cell, references, strict=True), []
-        for name, factor, has_levels in zip(names, block.factors, block.categorical, strict=True):
-            if has_levels:
-                level, reference = next(levels)
-                against = f" rather than {min(reference)}" if len(reference) == 1 else ""
-                parts.append(f"{name} = {level}{against}")
-            else:
+        degrees, levels, what, where = iter(power), zip(cell, references, strict=True), [], []
+        for factor, has_levels in zip(block.factors, block.categorical, strict=True):
+            name = factor_name(factor)
+            if not has_levels:
                 degree = next(degrees)
-                parts.append(f"{name}, degree {degree}" if factor.degree else name)
-        yield " × ".join(parts)
+                part = where if has_quantity and is_test(factor) else what
+                part.append(f"{name}, degree {degree}" if factor.degree else name)
+                continue
+            level, reference = next(levels)
+            if len(reference) == 1:
+                what.append(f"{name} = {level} rather than {min(reference)}")
+            elif has_quantity:
+                where.append(f"{name} is {level}")
+            else:
+                what.append(f"{name} = {level}")
+        yield " × ".join(what), f", where {' and '.join(where)}" if where else ""
 
 
 def plain_names(designs: Iterable[Design]) -> dict[str, str]:
-    """`column_names`, by the names that `effects()` has."""
+    """Each column in words, by the name that `effects()` has."""
     blocks = [block for design in designs for block in design.encoder.blocks]
-    return {a: b for each in blocks for a, b in zip(each.names(), column_names(each), strict=True)}
+    named = (zip(block.names(), column_parts(block), strict=True) for block in blocks)
+    return {name: "".join(parts) for name, parts in itertools.chain(*named)}
 
 
 class LeaderboardTerms(NamedTuple):
@@ -69,10 +87,10 @@ def leaderboard_terms(data: Rankings, design: Design) -> LeaderboardTerms:
             if len(contexts) < len(group.crossed):
                 averaged += contexts
             else:
-                equal.append(group.name)
+                equal += group.crossed
     for block, columns in design.encoder.by_block():
         if not roles.is_trait[columns].all():
-            equal += [factor_name(f) for f in block.factors if f.inputs - {*roles.trait_columns}]
+            equal += [n for f in block.factors for n in sorted(f.inputs - {*roles.trait_columns})]
         elif block.inputs <= set(roles.trait_columns):
             own += map(factor_name, block.factors)
         else:
@@ -83,7 +101,7 @@ def leaderboard_terms(data: Rankings, design: Design) -> LeaderboardTerms:
 def what_strength_holds(
     data: Rankings, design: Design, listed: Callable[[Iterable[str]], str]
 ) -> Iterator[str]:
-    """Up to four sentences; `listed` quotes some names."""
+    """A few sentences; `listed` quotes some names."""
     equal, own, averaged = leaderboard_terms(data, design)
     if walk := design.walk:
         yield (
@@ -95,5 +113,8 @@ def what_strength_holds(
         yield f"Strength holds {listed(equal)} equal for all."
     if own:
         yield f"Strength includes each item's own {listed(own)}."
+    if data.has_referees and data.columns.referee_name in averaged:
+        averaged.remove(data.columns.referee_name)
+        yield "Strength is the average over the referees, whose own views differ."
     if averaged:
         yield f"Strength is the average over every {listed(averaged)}."

@@ -114,9 +114,20 @@ def _view(data, rng):
         context = data["contexts"][case["context"]]
         columns[context["column"]] = context["label"]
     for condition in data["conditions"]:
-        chosen = rng.choice(condition["choices"], 2)
-        labels = [choice["label"] for choice in chosen]
-        columns[condition["name"]] = [{"no": 0, "yes": 1}.get(label, label) for label in labels]
-        for sign, choice in zip((1, -1), chosen, strict=True):
-            case["weights"] += [[row, sign * weight] for row, weight in choice["weights"]]
+        combination = np.zeros(2, int)
+        for menu in condition["menus"]:
+            chosen = np.resize(rng.integers(len(menu["labels"]), size=2 - menu["isShared"]), 2)
+            columns[menu["name"].replace(" and ", ":")] = [
+                _value(menu["labels"][n]) for n in chosen
+            ]
+            combination = combination * len(menu["labels"]) + chosen
+        for sign, n in zip((1, -1), combination, strict=True):
+            case["weights"] += [[row, sign * weight] for row, weight in condition["weights"][n]]
+    for crossing in [name for name in columns if ":" in name]:
+        cells = zip(*(level.split(":") for level in columns.pop(crossing)), strict=True)
+        columns |= zip(crossing.split(":"), map(list, cells), strict=True)
     return case, columns
+
+
+def _value(label):
+    return {"no": 0, "yes": 1}.get(label, label)

@@ -63,6 +63,18 @@ def fading():
     return laplace(br.BradleyTerry("x1", groups=["car"], fading=True), br.Rankings.from_long(frame))
 
 
+def crossed():
+    """The home side gains nothing on neutral ground, and weight counts by surface."""
+    frame, rng = match_frame(10, 500), np.random.default_rng(2)
+    frame["neutral"] = (frame["home"].groupby(frame["contest"]).transform("max") == 0) & (
+        frame["contest"] % 3 > 0
+    )
+    frame["home"] |= frame["neutral"] & (frame.index % 2 == 0)
+    frame["load"] = rng.lognormal(size=len(frame))
+    formula = "home:I(neutral == 0) + log(load) + log(load):C(surface)"
+    return laplace(br.BradleyTerry(formula), br.Rankings.from_long(frame))
+
+
 def leagues():
     """Forty leagues of four."""
     frames = [match_frame(4, 40, [f"{n}{x}" for x in "abcd"]) for n in range(40)]
@@ -115,6 +127,7 @@ def vast():
 _MAKERS = {
     "draws": lambda: laplace(br.BradleyTerry("home"), matches(12, 150)),
     "fading": fading,
+    "crossed": crossed,
     "tour": lambda: laplace(
         br.BradleyTerry("home", groups=["item:surface"], drift="date"), matches(20, 1500)
     ),
@@ -124,7 +137,7 @@ _MAKERS = {
     "leagues": lambda: laplace(br.BradleyTerry(), leagues()),
     "unbounded": unbounded,
     "hostile": hostile,
-    "long": lambda: quiet(br.BradleyTerry().fit, specimens.field(1500, 100).data, "map"),
+    "long": lambda: as_if_converged(specimens.field(1500, 100)),
     "failed": lambda: saved("bradley-terry_nuts"),
     "thurstone": lambda: as_if_converged(saved("thurstone_nuts")),
     "thurstone point": lambda: saved("thurstone_mle"),

@@ -40,7 +40,7 @@ def written(tmp_path_factory):
     @cache
     def written(name):
         path, fit = folder / f"{name}.html", FITS[name]()
-        if name == "leagues":
+        if name in ("leagues", "crossed"):
             browser.write_without_plots(fit, path)
         else:
             fit.report(path, title=HOSTILE[0] if name == "hostile" else None)
@@ -211,6 +211,7 @@ def test_a_search_ignores_hyphens_counts_its_rows_and_leaves_nothing_stale(visit
         ("mode", 0.006),
         ("draws", 0.01),
         ("fading", 0.01),
+        ("crossed", 0.01),
         ("tour", 0.01),
         ("personal", 0.01),
         ("leagues", 0.01),
@@ -237,6 +238,18 @@ def test_a_reader_picks_a_pair_a_date_a_context_and_the_home_side(visit):
     assert shown == pytest.approx([100 * win, 100 * draw, 100 * loss], abs=1.5)
     assert sum(shown) == 100
     assert each(page, ".outcomes bdi") == match["item"]
+
+
+def test_the_home_side_gains_nothing_on_neutral_ground(visit):
+    page, fit = visit("crossed"), FITS["crossed"]()
+    level = shown_chances(page)
+    one(page, "[aria-label='home, one side'] option:last-child").click()
+    match = {"item": each(page, ".outcomes bdi"), "home": [1, 0], "neutral": False, "load": 1.0}
+    at_home = fit.predict(pd.DataFrame(match).assign(surface="clay"))["p_win"].iloc[0]
+    assert shown_chances(page)[0] == pytest.approx(at_home, abs=0.01)
+    assert at_home > level[0] + 0.04
+    one(page, "[aria-label=neutral] option:last-child").click()
+    assert shown_chances(page) == level
 
 
 def test_leagues_that_never_meet_get_no_chances(visit):

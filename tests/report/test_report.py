@@ -74,9 +74,9 @@ def links(html):
 
 def test_effects_are_told_as_chances_with_their_direction():
     text, chance = said(fitted("mle")), fitted("mle").win_chances()["chance"]
-    assert "Higher “x1” goes with better results" in text
+    assert "A larger number for “x1” goes with better results" in text
     assert f"x1 higher by 1 beats an otherwise equal rival {chance['x1']:.0%} of the time" in text
-    assert "Higher “x2” goes with worse results" in text
+    assert "A larger number for “x2” goes with worse results" in text
     assert "No clear effect of “x3”" in text
     assert "need not be causes" in text
 
@@ -215,6 +215,16 @@ def test_no_headline_names_an_item_with_a_handful_of_contests(method):
     assert "“new” could be the strongest of all, but has only 5 contests" in said(fit)
 
 
+def test_an_open_race_names_those_in_it_and_marks_an_outsider_with_few_contests():
+    data = duels(("a", "b", 40), ("b", "a", 40), ("new", "a", 2), ("b", "c", 40))
+    means, sd = {"a": 1.05, "b": 1, "c": 1, "new": 0}, {"a": 0.01, "b": 0.5, "c": 0.5, "new": 1}
+    fit = posterior(data, data.items.map(means), data.items.map(sd))
+    assert re.fullmatch(
+        "“[bc]”, “[bc]” and “a” have the best chances to be the strongest", *headlines(fit)
+    )
+    assert re.search(r"“new” \(1\d%, from only 2 contests\)", said(fit))
+
+
 def test_nobody_leads_where_all_have_a_handful():
     assert headlines(posterior(duels(("a", "b", 5)), [3, 0])) == [
         "Too few contests to name a leader"
@@ -237,7 +247,7 @@ def test_a_level_is_set_against_its_reference_by_name():
         br.Rankings.from_long(karts()), "laplace"
     )
     assert "For “tyre”, “slick” goes with better results than “grooved”" in headlines(fit)
-    assert "Higher “x2” goes with worse results" in headlines(fit)
+    assert "A larger number for “x2” goes with worse results" in headlines(fit)
     assert fit.win_chances().loc["C(kart)[T.rare]", "lower"] > 0.5
     assert not any("rare” goes" in headline for headline in headlines(fit))
     assert "Strength holds “tyre”, “x2” and “kart” equal for all" in said(fit)
@@ -248,6 +258,31 @@ def test_a_term_in_a_product_has_no_chance_of_its_own():
     fit = br.BradleyTerry("x2 * C(tyre)").fit(br.Rankings.from_long(karts()), "mle")
     assert "goes with" not in said(fit)
     assert "x2 × tyre = slick rather than grooved" in said(fit)
+
+
+@pytest.mark.parametrize(
+    ("formula", "headline"),
+    [
+        ("boost:I(wet == 0)", "“boost” goes with better results, where wet is 0"),
+        ("boost:C(sky)", "“boost” goes with better results, where sky is dry"),
+        ("boost + boost:C(sky)", "The effect of “boost” depends on “sky”"),
+        ("x:I(wet == 0) + x:I(wet == 1)", "Results vary with “x” and “wet”"),
+        ("I(x > 0)", "“x > 0” goes with better results"),
+    ],
+)
+def test_only_a_difference_between_effects_is_told_as_a_dependence(formula, headline):
+    """A boost helps only in the dry, and x helps in all weathers."""
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"contest": np.repeat(range(300), 4), "item": list("abcd") * 300})
+    frame["wet"], frame["boost"] = frame["contest"] % 2, rng.integers(2, size=1200)
+    frame["sky"], frame["x"] = np.where(frame["wet"], "rain", "dry"), rng.normal(size=1200)
+    pace = 2 * frame["boost"] * (1 - frame["wet"]) + frame["x"] + rng.gumbel(size=1200)
+    data = br.Rankings.from_long(
+        frame.assign(rank=pace.groupby(frame["contest"]).rank(ascending=False))
+    )
+    fit = br.BradleyTerry(formula).fit(data, "mle")
+    assert re.match(headline, headlines(fit)[1])
+    assert not re.search(r"==|[CI]\(", said(fit))
 
 
 @pytest.mark.parametrize(
@@ -268,6 +303,33 @@ def test_the_title_is_the_files_name_unless_given(tmp_path):
     fit = br.load(tmp_path / "f")
     assert "<h1>Spring cup.csv</h1>" in fit.report()
     assert "<h1>&lt;b&gt;Cup</h1>" in fit.report(title="<b>Cup")
+
+
+def test_no_folder_of_the_writers_machine_is_passed_on(tmp_path):
+    paths = [tmp_path / "private" / year / "races.csv" for year in ("2023", "2024")]
+    for path, separator in zip(paths, ",;", strict=True):
+        path.parent.mkdir(parents=True)
+        specimens.races().to_frame().to_csv(path, index=False, sep=separator)
+    br.ConditionalPairwise("x1").fit(br.read(paths), "mle").save(tmp_path / "f")
+    fit = br.load(tmp_path / "f")
+    assert "2024/races.csv" in fit.report()
+    assert "private" not in fit.report() + fit.data.to_frame().to_csv()
+
+
+def test_a_backtest_says_how_often_the_favourite_won_and_whom_a_surprise_beat():
+    frame = pages.match_frame(6, 120)
+    result = quiet(
+        br.backtest, br.BradleyTerry(), br.Rankings.from_long(frame), "2022-01-01", time="date"
+    )
+    p, rank = (result.entries[name].to_numpy(float).reshape(-1, 2) for name in ("p_win", "rank"))
+    won = np.sign(p[:, 0] - p[:, 1]) == np.sign(rank[:, 1] - rank[:, 0])
+    html = result.report()
+    assert f"The favourite won {won.mean():.0%} of the time" in top(html)
+    assert f"had expected {p.max(axis=1).mean():.0%}" in top(html)
+    assert not JARGON.search(top(html))
+    worst = result.entries[result.entries["contest"] == result.contests["log_loss"].idxmax()]
+    favourite = worst.set_index("item")["p_win"].idxmax()
+    assert f" {result.contests['p'].min():.1%} {favourite} " in words(html)
 
 
 def test_priors_print_their_numbers():
@@ -313,8 +375,14 @@ def test_a_group_has_its_own_finding_and_table():
     fit = specimens.hostile()
     html = fit.report()
     assert "By “<u>$car$”: " in top(html)
-    assert "Strengths: “<u>$car$”" in words(html)
+    assert "Strengths, by “<u>$car$”" in words(html)
     assert words(html).count("<b>kit = ") >= len(fit.design.effect_names)
+
+
+def test_a_groups_leader_is_as_sure_as_its_draws():
+    fit = pages.saved("bradley-terry_laplace")
+    wins = np.bincount(fit.draws(fit.design.groups[0].variable).argmax(axis=1))
+    assert f"the strongest of 3 is {wins.max() / wins.sum():.0%}" in said(fit)
 
 
 def test_a_fit_on_a_cluster_reports_without_its_rows():

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.formula.columns import label
-from bayesrank.data.formula.variation import is_mixed
 from bayesrank.data.table import as_in_file
 from bayesrank.models.mixture.posterior import strength_names
 from bayesrank.report import words
-from bayesrank.report.digest import Digest, if_any
+from bayesrank.report.digest import Digest, columns_of, if_any
 from bayesrank.report.explorer.rounding import thousandths
 from bayesrank.results.leaderboard import Standings
 from bayesrank.results.strengths import StrengthFit
@@ -42,11 +41,12 @@ def personal_variance(fit: StrengthFit, rows: Standings) -> float:
     return sum(float(np.mean(fit.draws(n) ** 2)) for n in [*names, "personal_sd"] if fit.has(n))
 
 
-def contexts(fit: StrengthFit, items: np.ndarray) -> list[dict[str, Any]]:
+def contexts(digest: Digest, items: np.ndarray) -> list[dict[str, Any]]:
     """The commonest contexts that the leaderboard depends on, the columns taking turns."""
+    fit = digest.fit
     candidates = [
         (turn, order, column, value)
-        for order, column in enumerate(_columns(fit))
+        for order, column in enumerate(_columns(digest))
         for turn, value in enumerate(_values(fit, column))
     ]
     most = min(_MOST_CONTEXTS, max(_MOST_CELLS // fit.data.n_items, 2))
@@ -71,16 +71,16 @@ def camps(digest: Digest, items: np.ndarray) -> list[dict[str, Any]]:
     return found
 
 
-def _columns(fit: StrengthFit) -> Iterator[str]:
+def _columns(digest: Digest) -> Iterator[str]:
     """Those that a term uses, and that are the same for all in a contest."""
-    data, design = fit.data, fit.design
+    data, design = digest.fit.data, digest.fit.design
     terms = (term for term in design.groups if term is not design.walk)
-    named = [name for term in terms for name in getattr(term, "crossed", [term.name])]
+    named = [name for term in terms for name in columns_of(term)]
     named += [name for block in design.encoder.blocks for name in sorted(block.inputs)]
     for name in dict.fromkeys(as_in_file(data.column_names, name) for name in named):
         if name not in data.column_names or (design.walk and name == design.walk.name):
             continue
-        if not is_mixed(data, pd.factorize(data.column(name))[0]).any():
+        if digest.is_shared(name):
             yield name
 
 

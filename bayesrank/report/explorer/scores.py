@@ -31,7 +31,7 @@ def scores(digest: Digest) -> dict[str, Any]:
     assert table is not None
     shown = table.iloc[:MOST_SEARCHED]
     items = rows.index.get_indexer(shown.index)
-    conditions = Conditions.of(fit, len(items))
+    conditions = Conditions.of(digest, len(items))
     means = [fit.mean_of(each) for each in conditions.coefficients]
     coefficients = {"mean": thousandths(np.concatenate([[], *means]))}
     draws, loadings = None, []
@@ -48,9 +48,9 @@ def scores(digest: Digest) -> dict[str, Any]:
         "enough": digest.enough_contests,
         "ranked": rows.is_ranked[items].astype(int).tolist(),
         "unbounded": np.flatnonzero(~np.isfinite(shown["estimate"])).tolist(),
-        "isSure": fit.has_posterior and not digest.is_overconfident,
+        "isSure": digest.is_sure,
         "overall": view(fit, rows, table.iloc[table.index.get_indexer(rows.index)], items),
-        "contexts": contexts(fit, items),
+        "contexts": contexts(digest, items),
         "camps": camps(digest, items),
         "clock": walk and {"name": words.clipped(walk.name, 60), "kind": walk.kind},
         "dates": dates(fit, walk, items) if walk else [],

@@ -10,28 +10,39 @@ function pairWidget(box, { scores }) {
     finder.set(picked[side]);
     return finder;
   });
-  const conditions = scores.conditions.flatMap(({ name, usual, choices }) =>
-    [1, -1].map((sign, side) => {
-      const options = choices.map(({ label }) => element("option", {}, label));
-      const label = `${name}, ${side ? "other side" : "one side"}`;
-      const select = element("select", { onchange: update, "aria-label": label }, options);
-      select.selectedIndex = usual;
-      const weights = () => choices[select.selectedIndex].weights.map(([row, weight]) => [row, sign * weight]);
-      return { node: field(capitalised(name), select), weights };
-    }),
-  );
-  const sides = element("div", { class: "sides" }, [...finders, ...conditions].map(({ node }) => node));
-  box.replaceChildren(sides, menus.node, answer);
+  const conditions = scores.conditions.map((condition) => conditionMenus(scores, condition, update));
+  const sides = [...finders.map(({ node }) => node), ...conditions.flatMap(({ ofSides }) => ofSides)];
+  menus.node.prepend(...conditions.flatMap(({ shared }) => shared));
+  box.replaceChildren(element("div", { class: "sides" }, sides), menus.node, answer);
   update();
 
   function update() {
     const [a = -1, b = -1] = picked;
     const view = menus.view();
-    const reason = refusal(scores, a, b, view);
+    const weights = conditions.map((condition) => condition.weights());
+    const reason = refusal(scores, a, b, view) ?? (weights.includes(null) && "The data hold no such mix of conditions.");
     if (reason) return answer.replaceChildren(element("p", {}, reason));
-    const found = chances(scores, a, b, view, conditions.flatMap(({ weights }) => weights()));
+    const found = chances(scores, a, b, view, weights.flat());
     answer.replaceChildren(...outcomes(scores, a, b, found), ...remarks(scores, a, b, view, menus.said()));
   }
+}
+
+// A menu for each side, or one for both. `weights` are those of the first side less the other's.
+function conditionMenus(scores, { menus, weights }, onchange) {
+  const [ofSides, shared] = [[], []];
+  const selects = menus.map(({ name, labels, usual, isShared }) => {
+    const isContext = scores.contexts.some(({ column }) => column === name);
+    const title = isContext ? `${name}, for ${menus.find((menu) => !menu.isShared).name}` : name;
+    return (isShared ? [title] : [`${name}, one side`, `${name}, other side`]).map((label) => {
+      const select = element("select", { onchange, "aria-label": label }, labels.map((text) => element("option", {}, text)));
+      select.selectedIndex = usual;
+      (isShared ? shared : ofSides).push(field(capitalised(title), select));
+      return select;
+    });
+  });
+  const ofSide = (side) => weights[selects.reduce((n, each) => n * each[0].length + each.at(side).selectedIndex, 0)];
+  const difference = (one, other) => one && other && [...one, ...other.map(([row, weight]) => [row, -weight])];
+  return { ofSides, shared, weights: () => difference(ofSide(0), ofSide(-1)) };
 }
 
 function refusal(scores, a, b, view) {
