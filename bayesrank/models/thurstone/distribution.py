@@ -23,9 +23,9 @@ class ThurstoneContests(ContestsRV):
     _print_name = ("Thurstone", r"\operatorname{Thurstone}")
 
     @staticmethod
-    def contest_logp(contests: ContestArrays, *parameters: Tensor) -> Tensor:
+    def contest_logp(contests: ContestArrays, *parameters: Tensor, quick: bool = True) -> Tensor:
         arrays = contests.row, contests.place, contests.starts, contests.can_draw
-        return contests.weight * ThurstoneLogp()(*parameters, *arrays)[0]
+        return contests.weight * ThurstoneLogp()(*parameters, *arrays, np.array(quick))[0]
 
     @staticmethod
     def draw_places(rng: np.random.Generator, contests: ContestArrays, *parameters: Any) -> Any:
@@ -90,6 +90,8 @@ class ThurstoneRanking(RankTable):
     def logp(ranks: Tensor, mu: Tensor, sigma: Tensor) -> Tensor:
         ranks, mu, sigma = aligned(ranks, mu, sigma)
         variances = sigma.astype("float64").ravel() ** 2
-        logp = ThurstoneContests.contest_logp(table_contests(ranks), mu.ravel(), variances, 0.0)
+        # Users may optimise their models, which takes a smooth logp.
+        parameters = mu.ravel(), variances, 0.0
+        logp = ThurstoneContests.contest_logp(table_contests(ranks), *parameters, quick=False)
         by_contest = logp.reshape(ranks.shape[:-1], ndim=ranks.ndim - 1)
         return check_parameters(by_contest, sigma > 0, msg="sigma > 0")

@@ -63,7 +63,7 @@ class NormalLikelihood(Likelihood):
         variances = np.ascontiguousarray((teams[:, used] @ self.noise.draws[:, used].T ** 2).T)
         arrays = contests.row, contests.place, contests.starts, contests.can_draw
         draws = zip(scores, variances, self._margins(np.arange(len(scores))), strict=True)
-        return np.array([thurstone(*draw, *arrays)[0] for draw in draws])
+        return np.array([thurstone(*draw, *arrays, True)[0] for draw in draws])
 
     def sd(self, items: Counts, cases: Cases) -> np.ndarray:
         noise = self.noise

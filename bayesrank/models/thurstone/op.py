@@ -10,7 +10,7 @@ from bayesrank.terms.variables.linear_ops import RowGradient
 
 
 class ThurstoneLogp(KernelOp):
-    """`(means, variances, margin, row, place, starts, can_draw)` to each logp, and its slopes."""
+    """From the arguments of the `thurstone` kernel to each logp, and its slopes."""
 
     kernel = thurstone
     itypes = (
@@ -21,15 +21,16 @@ class ThurstoneLogp(KernelOp):
         pt.ivector,
         pt.lvector,
         pt.vector(dtype="bool").type,
+        pt.scalar(dtype="bool").type,
     )
     otypes = (pt.dvector, pt.dvector, pt.dvector, pt.dvector)
 
     def output_shapes(self, *shapes: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        sides, contests = shapes[3], shapes[-1]
+        sides, contests = shapes[3], shapes[6]
         return [contests, sides, sides, contests]
 
     def gradients(self, inputs: list[Tensor], outputs: list[Tensor], cotangent: Tensor) -> list:
-        means, variances, _, row, _, starts, _ = inputs
+        means, variances, _, row, _, starts, *_ = inputs
         _, mean_slope, variance_slope, margin_slope = outputs
         return [
             RowGradient()(cotangent, mean_slope, means, row, starts),

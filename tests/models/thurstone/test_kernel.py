@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import special, stats
+from scipy import integrate, special, stats
 
 from bayesrank.errors import LimitError
-from bayesrank.models.thurstone.kernels.chain import new_table
-from bayesrank.models.thurstone.kernels.grid import SIDE
-from bayesrank.models.thurstone.kernels.thurstone import _orders, thurstone
+from bayesrank.models.thurstone.kernels.thurstone import thurstone
+from bayesrank.numerics.segments import positions_in
 
 SEEDS = st.integers(0, 2**32 - 1)
 BLOCKS = st.lists(st.integers(1, 3), min_size=2, max_size=4).filter(lambda b: 2 < sum(b) < 8)
@@ -26,6 +25,7 @@ def one(mean, variance, place=None, margin=None):
         np.array(range(size) if place is None else place, np.int32),
         np.array([0, size]),
         np.array([margin is not None]),
+        False,
     )
     return logp[0], d_mean, d_variance, d_margin[0]
 
@@ -93,7 +93,18 @@ def test_all_orders_sum_to_one(seed, size):
 
 
 @pytest.mark.parametrize(
-    "blocks", [[1] * 6, [1] * 30, [1] * 200, [1, 999], [1, 1, 1, 500], [40, 40], [3, 25, 1, 7, 9]]
+    "blocks",
+    [
+        [1] * 6,
+        [1] * 30,
+        [1] * 200,
+        [1, 999],
+        [1, 9999],
+        [1] * 10 + [4990],
+        [1, 1, 1, 500],
+        [40, 40],
+        [3, 25, 1, 7, 9],
+    ],
 )
 def test_equal_sides_make_every_outcome_as_likely(blocks):
     size = sum(blocks)
@@ -167,7 +178,8 @@ def test_contests_do_not_affect_each_other():
     mean, variance = field(1, starts[-1])
     place = np.concatenate([np.cumsum(np.r_[0, rng.random(n - 1) < 0.8]) for n in sizes])
     row = rng.permutation(len(place)).astype(np.int32)
-    together = thurstone(mean, variance, 0.3, row, place.astype(np.int32), starts, sizes == 2)
+    contests = row, place.astype(np.int32), starts, sizes == 2
+    together = thurstone(mean, variance, 0.3, *contests, False)
     mean, variance = mean[row], variance[row]
     alone = [
         one(mean[a:b], variance[a:b], place[a:b], 0.3 if b - a == 2 else None)
@@ -177,16 +189,80 @@ def test_contests_do_not_affect_each_other():
         np.testing.assert_allclose(result, np.hstack(parts), rtol=1e-9, atol=1e-12)
 
 
-@pytest.mark.parametrize("blocks", [[1] * 202, [1, 2000]])
+@pytest.mark.parametrize("blocks", [[1] * 202, [1, 10_000]])
 def test_a_contest_past_the_limit_is_refused(blocks):
-    with pytest.raises(LimitError, match="up to 2,000 sides, of which 200"):
+    with pytest.raises(LimitError, match="up to 10,000 sides, of which 200"):
         one(np.zeros(sum(blocks)), np.ones(sum(blocks)), places(blocks))
 
 
-def test_a_contest_with_no_grid_ignores_what_was_in_the_working_space():
-    sides = np.zeros(4, SIDE)
-    sides["begin"], sides["end"] = 2**40, 2**41  # followed, these would end the process
-    results = np.zeros(1), np.zeros(4), np.zeros(4), np.zeros(1)
-    contest = np.array([0, 4]), np.arange(4, dtype=np.int32)
-    _orders(np.zeros(4), np.full(4, np.inf), *contest, sides, new_table(4), results)
-    assert results[0][0] == -np.inf
+def test_a_contest_with_no_grid_ignores_the_windows_of_the_one_before():
+    variance = np.r_[np.ones(30), np.full(4, np.inf)]
+    place = np.r_[0:30, 0:4].astype(np.int32)
+    contests = np.arange(34, dtype=np.int32), place, np.array([0, 30, 34]), np.zeros(2, bool)
+    assert thurstone(np.zeros(34), variance, 0.0, *contests, False)[0][1] == -np.inf
+
+
+@pytest.mark.parametrize("ranked", [1, 3])
+@pytest.mark.parametrize(("spread", "log_noise_sd"), [(0, 0), (1, 0.1), (0.3, 0.5)])
+def test_a_few_ahead_of_thousands(ranked, spread, log_noise_sd):
+    rng = np.random.default_rng(ranked)
+    mean, sd = rng.normal(0, spread, 5000), rng.lognormal(0, log_noise_sd, 5000)
+    if ranked == 3:  # a likely outcome; else, an upset
+        order = np.argsort(-rng.normal(mean, sd))
+        mean, sd = mean[order], sd[order]
+    x, step = np.linspace(0, 30, 1201, retstep=True)
+    z = (x - mean[:, None]) / sd[:, None]
+    below = np.exp(special.log_ndtr(z[ranked:]).sum(axis=0))
+    for i in range(ranked - 1, -1, -1):
+        below = integrate.cumulative_simpson(
+            below * stats.norm.pdf(z[i]) / sd[i], dx=step, initial=0
+        )
+    logp, d_mean, d_variance, _ = one(mean, sd**2, np.minimum(np.arange(5000), ranked))
+    assert logp == pytest.approx(np.log(below[-1]), abs=1e-3)
+    assert mean @ d_mean + 2 * sd**2 @ d_variance == pytest.approx(0, abs=0.01)  # the scale is free
+
+
+def played(seed, size, last, spread=1.0, log_noise_sd=0.5, surprise=1.0, count=11):
+    """The kernel's arguments for some contests, in which luck is `surprise` times as modelled."""
+    rng = np.random.default_rng(seed)
+    mean, sd = rng.normal(0, spread, (count, size)), rng.lognormal(0, log_noise_sd, (count, size))
+    order = np.argsort(-rng.normal(mean, surprise * sd)) + size * np.arange(count)[:, None]
+    row, place = order.ravel(), np.tile(np.minimum(np.arange(size), size - last), count)
+    contests = row.astype(np.int32), place.astype(np.int32), size * np.arange(count + 1)
+    return mean.ravel(), sd.ravel() ** 2, 0.0, *contests, np.zeros(count, bool)
+
+
+@pytest.mark.parametrize("size", [3, 6, 12])
+def test_the_quick_rule_matches_a_fine_grid(size):
+    mean, variance, _, row, *_ = arguments = played(size, size, 1, count=5)
+    quick, fine = (thurstone(*arguments, rule)[0] for rule in (True, False))
+    exact = [by_trapezoid(mean[at], variance[at], -15, 15) for at in row.reshape(-1, size)]
+    np.testing.assert_allclose(quick, exact, atol=3e-4)
+    assert (quick != fine).all()
+
+
+@given(
+    SEEDS, st.integers(3, 70), st.floats(0, 1), st.floats(0, 5), st.floats(0, 1.2), st.floats(0, 9)
+)
+def test_the_quick_rule_agrees_with_the_fine_or_gives_way(
+    seed, size, unranked, spread, noise, surprise
+):
+    arguments = played(seed, size, 1 + int(unranked * (size - 2)), spread, noise, surprise)
+    quick, fine = (thurstone(*arguments, rule) for rule in (True, False))
+    variance = arguments[1][arguments[3]]
+    for ours, theirs, unit in zip(quick, fine, (5, variance**0.5, variance), strict=False):
+        np.testing.assert_allclose(ours * unit, theirs * unit, rtol=1e-4, atol=0.01)
+
+
+def test_the_quick_rule_takes_nearly_all_ordinary_contests_among_others():
+    parts = [played(1, *shape, count=300) for shape in [(6, 1), (2, 1), (6, 3), (6, 5), (9, 1)]]
+    mean, variance = (np.concatenate([part[at][part[3]] for part in parts]) for at in (0, 1))
+    place, sizes = np.concatenate([part[4] for part in parts]), np.repeat([6, 2, 6, 6, 9], 300)
+    order = np.random.default_rng(0).permutation(1500)
+    row, starts = positions_in(np.r_[0, np.cumsum(sizes)], order)
+    mean[3], variance[8] = np.nan, np.inf
+    arguments = mean, variance, 0.0, row.astype(np.int32), place[row], starts, np.zeros(1500, bool)
+    quick, fine = (thurstone(*arguments, rule)[0] for rule in (True, False))
+    np.testing.assert_allclose(quick, fine, atol=1e-3)
+    taken = np.bincount(order // 300, quick != fine) / 300
+    np.testing.assert_allclose(taken, [1, 0, 1, 0, 1], atol=0.03)

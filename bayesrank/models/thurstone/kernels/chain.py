@@ -3,14 +3,17 @@
 From the last place up, a running function holds the mass with which the sides so far keep their
 order, either *at* each node (their best score is there) or *below* it. A lone side multiplies the
 mass below by its density. The first and last blocks multiply by their tails. The derivatives come
-from the same steps, transposed, from the first place down.
+from the same steps, transposed, from the first place down. The sides in last place, of which
+there may be thousands, take turns in one set of rows.
 """
+
+from typing import Any
 
 import numpy as np
 
 from bayesrank.backend import simd as lanes
 from bayesrank.backend.kernel import borrowing, inlined, kernel
-from bayesrank.models.thurstone.kernels.grid import is_inner_tie, most_nodes
+from bayesrank.models.thurstone.kernels.grid import Grid, is_inner_tie
 from bayesrank.models.thurstone.kernels.quadrature import (
     PAD,
     STRIDE,
@@ -35,52 +38,30 @@ from bayesrank.numerics.elementary import log
 from bayesrank.numerics.normal import PEAK_DENSITY, mills_ratio
 
 
+@inlined
+def table_shape(ranked: int, nodes: int) -> tuple[int, int]:
+    """The working space for a contest with `ranked` sides ahead of its last place."""
+    return DENSITY + ROWS_PER_SIDE * (ranked + 1), nodes + 2 * PAD + STRIDE
+
+
 @kernel
-def new_table(size: int) -> np.ndarray:
-    """Working space for contests of up to `size` sides, with each stride in one cache line."""
-    rows, columns = DENSITY + ROWS_PER_SIDE * size, most_nodes(size) + 2 * PAD + STRIDE
+def new_table(rows: int, columns: int) -> np.ndarray:
+    """A table with each stride in one cache line."""
     cells = np.empty(rows * columns + STRIDE)
     first = -np.int64(cells.ctypes.data) // cells.itemsize % STRIDE
     return cells[first : first + rows * columns].reshape(rows, columns)
 
 
 @borrowing
-def tabulate(table: np.ndarray, sides: np.ndarray, size: int, origin: float, step: float) -> float:
-    """Fill in each side's tilted density and tail; give the log of the factors taken out."""
-    log_factor, per_unit = 0.0, 1 / step
-    for i in range(size):
-        side = sides[i]
-        # In units of this side's sd: the spacing, the mode past the mean, the origin past the mode.
-        width = step * side.inverse_sd
-        strain = (side.mode - side.mean) * side.inverse_sd
-        start = (origin - side.mode) * side.inverse_sd + lanes.counting() * width
-        force = side.force / width
-        log_factor -= 0.5 * strain * strain + side.force * side.mode * per_unit
-        is_lone = _is_lone(sides, i, size)
-        is_below = side.first > 0 and (side.stop == size or strain <= 0)
-        side.direction = direction = 1.0 if is_below else -1.0
-        node, end = side.begin, side.end
-        while node < end:
-            z = start + node * width
-            bell = PEAK_DENSITY * lanes.exp(z * (-0.5 * z - (strain + force)))
-            put(table, row(DENSITY, i), node, width * bell)
-            if not is_lone:
-                t = direction * (z + strain)
-                far = bell * mills_ratio(lanes.magnitude(t))
-                whole = lanes.spread(1.0)
-                if strain != 0 or force != 0:
-                    whole = lanes.exp(0.5 * strain * strain - force * z)
-                put(table, row(TAIL, i), node, lanes.if_below(t, 0.0, far, whole - far))
-            node += STRIDE
-    return log_factor
-
-
-@borrowing
-def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tuple[float, float]:
+def sweep_up(table: np.ndarray, sides: np.ndarray, grid: Grid) -> tuple[float, float]:
     """Give the total mass, and the log of the factors taken out to keep it in range."""
-    for node in range(sides[size - 1].begin, sides[size - 1].end, STRIDE):
+    (origin, step, nodes), size, last = grid, len(sides), sides[-1].first
+    log_factor = 0.0
+    for i in range(last):
+        log_factor += _tabulate(table, sides, i, origin, step)
+    for node in range(sides[last].begin, sides[last].end, STRIDE):
         put(table, RUNNING, node, lanes.spread(1.0))
-    total, log_factor = 1.0, 0.0
+    total = 1.0
     for i in range(size - 1, -1, -1):
         side = sides[i]
         is_tie = is_inner_tie(sides, i, size)
@@ -90,33 +71,73 @@ def sweep_up(table: np.ndarray, sides: np.ndarray, size: int, nodes: int) -> tup
         if not 1e-30 < abs(total) < 1e30:
             side.scale = 1 / abs(total)
             log_factor += log(abs(total))
-        _carry_up(table, sides, side.stop - 1 if is_tie else i, size, row(INCOMING, i))
+        if i >= last:
+            log_factor += _tabulate(table, sides, i, origin, step)
+        incoming = row(INCOMING, min(i, last))
+        _carry_up(table, sides, side.stop - 1 if is_tie else i, size, incoming)
         total = tie_up(table, sides, i, nodes) if is_tie else _side_up(table, sides, i, size)
     return total, log_factor
 
 
 @borrowing
-def sweep_down(
-    table: np.ndarray,
-    sides: np.ndarray,
-    size: int,
-    origin: float,
-    step: float,
-    nodes: int,
-    total: float,
-) -> None:
+def sweep_down(table: np.ndarray, sides: np.ndarray, grid: Grid, total: float) -> None:
     """Set each side's derivatives of the log of the total."""
+    (origin, step, nodes), size, last = grid, len(sides), sides[-1].first
     for node in range(sides[0].begin, sides[0].end, STRIDE):
         put(table, RUNNING, node, lanes.spread(1 / total))
     for i in range(size):
         side = sides[i]
+        if i > last:
+            _tabulate(table, sides, i, origin, step)
+            for node in range(side.begin, side.end, STRIDE):  # the product of the other tails
+                others = get(table, SPARE, node) / get(table, row(TAIL, last), node)
+                put(table, row(INCOMING, last), node, others)
         if not is_inner_tie(sides, i, size):
             _side_down(table, sides, i, size, origin, step)
         elif i < side.stop - 1:
             continue
         else:
             tie_down(table, sides, side.first, origin, step, nodes)
-        _carry_down(table, sides, i, size)
+        if i < last:
+            _carry_down(table, sides, i, size)
+        elif i == last:
+            _keep_joint_mass(table, sides[last], row(INCOMING, last))
+
+
+@inlined
+def _keep_joint_mass(table: np.ndarray, side: Any, incoming: int) -> None:
+    """Leave in SPARE the joint mass at each node, which all in the last place share."""
+    for node in range(side.begin, side.end, STRIDE):
+        put(table, SPARE, node, get(table, SPARE, node) * get(table, incoming, node))
+        put(table, RUNNING, node, lanes.spread(1.0))
+
+
+@borrowing
+def _tabulate(table: np.ndarray, sides: np.ndarray, i: int, origin: float, step: float) -> float:
+    """Fill in a side's tilted density and tail; give the log of the factor taken out."""
+    side, size, own = sides[i], len(sides), min(i, sides[-1].first)
+    # In units of this side's sd: the spacing, the mode past the mean, the origin past the mode.
+    width = step * side.inverse_sd
+    strain = (side.mode - side.mean) * side.inverse_sd
+    start = (origin - side.mode) * side.inverse_sd + lanes.counting() * width
+    force = side.force / width
+    is_lone = _is_lone(sides, i, size)
+    is_below = side.first > 0 and (side.stop == size or strain <= 0)
+    side.direction = direction = 1.0 if is_below else -1.0
+    node, end = side.begin, side.end
+    while node < end:
+        z = start + node * width
+        bell = PEAK_DENSITY * lanes.exp(z * (-0.5 * z - (strain + force)))
+        put(table, row(DENSITY, own), node, width * bell)
+        if not is_lone:
+            t = direction * (z + strain)
+            far = bell * mills_ratio(lanes.magnitude(t))
+            whole = lanes.spread(1.0)
+            if strain != 0 or force != 0:
+                whole = lanes.exp(0.5 * strain * strain - force * z)
+            put(table, row(TAIL, own), node, lanes.if_below(t, 0.0, far, whole - far))
+        node += STRIDE
+    return -0.5 * strain * strain - side.force * side.mode / step
 
 
 @inlined
@@ -155,10 +176,11 @@ def _copy(table: np.ndarray, source: int, target: int, node: int, end: int) -> N
 
 @inlined
 def _side_up(table: np.ndarray, sides: np.ndarray, i: int, size: int) -> float:
-    factor = row(DENSITY if _is_lone(sides, i, size) else TAIL, i)
+    own = min(i, sides[-1].first)
+    factor = row(DENSITY if _is_lone(sides, i, size) else TAIL, own)
     node, end, scale, total = sides[i].begin, sides[i].end, sides[i].scale, lanes.spread(0.0)
     while node < end:
-        mass = get(table, row(INCOMING, i), node) * (get(table, factor, node) * scale)
+        mass = get(table, row(INCOMING, own), node) * (get(table, factor, node) * scale)
         put(table, RUNNING, node, mass)
         total += mass
         node += STRIDE
@@ -169,15 +191,16 @@ def _side_up(table: np.ndarray, sides: np.ndarray, i: int, size: int) -> float:
 def _side_down(
     table: np.ndarray, sides: np.ndarray, i: int, size: int, origin: float, step: float
 ) -> None:
-    side, is_lone = sides[i], _is_lone(sides, i, size)
-    factor = row(DENSITY if is_lone else TAIL, i)
-    node, end, scale = side.begin, side.end, side.scale
+    side, is_lone, own = sides[i], _is_lone(sides, i, size), min(i, sides[-1].first)
+    factor = row(DENSITY if is_lone else TAIL, own)
+    node, end, scale = side.begin, side.end, side.scale if i == own else 1.0
     start = origin - side.mean + lanes.counting() * step
     mass = moment = squares = lanes.spread(0.0)
     while node < end:
         above = get(table, RUNNING, node) * scale
-        put(table, SPARE, node, above * get(table, factor, node))
-        here = above * get(table, row(INCOMING, i), node) * get(table, row(DENSITY, i), node)
+        if i == own:
+            put(table, SPARE, node, above * get(table, factor, node))
+        here = above * get(table, row(INCOMING, own), node) * get(table, row(DENSITY, own), node)
         offset = start + node * step
         mass += here
         moment += here * offset

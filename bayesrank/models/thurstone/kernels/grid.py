@@ -13,7 +13,7 @@ import numpy as np
 from bayesrank.backend.kernel import borrowing, inlined
 from bayesrank.models.thurstone.kernels.quadrature import MAX_TILT, STRIDE, TILT_STEPS
 
-MAX_SIDES = 2000
+MAX_SIDES = 10_000
 MAX_RANKED_SIDES = 200
 """The most sides ahead of a contest's last place for which the grid keeps its accuracy."""
 
@@ -21,6 +21,9 @@ _MAX_WIDENINGS = 40
 _LONG_CHAIN = 9  # sides; in a shorter one, finding the windows costs more than they save
 _DEPTH = 15.0  # in squared sds: about 1e-5 of the mass lies off the grid
 _LOGS = np.log(np.arange(MAX_SIDES + 1).clip(1))
+
+type Grid = tuple[float, float, int]
+"""The first node, the spacing, and the count of nodes."""
 
 SIDE = np.dtype(
     [
@@ -53,6 +56,12 @@ def most_nodes(size: int) -> int:
     return 2048 + 32 * min(size, MAX_RANKED_SIDES)
 
 
+@inlined
+def push(size: int, taken: int) -> float:
+    """In squared sds, how far the rest may push the outermost sides, by (size choose taken)."""
+    return 2 * taken * (math.log(1.36) + _LOGS[size] - _LOGS[taken])
+
+
 @borrowing
 def load(sides: np.ndarray, mean: np.ndarray, place: np.ndarray, start: int, size: int) -> None:
     """Mark the tied blocks and sort each by mean. Means are taken relative to the first."""
@@ -77,8 +86,8 @@ def load(sides: np.ndarray, mean: np.ndarray, place: np.ndarray, start: int, siz
 
 
 @borrowing
-def plan(sides: np.ndarray, variance: np.ndarray, size: int) -> tuple[float, float, int]:
-    """Set each side's mode and tilt; give the grid's first node, spacing and length.
+def plan(sides: np.ndarray, variance: np.ndarray, size: int) -> Grid:
+    """Set each side's mode and tilt; give the grid.
 
     A contest that needs more than `most_nodes` has its smallest variances raised until it fits.
     The length is 0 if that cannot be done, as with an input that is not finite.
@@ -132,15 +141,17 @@ def _nodes_per_unit(sides: np.ndarray, size: int) -> float:
     precision = crowd = ranked_crowd = pressure = squeeze = block_squeeze = 0.0
     for i in range(size):
         side = sides[i]
-        precision += side.precision
         crowd += side.inverse_sd
-        ranked_crowd += side.inverse_sd if side.stop < size else 0.0
+        if side.stop < size:
+            precision += side.precision
+            ranked_crowd += side.inverse_sd
         pressure = max(pressure, side.pressure)
         if is_inner_tie(sides, i, size):
             block_squeeze = 0.0 if i == side.first else block_squeeze
             block_squeeze += abs(side.mean - side.mode) * side.precision
             pressed = max(side.pressure, sides[i - 1].pressure)
             squeeze = max(squeeze, block_squeeze, pressed * min(side.stop - side.first, 6) / 8)
+    precision += _last_place_curvature(sides, size, precision)
     # Constants measured to keep the error in the log-probability near 1e-4 or below.
     smooth = 0.7 * math.sqrt(precision) + min(0.08 + 0.0035 * size, 0.36) * min(
         crowd, 4 * ranked_crowd
@@ -150,6 +161,22 @@ def _nodes_per_unit(sides: np.ndarray, size: int) -> float:
     needed = max(smooth, squeeze, pressure * (TILT_STEPS / MAX_TILT))
     # Round up to the next of sixteen values per doubling.
     return np.int64((np.float64(needed).view(np.int64) | (2**48 - 1)) + 1).view(np.float64)
+
+
+@inlined
+def _last_place_curvature(sides: np.ndarray, size: int, ahead: float) -> float:
+    """A bound on the curvature of Σ log Φ over the last place, given the precision ahead of it.
+
+    In a large field that is far below the sum of the precisions: the best of n scores lies about
+    z = sqrt(2 log n) sds up, where the curvature is (z + 1) / sd times the force from above.
+    """
+    first, total, least, most = sides[size - 1].first, 0.0, np.inf, 0.0
+    for i in range(first, size):
+        total += sides[i].precision
+        least, most = min(least, sides[i].inverse_sd), max(most, sides[i].inverse_sd)
+    z = math.sqrt(2 * _LOGS[size])
+    force = sides[first - 1].pressure + ahead * z / least
+    return min(total, (z + 1) * most * force + (3 * z * most) ** 2)
 
 
 @inlined
@@ -185,8 +212,7 @@ def _find_edges(sides: np.ndarray, size: int, sign: int, count: int) -> None:
         precision += sides[i].precision
         total += sides[i].precision * mode
         squares += sides[i].precision * mode * mode
-        # The second term allows for the push of the other sides: it bounds (size choose taken).
-        allowed = _DEPTH + 2 * taken * (math.log(1.36) + _LOGS[size] - _LOGS[taken])
+        allowed = _DEPTH + push(size, taken)
         while farthest != i:
             far, weight = sign * sides[farthest].mode, sides[farthest].precision
             if far * (far * precision - 2 * total) + squares < allowed:

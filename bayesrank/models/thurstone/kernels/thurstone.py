@@ -7,8 +7,21 @@ import numpy as np
 from bayesrank.backend.kernel import borrowing, kernel
 from bayesrank.errors import LimitError
 from bayesrank.models.thurstone.kernels import pairs
-from bayesrank.models.thurstone.kernels.chain import new_table, sweep_down, sweep_up, tabulate
-from bayesrank.models.thurstone.kernels.grid import MAX_RANKED_SIDES, MAX_SIDES, SIDE, load, plan
+from bayesrank.models.thurstone.kernels.batches import Arrays, batched
+from bayesrank.models.thurstone.kernels.chain import (
+    new_table,
+    sweep_down,
+    sweep_up,
+    table_shape,
+)
+from bayesrank.models.thurstone.kernels.grid import (
+    MAX_RANKED_SIDES,
+    MAX_SIDES,
+    SIDE,
+    Grid,
+    load,
+    plan,
+)
 
 _BATCH = 264
 _TOO_LARGE = (
@@ -26,12 +39,14 @@ def thurstone(
     place: np.ndarray,
     starts: np.ndarray,
     can_draw: np.ndarray,
+    quick: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Give logp per contest, its slopes per side in mean and variance, and its slope in margin.
 
-    The last arguments are fields of `Contests`. A side scores Normal(means[row], variances[row]).
+    A side scores Normal(means[row], variances[row]); `row` to `can_draw` are fields of `Contests`.
     Equal places are in unknown order, except in a contest of two that `can_draw`: there they
-    differ by less than `margin`, and a winner leads by more.
+    differ by less than `margin`, and a winner leads by more. The `quick` rule of `batches` suits
+    a sampler; its rounding, of about 1e-6, is too rough for a line search or finite differences.
     """
     logp, d_margin = np.zeros(len(can_draw)), np.zeros(len(can_draw))
     results = logp, np.zeros(len(row)), np.zeros(len(row)), d_margin
@@ -42,10 +57,10 @@ def thurstone(
     if most > MAX_SIDES:
         raise LimitError(_TOO_LARGE)
     if most > 2:
-        mean, variance = np.empty(len(row)), np.empty(len(row))
-        for side in range(len(row)):
-            mean[side], variance[side] = means[row[side]], variances[row[side]]
-        _orders(mean, variance, starts, place, np.empty(most, SIDE), new_table(most), results)
+        is_done = np.zeros(len(can_draw), np.bool_)
+        if quick:
+            batched(means, variances, (row, place, starts), results, is_done)
+        _orders(means, variances, (row, place, starts), results, is_done, most)
     return results
 
 
@@ -58,7 +73,7 @@ def _pairs(
     place: np.ndarray,
     starts: np.ndarray,
     can_draw: np.ndarray,
-    results: tuple[np.ndarray, ...],
+    results: Arrays,
 ) -> None:
     """Gather wins and draws into a batch each, so that their arithmetic vectorises."""
     logp, d_mean, d_variance, d_margin = results
@@ -92,37 +107,57 @@ def _pairs(
                 d_margin[k] = batches[batch, pairs.D_MARGIN, slot] * can_draw[k]
 
 
-@borrowing
+@kernel
 def _orders(
-    mean: np.ndarray,
-    variance: np.ndarray,
-    starts: np.ndarray,
-    place: np.ndarray,
-    sides: np.ndarray,
-    table: np.ndarray,
-    results: tuple[np.ndarray, ...],
+    means: np.ndarray,
+    variances: np.ndarray,
+    contests: Arrays,
+    results: Arrays,
+    is_done: np.ndarray,
+    most: int,
 ) -> None:
-    logp, d_mean, d_variance, _ = results
-    for k in range(len(logp)):
+    """The fine rule, for each contest of three or more that is not done."""
+    row, place, starts = contests
+    sides, table = np.empty(most, SIDE), new_table(0, 0)
+    mean, variance = np.empty(len(row)), np.empty(len(row))
+    for k in range(len(is_done)):
         start, size = starts[k], starts[k + 1] - starts[k]
-        if size <= 2 or place[start] == place[start + size - 1]:
+        if is_done[k] or size <= 2 or place[start] == place[start + size - 1]:
             continue
+        for side in range(start, start + size):
+            mean[side], variance[side] = means[row[side]], variances[row[side]]
         load(sides, mean, place, start, size)
         if sides[size - 1].first > MAX_RANKED_SIDES:
             raise LimitError(_TOO_LARGE)
-        origin, step, nodes = plan(sides, variance, size)
-        logp[k] = -np.inf
-        if nodes == 0:  # the sides then have no windows, and the table must not be touched
+        grid = plan(sides, variance, size)
+        results[0][k] = -np.inf
+        if grid[2] == 0:  # the sides then have no windows, and the table must not be touched
             continue
-        log_tilts = tabulate(table, sides, size, origin, step)
-        total, log_scales = sweep_up(table, sides, size, nodes)
-        if not 0 < total < np.inf:
-            continue
-        logp[k] = log_tilts + log_scales + math.log(total)
-        sweep_down(table, sides, size, origin, step, nodes, total)
-        for i in range(size):
-            side = sides[i]
-            d_mean[side.index] += side.d_mean
-            d_mean[start] -= side.d_mean  # the grid moves with the first side
-            is_raised = side.precision * variance[side.index] < 1 - 1e-9
-            d_variance[side.index] = 0.0 if is_raised else side.d_variance
+        rows, columns = table_shape(sides[size - 1].first, grid[2])
+        if rows > table.shape[0] or columns > table.shape[1]:
+            table = new_table(max(rows, table.shape[0]), max(columns, table.shape[1]))
+        results[0][k] = _order(table, sides[:size], grid, variance, start, results)
+
+
+@borrowing
+def _order(
+    table: np.ndarray,
+    sides: np.ndarray,
+    grid: Grid,
+    variance: np.ndarray,
+    start: int,
+    results: Arrays,
+) -> float:
+    """Give one contest's logp, and set its sides' slopes."""
+    _, d_mean, d_variance, _ = results
+    total, log_factor = sweep_up(table, sides, grid)
+    if not 0 < total < np.inf:
+        return -np.inf
+    sweep_down(table, sides, grid, total)
+    for i in range(len(sides)):
+        side = sides[i]
+        d_mean[side.index] += side.d_mean
+        d_mean[start] -= side.d_mean  # the grid moves with the first side
+        is_raised = side.precision * variance[side.index] < 1 - 1e-9
+        d_variance[side.index] = 0.0 if is_raised else side.d_variance
+    return log_factor + math.log(total)
