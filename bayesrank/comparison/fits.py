@@ -12,7 +12,7 @@ from bayesrank.errors import ModelError, Option, listing
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
 from bayesrank.results.notes import is_composite
-from bayesrank.results.posterior_fit import PosteriorFit, StrengthPosterior
+from bayesrank.results.posterior_fit import StrengthPosterior
 
 LEAST_DRAWS = 100
 
@@ -87,19 +87,19 @@ def why_unranked(fit: Fit) -> str:
         )
     if is_composite(fit.data, fit.model.likelihood):
         return "a product over pairs is not the probability of a contest of three or more"
-    if not isinstance(fit, StrengthPosterior):
+    if not fit.has_posterior:
         return "a point estimate has no posterior to predict from"
     if fit.n_draws < LEAST_DRAWS:
         return f"leave-one-out needs {LEAST_DRAWS} draws or more"
     return ""
 
 
-def diagnostics_table(fits: Mapping[str, Fit]) -> pd.DataFrame:
+def diagnostics_table(fits: Mapping[str, Any]) -> pd.DataFrame:
     """Each fit's own checks, and its cost."""
     rows = []
     for fit in fits.values():
         row = {"model": type(fit.model).__name__, "method": fit.method, "ok": fit.diagnose().ok}
-        sampler = fit.posterior.figures() if isinstance(fit, PosteriorFit) else {}
+        sampler = fit.posterior.figures() if fit.has_posterior else {}
         rows.append(row | sampler | {"seconds": fit.seconds})
     columns = ["model", "method", "ok", "r_hat", "ess", "divergences", "seconds"]
     table = pd.DataFrame(rows, pd.Index(list(fits), name="fit"), columns)

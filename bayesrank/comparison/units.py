@@ -12,7 +12,6 @@ from scipy.sparse import csc_array
 from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, listing
 from bayesrank.models.mixture.panel import Panel
-from bayesrank.models.mixture.posterior import MixturePosterior
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.segments import positions_in, starts_of
 from bayesrank.results.loo import MOST_VALUES
@@ -34,7 +33,7 @@ class Units:
     @classmethod
     def of(cls, fits: Mapping[str, StrengthPosterior]) -> Self:
         """The referee if a mixture ties a referee's contests together, and else the contest."""
-        mixtures = {n: fit.data for n, fit in fits.items() if isinstance(fit, MixturePosterior)}
+        mixtures = {n: fit.data for n, fit in fits.items() if fit.unit == "referee"}
         found = [cls._referees(data) for data in mixtures.values()]
         if not all(found[0]._equals(units) for units in found):
             raise ModelError(
@@ -72,13 +71,13 @@ class Units:
         self, fit: StrengthPosterior, data: Rankings, chosen: np.ndarray
     ) -> tuple[Iterable[np.ndarray], np.ndarray]:
         """Blocks of log-likelihoods, draws by columns, and each chosen unit's column."""
-        if self.name == "referee" and not isinstance(fit, MixturePosterior):
+        if self.name == "referee" and fit.unit == "contest":
             parts = np.array_split(chosen, len(chosen) * fit.n_draws // MOST_VALUES + 1)
             return self._summed(fit, data, parts), np.arange(len(chosen))
         contests, starts = self._contests(chosen)
         part, design = subset(data, fit.design, contests)
         blocks, column = fit.pointwise(part, design)
-        if isinstance(fit, MixturePosterior):
+        if fit.unit == "referee":
             column = column[Panel.of(part, Contests.of(part)).referee[starts[:-1]]]
         return blocks, column
 

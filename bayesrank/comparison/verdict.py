@@ -46,7 +46,7 @@ def _prediction(evidence: ComparisonEvidence) -> Iterator[str]:
         yield (
             f"This ranking is provisional: Pareto k is high for {high}, and "
             + Option(refit=False)
-            + "."
+            + " rules out the refits that would mend that."
         )
     if unsettled := [name for name in evidence.sound(elpd) if name in elpd.unsettled]:
         yield f"The score of {joined(unsettled)} is rough: in some refit, the chains disagree."
@@ -161,9 +161,9 @@ def _likely_cause(evidence: ComparisonEvidence, name: str) -> str:
         return "; a posterior of the product over pairs is biased"
     if fit.has_posterior and not fit.model.adjust:
         return (
-            "; better items may have better covariates, which "
+            "; better items may have better covariates, and the default that allows for that, "
             + Option(adjust=True)
-            + " allows for"
+            + ", was turned off"
         )
     if elpd is not None and name in names and name not in close_to_first(elpd, names):
         return "; its poor predictions suggest that the fault is its own"
@@ -173,7 +173,7 @@ def _likely_cause(evidence: ComparisonEvidence, name: str) -> str:
 def _no_test(evidence: ComparisonEvidence) -> Iterator[str]:
     conditional = [isinstance(fit, ConditionalFit) for fit in evidence.fits.values()]
     if not any(conditional):
-        yield "To test whether the effects are biased, add " + Either(
+        yield "Only the fits given are compared. To test the effects for bias, add " + Either(
             python="a ConditionalPairwise fit.", command_line="conditional to --fits."
         )
     elif not all(conditional):

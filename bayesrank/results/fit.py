@@ -46,6 +46,8 @@ class Fit(Predicting):
     """The time that the whole call to `fit` took."""
 
     has_posterior: ClassVar[bool] = False
+    unit: ClassVar[str] = "contest"
+    """What the likelihood takes as independent: the contest, or the referee."""
 
     def __repr__(self) -> str:
         lines = [self.title]
