@@ -103,9 +103,9 @@ def noise_notes(data: Rankings, unknown: np.ndarray, at_bound: np.ndarray) -> tu
         notes.append(
             f"The noise of {np.count_nonzero(at_bound):,} of the {data.n_items:,} items reached a "
             f"bound, a factor of about {NOISE_BOUND:g} from the typical noise, and has no "
-            f"interval. {named} The scale of all other estimates depends on that bound; "
-            + Option(method="nuts")
-            + " pools the noise, and needs none."
+            f"interval. {named} The scale of all other estimates depends on that bound. Maximum "
+            "likelihood cannot do without one, as it has no prior to pool the noise; the "
+            "posterior, " + Option(method="nuts") + ", has."
         )
     return tuple(notes)
 

@@ -12,7 +12,7 @@ from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, Option
 from bayesrank.likelihoods.objective import Extension, LogLikelihood, sandwich_middle
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, members
-from bayesrank.models.thurstone.kernels.thurstone import thurstone
+from bayesrank.models.thurstone.kernels.thurstone import thurstone_pairs
 from bayesrank.models.thurstone.noise import maximise_noise, noise_notes, with_noise
 from bayesrank.numerics.coarse_preconditioner import CoarseGrid
 from bayesrank.numerics.contests import Contests
@@ -152,7 +152,7 @@ class PairwiseProbit(LogLikelihood):
         means = self.predictor.scores(point[: self.predictor.n_coefficients])
         variances = self._teams.scores(self.noise(point) ** 2)
         arrays = pairs.row, pairs.place, pairs.starts, pairs.can_draw
-        return thurstone(means, variances, self.margin(point), *arrays)
+        return thurstone_pairs(means, variances, self.margin(point), *arrays)
 
     def _gradients(self, pairs: Contests, point: np.ndarray) -> tuple[np.ndarray, csr_array]:
         """Give each pair's logp and, pairs by parameters, the gradient of one copy of it."""

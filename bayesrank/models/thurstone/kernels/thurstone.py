@@ -48,12 +48,10 @@ def thurstone(
     differ by less than `margin`, and a winner leads by more. The `quick` rule of `batches` suits
     a sampler; its rounding, of about 1e-6, is too rough for a line search or finite differences.
     """
-    logp, d_margin = np.zeros(len(can_draw)), np.zeros(len(can_draw))
-    results = logp, np.zeros(len(row)), np.zeros(len(row)), d_margin
+    results = thurstone_pairs(means, variances, margin, row, place, starts, can_draw)
     most = 0
     for k in range(len(can_draw)):
         most = max(most, starts[k + 1] - starts[k])
-    _pairs(means, variances, margin, row, place, starts, can_draw, results)
     if most > MAX_SIDES:
         raise LimitError(_TOO_LARGE)
     if most > 2:
@@ -65,7 +63,7 @@ def thurstone(
 
 
 @kernel
-def _pairs(
+def thurstone_pairs(
     means: np.ndarray,
     variances: np.ndarray,
     margin: float,
@@ -73,10 +71,13 @@ def _pairs(
     place: np.ndarray,
     starts: np.ndarray,
     can_draw: np.ndarray,
-    results: Arrays,
-) -> None:
-    """Gather wins and draws into a batch each, so that their arithmetic vectorises."""
-    logp, d_mean, d_variance, d_margin = results
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """`thurstone` for the contests of two, with zeros for the rest.
+
+    Wins and draws are gathered into a batch each, so that their arithmetic vectorises.
+    """
+    logp, d_margin = np.zeros(len(can_draw)), np.zeros(len(can_draw))
+    d_mean, d_variance = np.zeros(len(row)), np.zeros(len(row))
     batches = np.empty((2, pairs.BATCH_ROWS, _BATCH))
     contests = np.empty((2, _BATCH), np.uint64)
     for begin in range(0, len(can_draw), _BATCH):
@@ -105,6 +106,7 @@ def _pairs(
                 d_mean[b] = -batches[batch, pairs.D_LEAD, slot]
                 d_variance[a] = d_variance[b] = batches[batch, pairs.D_VARIANCE, slot]
                 d_margin[k] = batches[batch, pairs.D_MARGIN, slot] * can_draw[k]
+    return logp, d_mean, d_variance, d_margin
 
 
 @kernel
