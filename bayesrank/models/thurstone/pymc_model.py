@@ -7,38 +7,36 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-import xarray as xr
 from pytensor.compile import Mode
 
 from bayesrank.backend.op import Tensor, shared
-from bayesrank.data.connectivity import leagues
 from bayesrank.data.rankings import Rankings
 from bayesrank.inference import sampler
 from bayesrank.inference.method import Settings
 from bayesrank.inference.sampled import SampledPosterior
 from bayesrank.models.bradley_terry.objective import rough_fit
+from bayesrank.models.thurstone.curvature import Curvature
 from bayesrank.models.thurstone.distribution import ThurstoneContests
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, members
 from bayesrank.models.thurstone.model import Thurstone
-from bayesrank.models.thurstone.transforms import GAIN, Guide, guided
+from bayesrank.models.thurstone.transforms import GAIN, Guide, guided, guided_log_noise
 from bayesrank.numerics.contests import Contests
 from bayesrank.numerics.predictor import Predictor
 from bayesrank.results.notes import composite_notes
 from bayesrank.results.posterior_fit import StrengthPosterior
 from bayesrank.terms.design import Design
 from bayesrank.terms.scores import lay_out
-from bayesrank.terms.variables import hierarchy
-from bayesrank.terms.variables.hierarchy import coefficients, pooled
+from bayesrank.terms.variables.hierarchy import coefficients
 from bayesrank.terms.variables.linear_ops import linear_scores
 from bayesrank.terms.variables.transforms import SoftPositive
 
 _TRIAL_STEPS = 80  # of tuning, and as many draws
+_PARTS = 6  # the SD of log noise is sampled linearly above its prior's scale over this
 
 
 def build(spec: Thurstone, data: Rankings, design: Design) -> pm.Model:
     """The model, with a likelihood contest by contest."""
-    laid_out = lay_out(data, design, spec.likelihood)
-    return _model(spec, data, design, *laid_out, Guide.blind(data.n_items))
+    return _model(spec, data, design, *lay_out(data, design, spec.likelihood))
 
 
 def sample(
@@ -48,20 +46,19 @@ def sample(
     contests, predictor = lay_out(data, design, spec.likelihood)
     contests = contests.merged()
     model = partial(_model, spec, data, design, contests, predictor)
-    guide, seconds = Guide.blind(data.n_items), 0.0
-    start = {"noise_sd": np.log(min(0.5 / spec.prior.noise_sd, 1.0))}  # near 0.2 at most
+    guide, seconds = None, 0.0
+    start = {"noise_sd": np.log(np.expm1(_PARTS * min(0.2 / spec.prior.noise_sd, 0.4)))}
+    notes = composite_notes(data, spec.likelihood)
+    fit = partial(StrengthPosterior, model=spec, data=data, design=design, notes=notes)
     if spec.heterogeneous:
         short = replace(settings, chains=1, cores=1, draws=_TRIAL_STEPS, tune=_TRIAL_STEPS)
-        blind = model(guide)
-        trial = sampler.sample(blind, short, start)["posterior"].to_dataset()
-        guide = _guide(blind, trial, contests, predictor, data)
-        seconds = trial.attrs["sampling_time"]
+        blind = model()
+        trial = sampler.sample(blind, short, start)
+        guide = _guide(blind, fit(posterior=SampledPosterior(trial)), contests, predictor)
+        seconds = trial["posterior"].attrs["sampling_time"]
     trace = sampler.sample(model(guide), settings, start)
     trace["posterior"].attrs["sampling_time"] += seconds
-    notes = composite_notes(data, spec.likelihood)
-    return StrengthPosterior(
-        model=spec, data=data, design=design, posterior=SampledPosterior(trace), notes=notes
-    )
+    return fit(posterior=SampledPosterior(trace))
 
 
 def _model(
@@ -70,13 +67,14 @@ def _model(
     design: Design,
     contests: Contests,
     predictor: Predictor,
-    guide: Guide,
+    guide: Guide | None = None,
 ) -> pm.Model:
     teams = members(predictor, data.n_items)
-    with pm.Model() as model:
+    with pm.Model(coords={"item": data.items.tolist()}) as model:
         if spec.heterogeneous:
             information = _noise_information(contests, teams)
-            noise = _noise(data, spec.prior.noise_sd, information)
+            guide = guide or Guide.blind(information)
+            noise = _noise(guide, spec.prior.noise_sd)
             usual = _usual_noise(noise, information)
             variances = linear_scores(noise**2, teams, "members")
             pool = partial(guided, guide, noise, usual)
@@ -93,18 +91,20 @@ def _model(
 
 
 def _guide(
-    blind: pm.Model, trial: xr.Dataset, contests: Contests, predictor: Predictor, data: Rankings
+    blind: pm.Model, trial: StrengthPosterior, contests: Contests, predictor: Predictor
 ) -> Guide:
     """Learn from the draws of a model that had no guide."""
-    draws = {str(name): variable.values[0] for name, variable in trial.data_vars.items()}
-    information = _noise_information(contests, members(predictor, data.n_items))
-    usual = np.exp(np.log(draws["noise"]) @ (information / information.sum()))[:, None]
+    data, draws = trial.data, {name: trial.draws(name) for name in trial.posterior.variables}
+    teams = members(predictor, data.n_items)
+    margins = draws.get("margin", np.zeros(trial.n_draws))
+    points = zip(trial.score_draws(predictor), draws["noise"], margins, strict=True)
+    information = _noise_information(contests, teams)
     return Guide.of_draws(
-        (draws["strength"] - _centre(blind, draws)) / usual,
-        draws["noise"] / usual,
-        np.mean(draws["strength_sd"] / usual[:, 0]),
-        hierarchy.information(contests, predictor)[: data.n_items],
-        leagues(data),
+        draws["strength"] - _centre(blind, draws),
+        np.log(draws["noise"] / TYPICAL_NOISE),
+        draws["noise"] @ (information / information.sum()),
+        draws["strength_sd"],
+        Curvature.of(contests, teams, points),
     )
 
 
@@ -119,22 +119,23 @@ def _centre(model: pm.Model, draws: dict[str, np.ndarray]) -> Any:
     return centre.eval(means, mode=Mode("py", None), on_unused_input="ignore")
 
 
-def _noise(data: Rankings, prior_scale: float, information: np.ndarray) -> Tensor:
+def _noise(guide: Guide, prior_scale: float) -> Tensor:
     """Each item's SD of noise: pooled on the log scale, with a fixed geometric mean."""
     # On a log scale throughout, an SD that the data say little of meets a steep wall above.
-    sd = pm.HalfNormal("noise_sd", prior_scale, default_transform=SoftPositive(parts=2))
-    log_noise = pooled("log_noise", "item", data.items, 0.0, sd, information)
+    scale = shared(float(prior_scale), "noise_sd_scale")
+    sd = pm.HalfNormal("noise_sd", scale, default_transform=SoftPositive(_PARTS))
+    log_noise = guided_log_noise(guide, sd)
     noise = TYPICAL_NOISE * pt.exp(log_noise - log_noise.mean())
     return pm.Deterministic("noise", noise, dims="item")
 
 
 def _usual_noise(noise: Tensor, information: np.ndarray) -> Tensor:
-    """The noise of the items that are well known.
+    """The mean noise of the items that are well known.
 
     Little-known items sway the geometric mean, and with it the scale of every strength at once.
-    Sampling strengths in units of this noise takes out that slow direction.
+    So does a wider spread of noise. Sampling strengths in units of this mean takes out both.
     """
-    return pt.exp((shared(information / information.sum(), "noise_shares") * pt.log(noise)).sum())
+    return (shared(information / information.sum(), "noise_shares") * noise).sum()
 
 
 def _noise_information(contests: Contests, teams: Predictor) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 The steadier an item, the more its results pin down its strength. Between steady rivals that makes
 a funnel, in which the sampler diverges. So each strength is sampled as a departure from a rough
-estimate, in units that shrink with its noise.
+estimate, in units that shrink with its noise, and each log noise likewise.
 """
 
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ import pytensor.tensor as pt
 
 from bayesrank.backend.op import Tensor, shared
 from bayesrank.backend.registering import register
+from bayesrank.models.thurstone.curvature import Curvature
+from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE
 from bayesrank.terms.variables.hierarchy import following
 from bayesrank.terms.variables.linear_ops import LeagueTotals, LeagueValues
 from bayesrank.terms.variables.transforms import Pooled, ShiftedNormal
@@ -21,8 +23,8 @@ from bayesrank.terms.variables.transforms import Pooled, ShiftedNormal
 GAIN = 2.4
 """How many times more a contest tells under Normal noise of SD 1 than `information` expects."""
 
-_SLOPE_SHARE = 0.6  # of a fitted slope: in full, it is too steep far from the trial's draws
-_LEAST_SPREAD = 0.05
+_SLOPE_SHARE = 0.8  # of the measured slope: in full, it is too steep far from the trial's draws
+_LEAST_NOISE = 0.2  # of the usual; below it, the slope is too faint to measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,31 +39,35 @@ class Guide:
     strength_sd: float
     power: float
     """Of the noise, by which the information in a strength falls."""
+    noise_information: np.ndarray
+    """The I of b·η - I·η²/2: the log-likelihood of a log noise η, with the strength unknown."""
+    noise_pull: np.ndarray
+    """Its b."""
 
     @classmethod
-    def blind(cls, n_items: int) -> Self:
+    def blind(cls, noise_information: np.ndarray) -> Self:
         """With nothing known, the change of variables is that of `Pooled`."""
-        return cls(np.ones(n_items), np.zeros(n_items), np.zeros(n_items), 1.0, 0.0)
+        zeros = np.zeros(len(noise_information))
+        return cls(zeros + 1, zeros, zeros, 1.0, 0.0, noise_information / 2, zeros)
 
     @classmethod
     def of_draws(
         cls,
         strength: np.ndarray,
-        noise: np.ndarray,
-        strength_sd: float,
-        information: np.ndarray,
-        league: np.ndarray,
+        log_noise: np.ndarray,
+        usual: np.ndarray,
+        strength_sd: np.ndarray,
+        curvature: Curvature,
     ) -> Self:
-        """From a few draws by items; `strength` is measured from its centre with no guide."""
-        typical = np.exp(np.log(noise).mean(axis=0))
-        known = _at_noise(information, typical)
-        share = known / np.bincount(league, known)[league]
-        levels = np.array([np.bincount(league, share * draw) for draw in strength])
-        spread = np.hypot(1, noise)
-        spread -= spread.mean(axis=0)
-        slope = (spread * (strength - levels[:, league])).mean(axis=0)
-        slope /= spread.var(axis=0) + _LEAST_SPREAD**2
-        return cls(typical, strength.mean(axis=0), _SLOPE_SHARE * slope, strength_sd, 1.0)
+        """From a few draws; `strength` is measured from its centre with no guide."""
+        typical = np.exp(log_noise.mean(axis=0) - np.log(usual / TYPICAL_NOISE).mean())
+        precision = curvature.strength_information + np.mean(strength_sd**-2)
+        rise = -curvature.cross_information / precision  # of a strength, with its log noise
+        slope = rise / usual.mean() * np.hypot(1, typical) / (typical**2 + _LEAST_NOISE**2)
+        information = np.maximum(curvature.noise_information - rise**2 * precision, 0)
+        pull = curvature.noise_score + information * log_noise.mean(axis=0)
+        centre, sd = (strength / usual[:, None]).mean(axis=0), np.mean(strength_sd / usual)
+        return cls(typical, centre, _SLOPE_SHARE * slope, sd, 1.0, information, pull - pull.mean())
 
 
 def guided(
@@ -106,6 +112,20 @@ def guided(
     geometry = now, share, now, held(np.ones(len(items)), "counts"), typical, leagues, offset
     parameters = pt.atleast_1d(pt.cast(mean, "float64")), sd, *geometry
     return register(name, ShiftedNormal(), parameters, dims=(dim,), default_transform=Pooled())
+
+
+def guided_log_noise(guide: Guide, sd: Tensor) -> Tensor:
+    """Normal(0, sd) log noise, sampled as a departure from its mean given `sd`, b / (1/sd² + I).
+
+    Otherwise `sd` can move only as fast as hundreds of values that must all follow it.
+    """
+    geometry = Pooled.parameters("log_noise", 2 * guide.noise_information, True)  # it takes half
+    variance = 1 / (1 / sd**2 + shared(guide.noise_information, "guide_noise_information"))
+    offset = shared(guide.noise_pull, "guide_noise_pull") * variance
+    parameters = pt.zeros(1), sd, *geometry, offset
+    return register(
+        "log_noise", ShiftedNormal(), parameters, dims=("item",), default_transform=Pooled()
+    )
 
 
 def _at_noise(information: np.ndarray, noise: np.ndarray) -> np.ndarray:
