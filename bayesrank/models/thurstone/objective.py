@@ -218,11 +218,14 @@ def _with_fixed_sum(information: Information, summed: np.ndarray, count: int) ->
     The spring is kept out of the diagonal, which scales the solves, and adds no noise.
     """
     stiffness = _FIRMNESS * (information.diagonal @ summed) / count**2
-    formed = information.matrix
+    formed, blocks = information.matrix, information.blocks
     return replace(
         information,
         matrix=formed and (lambda: formed() + np.outer(stiffness * summed, summed)),
         times=lambda vector: information.times(vector) + stiffness * (summed @ vector) * summed,
+        on_blocks=blocks._replace(
+            times=lambda block: blocks.times(block) + np.outer(stiffness * summed, summed @ block)
+        ),
     )
 
 
