@@ -1,6 +1,10 @@
-"""The Thurstone posterior beside a hand-written PyMC model."""
+"""The Thurstone posterior beside a hand-written PyMC model, and beside Bradley-Terry."""
 
+import sys
+import tempfile
 import warnings
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pymc as pm
@@ -8,16 +12,40 @@ import pymc as pm
 import bayesrank as br
 from models.thurstone.plain import plain_model
 from models.thurstone.study import league
-from tests.benchmarks.harness import Result, assert_same_posterior, least_ess, public
+from tests.benchmarks.harness import (
+    Result,
+    assert_same_posterior,
+    least_ess,
+    public,
+    timed,
+    timed_command,
+)
 
 NAMES = ["strength", "noise", "strength_sd", "noise_sd"]
 SAMPLING = {"chains": 2, "tune": 400, "draws": 1000}
+UNEQUAL = {"matchmaking": "random", "effects": (), "strength_sd": 1.0, "noise": "normal"}
+LEAGUES = {
+    "480 players, 12 games of 6": {"players": 480, "games": 12},
+    "the same, with unequal noise": {"players": 480, "games": 12, "log_noise_sd": 0.5} | UNEQUAL,
+    "200 players, 30 games of 4": {"players": 200, "games": 30, "size": 4, "log_noise_sd": 0.3}
+    | UNEQUAL,
+}
+
+
+def ranked(model, frame, seed, **options):
+    fit = model.fit(br.Rankings.from_long(frame), seed=seed, progress=False, **options)
+    fit.strengths()
+    return fit
 
 
 def compare(work, data, peer="PyMC with latent scores"):
-    """The least ESS per second of sampling, over strengths, noise and the SD of each."""
+    """The least ESS per second, over strengths, noise and the SD of each.
+
+    Ours is timed from the frame to its table; the peer, in its sampling alone.
+    """
     with warnings.catch_warnings(action="ignore"):
-        ours = br.Thurstone().fit(data, seed=1, progress=False, **SAMPLING).idata
+        seconds, fit = timed(partial(ranked, br.Thurstone(), data.to_frame(), 1, **SAMPLING), 2)
+        ours = fit.idata
         theirs = pm.sample(
             model=plain_model(data),
             nuts_sampler="nutpie",
@@ -30,7 +58,8 @@ def compare(work, data, peer="PyMC with latent scores"):
     for posterior in posteriors:
         posterior["strength"] = posterior["strength"] - posterior["strength"].mean("item")
     assert_same_posterior(*posteriors, NAMES, tolerance=0.5)  # the latent model mixes slowly
-    speeds = [least_ess(each, NAMES) / each.attrs["sampling_time"] for each in posteriors]
+    times = seconds, posteriors[1].attrs["sampling_time"]
+    speeds = [least_ess(each, NAMES) / taken for each, taken in zip(posteriors, times, strict=True)]
     return Result(work, peer, *speeds, unit="ESS/s", target=3)
 
 
@@ -61,4 +90,33 @@ def formula_one():
     return compare("Thurstone posterior, F1 2021-2025", data)
 
 
-CASES = [simulated, pairs, unequal_sizes, formula_one]
+def beside_bradley_terry():
+    """Default fits, from the frame to `strengths()`: the mean over three leagues of each shape."""
+    for work, shape in LEAGUES.items():
+        frames = [br.simulate.racing(**shape, seed=seed)[0].to_frame() for seed in (1, 2, 3)]
+        seconds = []
+        for model in br.Thurstone(), br.BradleyTerry():
+            ranked(model, frames[0], 0)  # compiles
+            runs = [
+                timed(partial(ranked, model, frame, seed), 1) for seed, frame in enumerate(frames)
+            ]
+            seconds.append(np.mean([taken for taken, _ in runs]))
+            if isinstance(model, br.Thurstone):
+                assert all(fit.diagnose().ok for _, fit in runs)
+                draws = "/".join(f"{fit.n_draws:,}" for _, fit in runs)  # more show a longer run
+        yield Result(f"{work} ({draws} draws)", "our BradleyTerry", *seconds, target=1 / 15)
+
+
+def compare_command():
+    """From process start to the verdict, beside the default fit of the same file."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "league.csv")
+        br.simulate.racing(players=480, games=12, seed=1)[0].to_frame().to_csv(file, index=False)
+        seconds = [
+            timed_command([sys.executable, "-m", "bayesrank", verb, file, "--seed", "1"], 2)[0]
+            for verb in ("compare", "fit")
+        ]
+    return Result("bayesrank compare, 480 players, 12 games of 6", "bayesrank fit", *seconds)
+
+
+CASES = [simulated, pairs, unequal_sizes, formula_one, beside_bradley_terry, compare_command]
