@@ -11,6 +11,7 @@ from pytensor.tensor.random.op import RandomVariable
 from bayesrank.backend.op import Tensor
 from bayesrank.likelihoods.observed import CONTESTS_SIGNATURE, ContestArrays, ContestsRV
 from bayesrank.likelihoods.rank_table import RankTable, aligned, table_contests
+from bayesrank.models.thurstone.kernels.batches import is_light
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, thurstone_places
 from bayesrank.models.thurstone.op import ThurstoneLogp
 
@@ -25,7 +26,8 @@ class ThurstoneContests(ContestsRV):
     @staticmethod
     def contest_logp(contests: ContestArrays, *parameters: Tensor, quick: bool = True) -> Tensor:
         arrays = contests.row, contests.place, contests.starts, contests.can_draw
-        return contests.weight * ThurstoneLogp()(*parameters, *arrays, np.array(quick))[0]
+        rule = is_light(contests.weight) if quick else np.array(False)
+        return contests.weight * ThurstoneLogp()(*parameters, *arrays, rule)[0]
 
     @staticmethod
     def draw_places(rng: np.random.Generator, contests: ContestArrays, *parameters: Any) -> Any:

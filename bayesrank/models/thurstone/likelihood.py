@@ -9,6 +9,7 @@ import numpy as np
 from bayesrank.likelihoods.draws import NOISE, Cases, Counts, Population, Scores, normal_quantiles
 from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.models.thurstone.heterogeneity import heterogeneity, noise_columns
+from bayesrank.models.thurstone.kernels.batches import is_light
 from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE, members, thurstone_places
 from bayesrank.models.thurstone.kernels.thurstone import thurstone
 from bayesrank.models.thurstone.objective import PairwiseProbit
@@ -63,7 +64,8 @@ class NormalLikelihood(Likelihood):
         variances = np.ascontiguousarray((teams[:, used] @ self.noise.draws[:, used].T ** 2).T)
         arrays = contests.row, contests.place, contests.starts, contests.can_draw
         draws = zip(scores, variances, self._margins(np.arange(len(scores))), strict=True)
-        return np.array([thurstone(*draw, *arrays, True)[0] for draw in draws])
+        quick = is_light(contests.weight)
+        return np.array([thurstone(*draw, *arrays, quick)[0] for draw in draws])
 
     def sd(self, items: Counts, cases: Cases) -> np.ndarray:
         noise = self.noise

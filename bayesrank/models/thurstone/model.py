@@ -36,9 +36,8 @@ class Thurstone(StrengthSpecification):
         "ranking" is exact. "pairwise" is the product over pairs of Jeon (2012), which also has
         ``method="mle"``; its posterior is too narrow on contests of more than two.
     adjust
-        Let the prior mean of a strength depend on the item's own means of the conditions,
-       , so that effects
-        stay unbiased where better items have better covariates.
+        Let the prior mean of a strength depend on the item's own means of the conditions, so that
+        effects stay unbiased where better items have better covariates.
     heterogeneous
         False gives all items the same noise: Thurstone's case V.
     drift

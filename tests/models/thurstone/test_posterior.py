@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -88,6 +90,23 @@ def test_equals_the_model_with_latent_scores():
             error = np.hypot(*(mcse(each, method="quantile", prob=prob) for each in both))
             assert (error / ours[name].std(("chain", "draw"))).min() < 0.2, name
             assert (abs(a - b) < 5 * error).all(), name
+
+
+def test_weights_of_millions_give_the_truth_and_a_smooth_likelihood():
+    """Weights would magnify the quick rule's rounding, until the sampler could not move."""
+    mean, noise = np.array([0.5, 0.1, -0.6]), np.sqrt(0.5) * np.exp([0.3, -0.2, -0.1])
+    gaps, rows = np.diff(np.eye(3), axis=0), []
+    for k, order in enumerate(map(list, permutations(range(3)))):
+        differences = stats.multivariate_normal(
+            gaps @ mean[order], gaps * noise[order] ** 2 @ gaps.T
+        )
+        rows += [(k, i, rank, 1e7 * differences.cdf([0, 0])) for rank, i in enumerate(order)]
+    frame = pd.DataFrame(rows, columns=["contest", "item", "rank", "weight"])
+    fit = br.Thurstone().fit(br.Rankings.from_long(frame, weight="weight"), **QUICK)
+    table = fit.strengths().sort_index()
+    assert (abs(table["estimate"] - mean) < table["sd"]).all()
+    np.testing.assert_allclose(table["noise"], noise, rtol=1e-3)
+    assert fit.idata["sample_stats"]["n_steps"].mean() < 30
 
 
 def test_loo_scores_each_contest_against_chance(uneven):

@@ -91,7 +91,7 @@ def test_curvature_equals_the_differences_of_a_probit():
         players=8, contests=300, size=2, matchmaking="random", effects=(), strength_sd=0.7,
         noise="normal", log_noise_sd=0.4, seed=1,
     )  # fmt: skip
-    strength, noise = truth.strengths.to_numpy(), truth.noise.to_numpy()
+    strength, noise = np.array(truth.strengths), np.array(truth.noise)
     teams = Predictor(sparse.csr_array(np.eye(8)), np.empty((0, 8)))
     contests = replace(Contests.of(data), row=data.item.astype(np.int32))
     found = Curvature.of(contests, teams, [(strength, noise, 0.0)] * 2000)

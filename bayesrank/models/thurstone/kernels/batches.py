@@ -4,6 +4,8 @@ It takes strict orders, with or without a tie in last place. It leaves to the fi
 any other contest, and any whose error it measures to be too large.
 """
 
+from typing import Any
+
 import numpy as np
 
 from bayesrank.backend.kernel import borrowing, inlined, kernel
@@ -32,12 +34,21 @@ from bayesrank.models.thurstone.kernels.batch_grid import (
 from bayesrank.models.thurstone.kernels.singles import BATCH, get, greatest, least, put, same, sqrt
 from bayesrank.numerics.elementary import log
 
-_AT_ONCE = 256  # contests that are planned, and then sorted
+_AT_ONCE = 512  # contests that are planned, and then sorted
 _MOST_NODES = 1024
 _FEWEST = 3  # contests in a batch; for fewer the fine rule is as quick
 _TOLERANCE = 0.005  # in the invariances; the error in the log-probability is up to a fifth of it
+_MOST_WEIGHT = 3000.0  # there the rounding in a total log-probability is about 0.01
 
 type Arrays = tuple[np.ndarray, ...]
+
+
+def is_light(weight: Any) -> Any:
+    """Whether the rule suits contests of these weights, an array or a tensor.
+
+    A weight multiplies its contest's rounding, and the contests' roundings add in quadrature.
+    """
+    return (weight**2).sum() < _MOST_WEIGHT**2
 
 
 @kernel
@@ -46,7 +57,7 @@ def batched(
 ) -> None:
     """Fill in the results of those `(row, place, starts)` that the rule takes; mark them done."""
     _, place, starts = contests
-    shape, most = np.zeros(len(is_done), np.int64), 0
+    shape, most = np.zeros(len(is_done), np.int64), np.int64(0)
     for k in range(len(shape)):
         size, ranked = starts[k + 1] - starts[k], place[starts[k + 1] - 1]
         if ranked >= 2 and size <= MOST_BATCHED_SIDES and place[starts[k] + ranked] == ranked:
@@ -57,8 +68,8 @@ def batched(
     _sort(shape, order, np.empty(most * (most + 1) // 2 + 1, np.int64))
     rows, columns = table_shape(most, _MOST_NODES + 1)
     space = (
-        _aligned(_AT_ONCE // BATCH + 1, FIELDS * most),
-        _aligned(SIDE_ROWS, most),
+        _aligned(min(len(shape), _AT_ONCE) // BATCH + 2, FIELDS * most),
+        _aligned(np.int64(SIDE_ROWS), most),
         _aligned(rows, columns),
         np.empty((most, 2), np.int64),
         np.empty((3, _MOST_NODES + 2), np.int64),

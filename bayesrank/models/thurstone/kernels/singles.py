@@ -16,7 +16,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from bayesrank.backend.kernel import inlined
 
-BATCH = 8
+BATCH = 16
 
 type Singles = Any
 

@@ -49,7 +49,7 @@ def thurstone(
     a sampler; its rounding, of about 1e-6, is too rough for a line search or finite differences.
     """
     results = thurstone_pairs(means, variances, margin, row, place, starts, can_draw)
-    most = 0
+    most = np.int64(0)  # for a literal 0, Numba would compile the callees twice
     for k in range(len(can_draw)):
         most = max(most, starts[k + 1] - starts[k])
     if most > MAX_SIDES:
@@ -120,7 +120,7 @@ def _orders(
 ) -> None:
     """The fine rule, for each contest of three or more that is not done."""
     row, place, starts = contests
-    sides, table = np.empty(most, SIDE), new_table(0, 0)
+    sides, table = np.empty(most, SIDE), np.empty((0, 0))
     mean, variance = np.empty(len(row)), np.empty(len(row))
     for k in range(len(is_done)):
         start, size = starts[k], starts[k + 1] - starts[k]
