@@ -22,6 +22,7 @@ from bayesrank.terms.design import Design
 from bayesrank.terms.layout import positions
 
 _DRAWS, _TUNE = 1000, 75
+_FOLD_DRAWS = 100  # a fold needs the effects alone, and to about a tenth of their standard errors
 
 
 class MonteCarloEM(Method):
@@ -71,6 +72,9 @@ class MonteCarloEM(Method):
                 *spread_problems(design, found.sd, sd_errors),
             ),
         )
+
+    def for_folds(self, fit: Any, settings: Settings) -> Settings:
+        return replace(settings, draws=_FOLD_DRAWS)
 
     def uncertainty(self, fit: PointFit) -> Uncertainty:
         return pooled_uncertainty(fit)

@@ -50,3 +50,10 @@ def mixture(sampled, jury):
 @pytest.fixture(scope="session")
 def trusting(sampled, jury):
     return sampled(br.BradleyTerry(personal=False, fading=False), jury)
+
+
+@pytest.fixture(scope="session")
+def misled(sampled):
+    """A plain fit of a panel in which two referees in five are careless."""
+    data, _ = br.simulate.referees(referees=1500, semi=400, reversed=200, strength_sd=4, seed=1)
+    return sampled(br.BradleyTerry(personal=False, fading=False), data)

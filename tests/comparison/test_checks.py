@@ -24,9 +24,8 @@ def test_a_suitable_model_passes_and_its_replays_follow_its_chances(name, reques
     pd.testing.assert_frame_equal(rates, br.upset_rates(fit))
 
 
-def test_careless_referees_show_as_upsets_at_wide_gaps(sampled):
-    data, _ = br.simulate.referees(referees=1500, semi=400, reversed=200, strength_sd=4, seed=1)
-    widest = br.upset_rates(sampled(br.BradleyTerry(), data)).iloc[-1]
+def test_careless_referees_show_as_upsets_at_wide_gaps(misled):
+    widest = br.upset_rates(misled).iloc[-1]
     assert widest["observed"] > widest["upper"]
     assert widest["p_value"] < 0.01
 

@@ -92,9 +92,8 @@ def test_a_failed_fit_is_not_quoted_for_its_effects(posterior, conditional):
     assert "quote 'a'" not in result.verdict
 
 
-def test_the_verdict_says_when_the_only_model_fits_badly(sampled):
-    data, _ = br.simulate.referees(referees=1500, semi=400, reversed=200, strength_sd=4, seed=1)
-    assert "misjudges upsets" in br.compare({"a": sampled(br.BradleyTerry(), data)}).verdict
+def test_the_verdict_says_when_the_only_model_fits_badly(misled):
+    assert "misjudges upsets" in br.compare({"a": misled}).verdict
 
 
 def test_a_pairwise_posterior_is_ranked_only_on_pairs(sampled, league, posterior):
@@ -165,6 +164,12 @@ def test_held_out_rematches_expose_biased_point_fits():
     assert result.predictive["conditional"].notna().all()
     assert result.effects.loc["x1", "disagrees"].to_dict() == {"mle": True, "map": True, "c": False}
     assert result.recommended is None
+
+
+def test_the_short_refit_of_mcem_finds_the_same_effects(league):
+    fit = br.BradleyTerry("x1 + x2").fit(league, method="mcem", seed=1)
+    full, short = fit.effects(), Refitting(10, 0, False).refit(fit, league, fit.design, 0).effects()
+    assert (abs(short["estimate"] - full["estimate"]) < 0.3 * full["sd"]).all()
 
 
 def test_a_fixed_group_stays_in_one_fold_and_one_line_up_is_split():
