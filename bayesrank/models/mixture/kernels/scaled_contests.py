@@ -15,7 +15,7 @@ from bayesrank.models.bradley_terry.kernels.tied_blocks import (
     large_block,
     small_blocks,
 )
-from bayesrank.numerics.elementary import log
+from bayesrank.models.mixture.kernels.lanes import lanes_log
 
 _TOTALS_PER_LOG = 16  # twice so many totals, each at most a contest's size, cannot overflow
 _SCORE, _OWN, _CARRY, _GAIN, _PULL = range(0, 5 * WIDTH, WIDTH)
@@ -42,7 +42,7 @@ def scaled_logp(
     `slopes` gets a row per side, but one for a pair, whose slopes are opposite. A contest of
     weight 0 gets none. `offset` may be empty.
     """
-    factor, filled, spare = load(factors, 0, 0), 0, room[1]
+    factor, filled = load(factors, 0, 0), 0
     linear, product, by_factor, totals = spread(0.0), spread(1.0), spread(0.0), 0
     for contest in range(len(weight)):
         if weight[contest] == 0:
@@ -75,7 +75,7 @@ def scaled_logp(
         ends = referee[after] != referee[here] or weight[after] != weight[here]
         if ends or after == here or totals >= _TOTALS_PER_LOG:
             who, times = referee[here], weight[here]
-            store(logp, who, 0, load(logp, who, 0) + times * (linear - lanes_log(product, spare)))
+            store(logp, who, 0, load(logp, who, 0) + times * (linear - lanes_log(product)))
             store(logp, who, WIDTH, load(logp, who, WIDTH) + times * by_factor)
             linear, product, by_factor, totals = spread(0.0), spread(1.0), spread(0.0), 0
 
@@ -91,7 +91,7 @@ def room_for(largest: int) -> Room:
 @inlined
 def _ranking(place: np.ndarray, size: int, room: Room, slopes: np.ndarray) -> tuple[Lanes, Lanes]:
     """Give a and b, where the loaded contest's log-probability is a - log b; set its slopes."""
-    cells, spare = room[0], room[1]
+    cells = room[0]
     linear, product, totals = spread(0.0), spread(1.0), 0
     best, rest, end = load(cells, size - 1, _SCORE), spread(0.0), size
     while end > 0:
@@ -99,7 +99,7 @@ def _ranking(place: np.ndarray, size: int, room: Room, slopes: np.ndarray) -> tu
         while begin and place[np.uint64(begin - 1)] == place[np.uint64(begin)]:
             begin -= 1
         if end - begin == 2 and end < size:
-            linear += _tie_of_two(cells, begin, best, rest, spare)
+            linear += _tie_of_two(cells, begin, best, rest)
         elif end - begin > 2 and end < size:
             linear += _tie(begin, end, best, rest, room)
         for at in range(end - 1, begin - 1, -1):
@@ -119,7 +119,7 @@ def _ranking(place: np.ndarray, size: int, room: Room, slopes: np.ndarray) -> tu
                 linear += if_below(lead, 0.0, lead, 0.0)
                 product, totals = product * rest, totals + 1
         if totals >= _TOTALS_PER_LOG:
-            linear, product, totals = linear - lanes_log(product, spare), spread(1.0), 0
+            linear, product, totals = linear - lanes_log(product), spread(1.0), 0
         end = begin
     owed = spread(0.0)
     for at in range(size):
@@ -158,20 +158,6 @@ def mixed_slopes(
 
 
 @inlined
-def lanes_log(lanes: Lanes, spare: np.ndarray) -> Lanes:
-    """The logarithm, lane by lane; `spare` is scratch."""
-    store(spare, 0, 0, lanes)
-    _log_in_place(spare)
-    return load(spare, 0, 0)
-
-
-@borrowing
-def _log_in_place(spare: np.ndarray) -> None:
-    for lane in range(WIDTH):
-        spare[0, lane] = log(spare[0, lane])
-
-
-@inlined
 def _ratio(lead: Lanes, rest: Lanes) -> tuple[Lanes, Lanes]:
     """A member's worth over the rest's, within limits, and the log-probability that these hide."""
     hidden = if_below(lead, -LOG_RATIO_LIMIT, lead + LOG_RATIO_LIMIT, 0.0)
@@ -179,9 +165,7 @@ def _ratio(lead: Lanes, rest: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def _tie_of_two(
-    cells: np.ndarray, begin: int, best: Lanes, rest: Lanes, spare: np.ndarray
-) -> Lanes:
+def _tie_of_two(cells: np.ndarray, begin: int, best: Lanes, rest: Lanes) -> Lanes:
     """The middle of every best and worst of four: a b (2 + a + b) / (1 + a)(1 + b)(1 + a + b)."""
     a, hidden_a = _ratio(load(cells, begin, _SCORE) - best, rest)
     b, hidden_b = _ratio(load(cells, begin + 1, _SCORE) - best, rest)
@@ -192,7 +176,7 @@ def _tie_of_two(
     store(cells, begin + 1, _GAIN, gain_b)
     store(cells, begin + 2, _PULL, load(cells, begin + 2, _PULL) + (gain_a + gain_b) / rest)
     chance = (a * over_a) * (b * over_b) * ((1.0 + both) * (1.0 + both) * over_both)
-    return lanes_log(chance, spare) + hidden_a + hidden_b
+    return lanes_log(chance) + hidden_a + hidden_b
 
 
 @borrowing

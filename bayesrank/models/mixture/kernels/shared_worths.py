@@ -7,7 +7,8 @@ import numpy as np
 from bayesrank.backend import simd
 from bayesrank.backend.kernel import borrowing
 from bayesrank.backend.simd import WIDTH, load, spread, store
-from bayesrank.models.mixture.kernels.scaled_contests import Room, lanes_log
+from bayesrank.models.mixture.kernels.lanes import lanes_log
+from bayesrank.models.mixture.kernels.scaled_contests import Room
 
 _MOST_LOG_PRODUCT = 650.0
 
@@ -39,7 +40,7 @@ def shared_logp(
     if not most_log_total < _MOST_LOG_PRODUCT / 2:
         return False
     per_log, centre = int(_MOST_LOG_PRODUCT / most_log_total), (lowest + highest) / 2
-    factor, spare, one = load(factors, 0, 0), room[1], np.uint64(1)
+    factor, one = load(factors, 0, 0), np.uint64(1)
     for at in range(len(score)):
         store(worth, at, 0, simd.exp(factor * (score[at] - centre)))
 
@@ -62,7 +63,7 @@ def shared_logp(
                 picked, product = picked + (score[winner] - centre), product * rest
                 totals, filled = totals + 1, filled + 1
                 if totals == per_log:
-                    logs, product, totals = logs + lanes_log(product, spare), spread(1.0), 0
+                    logs, product, totals = logs + lanes_log(product), spread(1.0), 0
             elif size == 2:
                 store(slopes, filled, 0, spread(0.0))
                 filled += 1
@@ -79,7 +80,7 @@ def shared_logp(
                     picked += score[np.uint32(row[side])] - centre
                     product, totals = product * rest, totals + 1
                     if totals == per_log:
-                        logs, product, totals = logs + lanes_log(product, spare), spread(1.0), 0
+                        logs, product, totals = logs + lanes_log(product), spread(1.0), 0
                 for at in range(size):
                     side, gain = first + np.uint64(at), 0.0
                     if place[side] < last:
@@ -88,7 +89,7 @@ def shared_logp(
                     store(slopes, filled + at, 0, slope)
                     by_factor += slope * score[np.uint32(row[side])]
                 filled += size
-        logs += lanes_log(product, spare)
+        logs += lanes_log(product)
         store(logp, who, 0, load(logp, who, 0) + times * (factor * picked - logs))
         store(logp, who, WIDTH, load(logp, who, WIDTH) + times * by_factor)
     return True
