@@ -43,7 +43,7 @@ def agreement_notes(p_value: float) -> tuple[str, ...]:
         return ()
     return (
         "The referees who look careless agree with each other more than chance allows "
-        f"(p = {max(p_value, 1e-16):.0e}), so some may share a mistake, or an opinion that has no "
-        "camp here. With " + Option(tastes="auto") + ", a camp is added only if the whole panel "
-        "bears it out, so read their rankings before accusing them.",
+        f"(p = {max(p_value, 1e-16):.0e}), so some may share a mistake or an opinion. They have no "
+        "camp of their own: " + Option(tastes="auto") + " tries one, and keeps it only if it fits "
+        "the panel better and clears them. Read their rankings before accusing them.",
     )

@@ -94,9 +94,14 @@ class Pilot:
         return float(self.likelihood.panel.count @ self.evaluation.logp - (shrinkage + occam) / 2)
 
     def with_another_camp(self) -> Self:
-        """The best of some climbs: from the order of each accused class, and from random ones."""
+        """The best of some climbs: from the order of each accused class, and from random ones.
+
+        The accused may hold several opinions, so one climb is from their commonest answer alone.
+        """
         kinds, rng = self.evaluation.kinds, np.random.default_rng(0)
-        starts = [self._opinion(kinds[SEMI]), self._opinion(kinds[SEMI] + kinds[REVERSED])]
+        accused = kinds[SEMI] + kinds[REVERSED]
+        commonest = np.arange(len(accused)) == (self.likelihood.panel.count * accused).argmax()
+        starts = [self._opinion(members) for members in (kinds[SEMI], accused, commonest)]
         noise = rng.normal(0, self.strength_sd / 2, (_RANDOM_STARTS, self.strengths.shape[1]))
         new = 0.5 / (len(self.strengths) + 1)
         taste_share = np.append((1 - new) * self.taste_share, new)

@@ -49,10 +49,14 @@ class Camps(Widening):
     plain = 1
 
     def test(self, candidate: Candidate) -> Finding | None:
-        pilot = Pilot.of(candidate.model, candidate.data, candidate.design)
-        while len(pilot.strengths) < MOST_TASTES and (wider := _with_a_needed_camp(pilot)):
+        pilot = needed = Pilot.of(candidate.model, candidate.data, candidate.design)
+        while len(pilot.strengths) < MOST_TASTES and (wider := _with_a_likelier_camp(pilot)):
+            if _explains_the_accused(pilot, wider):
+                needed = wider
+            elif pilot is not needed:
+                break  # the likeliest camp may only split the trusted, so one more was tried
             pilot = wider
-        if (camps := len(pilot.strengths)) == 1:
+        if (camps := len(needed.strengths)) == 1:
             return None
         return Finding(
             camps,
@@ -61,25 +65,31 @@ class Camps(Widening):
         )
 
 
-def _with_a_needed_camp(pilot: Pilot) -> Pilot | None:
-    """Real panels gain in evidence from camp after camp, so one must also explain the accused.
+def _with_a_likelier_camp(pilot: Pilot) -> Pilot | None:
+    """One more camp, if the accused agree with each other and the data favour it."""
+    is_split = len(pilot.strengths) > 1
+    if _accused(pilot).sum() < _LEAST_ACCUSED[is_split]:
+        return None
+    if agreement(pilot.likelihood, pilot.parameters) > (_CLEARLY if is_split else _POSSIBLY):
+        return None
+    wider, referees = pilot.with_another_camp(), pilot.likelihood.panel.count.sum()
+    is_likelier = wider.log_evidence - pilot.log_evidence > _LEAST_GAIN * referees
+    return wider if is_likelier and not _has_mirror_image(wider) else None
 
-    It does if it clears most of them, or if they make up half of it.
+
+def _explains_the_accused(pilot: Pilot, wider: Pilot) -> bool:
+    """Real panels gain in evidence from camp after camp, so that alone cannot decide.
+
+    The new camp must clear most of the accused, or they must make up half of it.
     """
-    kinds, count = pilot.evaluation.kinds, pilot.likelihood.panel.count
-    accused, is_split = count * (kinds[SEMI] + kinds[REVERSED] > 0.5), len(pilot.strengths) > 1
-    if accused.sum() < _LEAST_ACCUSED[is_split]:
-        return None
-    p_value = agreement(pilot.likelihood, pilot.parameters)
-    if p_value > (_CLEARLY if is_split else _POSSIBLY):
-        return None
-    wider = pilot.with_another_camp()
+    accused, smallest = _accused(pilot), wider.evaluation.tastes[-1] @ pilot.likelihood.panel.count
     cleared = accused @ (wider.evaluation.kinds[CAREFUL] > 0.5)
-    is_likelier = wider.log_evidence - pilot.log_evidence > _LEAST_GAIN * count.sum()
-    is_needed = cleared >= min(
-        _MOST_OF_THEM * accused.sum(), wider.evaluation.tastes[-1] @ count / 2
-    )
-    return wider if is_likelier and is_needed and not _has_mirror_image(wider) else None
+    return bool(cleared >= min(_MOST_OF_THEM * accused.sum(), smallest / 2))
+
+
+def _accused(pilot: Pilot) -> np.ndarray:
+    kinds = pilot.evaluation.kinds
+    return pilot.likelihood.panel.count * (kinds[SEMI] + kinds[REVERSED] > 0.5)
 
 
 def _has_mirror_image(pilot: Pilot) -> bool:
