@@ -100,7 +100,7 @@ def _scores(spec: PlackettLuceMixture, effects: EffectVariables, pilot: Pilot) -
     sd, scores = pm.HalfNormal("strength_sd", spec.prior.strength_sd), []
     scaling = Scaling.of(pilot)
     gain = shared(scaling.gain, "scale_gain")
-    growth = (sd / shared(pilot.strength_sd, "pilot_sd")) ** shared(scaling.power, "scale_power")
+    growth = scaling.growth(sd / shared(pilot.strength_sd, "pilot_sd"))
     moved = hierarchy.following(
         effects.starting_at(pilot.effects)[1], pilot.strength_sd, scaling.gain * pilot.information
     )
