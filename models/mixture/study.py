@@ -61,6 +61,7 @@ def score(name, data, truth, seed):
         "falsely_accused": int((verdict != "referee")[careful].sum()),
         "says_weak": any("cannot tell" in note for note in fitted.notes),
         "more_camps": fitted.model.tastes > 1,
+        "personal_sd": float(fitted.mean("personal_sd")) if fitted.model.personal is True else 0.0,
     }
 
 
@@ -205,23 +206,23 @@ def show(title, table, digits=1):
 
 def main(run):
     cells, counts = br.studies.grid(worths=WORTHS, semi=SEMI), ["found", "falsely_accused"]
-    camps = run("mixture/minority", minority, br.studies.grid(share=[0.1, 0.2, 0.4]), 12, seed=1)
-    show(
-        "A minority camp",
-        camps.groupby("share")[["falsely_accused", "more_camps"]].agg(["mean", "sem"]),
-        2,
-    )
-    random = run("mixture/article", article, cells, 12, seed=1)
+    random = run("mixture/article", article, cells, 50, seed=2)
     show("Wrong verdicts per 100 referees", wrong_table(random))
-    drawn = run("mixture/calibration", calibration, [{}], 100, seed=1)
+    drawn = run("mixture/calibration", calibration, [{}], 400, seed=2)
     show("Probabilities on data from the prior", calibration_table(drawn), 3)
-    people = run("mixture/people", best_and_worst, br.studies.grid(semi=[0, 50]), 2, seed=1)
-    show("Tastes of their own", people.groupby("semi")[counts].agg(["mean", "max"]))
-    nobody = run("mixture/article", article, [{"worths": "2^(i-1)", "semi": 0}], 12, seed=1)
+    shares = br.studies.grid(share=[0.1, 0.2, 0.3, 0.4])
+    camps = run("mixture/minority", minority, shares, 30, seed=2)
+    camps = camps.assign(over_2_percent=camps["falsely_accused"] > 3).groupby("share")
+    accused = camps["falsely_accused"].agg(["mean", "sem", "max"])
+    show("A minority camp", accused.join(camps[["over_2_percent", "more_camps"]].sum()), 2)
+    people = run("mixture/people", best_and_worst, br.studies.grid(semi=[0, 50]), 4, seed=2)
+    people = people.groupby("semi")[[*counts, "personal_sd"]]
+    show("Tastes of their own", people.agg(["mean", "min", "max"]), 2)
+    nobody = run("mixture/article", article, [{"worths": "2^(i-1)", "semi": 0}], 50, seed=2)
     show("No semi-referees", nobody.groupby("method")["falsely_accused"].agg(["mean", "sem"]), 2)
-    reviews = run("mixture/conference", conference, [{}], 12, seed=1)
+    reviews = run("mixture/conference", conference, [{}], 20, seed=2)
     show("124 papers, 136 referees", reviews.groupby("method")[counts].agg(["mean", "sem"]))
-    reverse = run("mixture/backward", backward, cells, 20, seed=1)
+    reverse = run("mixture/backward", backward, cells, 50, seed=2)
     show("The iterative detector, worths 4^(i-1)", table_2(random, reverse))
     draw_figures(random, reverse)
 

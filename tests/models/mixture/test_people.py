@@ -12,12 +12,25 @@ from bayesrank.inference.method import Settings
 from bayesrank.inference.widening import widened
 from bayesrank.models.mixture.habit import has_order_shown
 from bayesrank.models.mixture.likelihood import PanelLikelihood, Parameters
+from bayesrank.models.mixture.pilot import Pilot
+from bayesrank.models.mixture.scaling import Scaling
 from bayesrank.models.mixture.widenings import agreement
+from models.mixture import real_data
 from tests.models.mixture.test_posterior import MODEL, quick, verdicts
 
 
 def chosen(data):
     return widened(MODEL, data, MODEL.methods["nuts"], Settings()).model
+
+
+def at_the_mode(data):
+    """The default model's pilot, and there each referee's probability of each kind."""
+    model = chosen(data)
+    pilot = Pilot.of(model, data, model.design(data))
+    everyone = PanelLikelihood.of(model, data, model.design(data), pilot.likelihood.habit)
+    kinds = everyone.linearised(pilot.parameters).evaluate(pilot.parameters).kinds
+    names = ["careful", "semi", "reversed", "forward", "backward"]
+    return pilot, pd.DataFrame(kinds.T, everyone.panel.labels, names)
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +123,7 @@ def test_agreeing_with_oneself_clears_a_referee():
     fit, careful = quick(data, draws=200, tune=200), truth.classes == "referee"
     assert (fit.model.personal, fit.model.tastes) == (True, 1)
     assert "tastes of their own" in fit.choices[0]
-    assert 0.9 < fit.mean("personal_sd") < 1.8  # the filter underestimates a large SD
+    assert 1.0 < fit.mean("personal_sd") < 1.8  # about 15% low in so small a panel
     assert (verdicts(fit)[careful] != "referee").sum() <= 2
     assert (verdicts(fit)[~careful] != "referee").sum() >= 4
     covered = []
@@ -130,10 +143,36 @@ def test_personal_tastes_need_repeats():
 def test_a_minority_gets_a_camp_and_is_not_accused(share):
     design = {"items": 10, "referees": 150, "items_per_referee": 8, "strength_sd": 1.5}
     data, _ = br.simulate.referees(**design, semi=0, tastes=(1 - share, share), seed=2)
-    fit = quick(data, draws=150, tune=150)
-    assert fit.model.tastes == 2
-    assert "2 camps" in fit.choices[0]
-    assert (verdicts(fit) != "referee").sum() <= 3
+    candidate = widened(MODEL, data, MODEL.methods["nuts"], Settings())
+    assert candidate.model.tastes == 2
+    assert "2 camps" in candidate.choices[0]
+    assert (at_the_mode(data)[1]["careful"] < 0.5).sum() <= 3
+
+
+def test_camps_are_added_until_the_accused_of_star_wars_do_not_agree(public_data):
+    """The likeliest third camp splits the first, and clears almost nobody."""
+    pilot, _ = at_the_mode(real_data.read("StarWars"))
+    assert agreement(pilot.likelihood, pilot.parameters) > 0.001
+
+
+def test_the_crowd_s_habit_is_found_and_a_steady_taste_is_cleared(public_data):
+    """Worker 15 agrees with the panel no more than chance would, but picks one model 106 in 109."""
+    kinds = at_the_mode(real_data.read("llmfao_crowd"))[1]
+    assert kinds["forward"]["32"] > 0.99
+    assert kinds["careful"]["15"] > 0.99
+
+
+@pytest.mark.parametrize("panel", ["Luckett2018_icecream", "Jones2015a_subset"])
+def test_items_near_level_and_a_few_busy_judges_pass_the_checks(public_data, panel):
+    assert quick(real_data.read(panel), draws=None, chains=4).diagnose().ok
+
+
+def test_the_strengths_follow_their_sd_by_a_power_and_make_no_funnel():
+    ratio = np.array([1e-6, 1e-4, 1, 1.001])
+    growth = Scaling(gain=1.0, power=0.6, knee=0.2).growth(ratio).eval(mode="FAST_COMPILE")
+    assert growth[2] == pytest.approx(1)
+    powers = np.diff(np.log(growth)) / np.diff(np.log(ratio))
+    assert powers[[0, 2]] == pytest.approx([1, 0.6], abs=1e-3)
 
 
 def test_readiness_to_call_a_draw_is_no_evidence(crowd):

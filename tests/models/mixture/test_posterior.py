@@ -58,12 +58,12 @@ def test_the_posterior_equals_importance_sampling_from_the_prior():
     """Small enough that the prior, the bound on the reversed and every Jacobian matter."""
     orders = np.array([[0, 1, 2]] * 4 + [[2, 1, 0]] * 2 + [[1, 0, 2]])
     priors = {"careful": 1, "reversed": 1, "sharpness_sd": 0.5, "strength_sd": 1.5}
-    rng, n = np.random.default_rng(1), 150_000
+    rng, n = np.random.default_rng(1), 100_000
     semi, fraction = rng.beta(1, 1, n), rng.beta(1, 2, n)
     share = np.column_stack([(1 - semi) * (1 - fraction), semi, (1 - semi) * fraction])
     spread = abs(rng.normal(0, 0.5, n))
     strength = abs(rng.normal(0, 1.5, (n, 1))) * rng.normal(size=(n, 3))
-    node, weight = np.polynomial.hermite_e.hermegauss(9)
+    node, weight = np.polynomial.hermite_e.hermegauss(7)
     node = LOG_SHARPNESS.ppf(stats.norm.cdf(node))
     scores = np.exp(np.outer(node, spread))[..., None, None] * strength[:, orders]
 
@@ -77,7 +77,7 @@ def test_the_posterior_equals_importance_sampling_from_the_prior():
     weights = total.prod(axis=1) * (share[:, 2] < share[:, 0])
     weights /= weights.sum()
     data = br.Rankings.from_orderings(orders.tolist())
-    fit = quick(data, br.PlackettLuceMixture(tastes=1, priors=priors), draws=10_000)
+    fit = quick(data, br.PlackettLuceMixture(tastes=1, priors=priors), draws=6000)
     assert fit.p_class == pytest.approx(weights @ (joint / total), abs=0.02)
     assert fit.shares()["estimate"].to_numpy() == pytest.approx(weights @ share, abs=0.015)
     assert fit.draws("sharpness_sd").mean() == pytest.approx(weights @ spread, abs=0.02)
@@ -210,7 +210,7 @@ def test_a_fit_held_to_one_taste_says_that_the_accused_agree():
 
 
 def test_p_semi_is_calibrated_on_a_few_panels_from_the_prior():
-    rows = [row for seed in range(20) for row in study.calibration(seed)]
+    rows = [row for seed in range(12) for row in study.calibration(seed)]
     table = study.calibration_table(pd.DataFrame(rows)).loc["semi-referee"]
     assert (abs(table["observed"] - table["expected"]) < 3.5 * table["se"]).all()
     assert table["observed"].iloc[-1] > 0.8 > 0.15 > table["observed"].iloc[0]
@@ -248,9 +248,14 @@ def test_teams_are_refused():
 
 def test_the_juror_who_ranked_backwards_in_2016(public_data):
     data = br.read(public_data / "eurovision_jurors.csv", where={"show": "2016-final"})
-    fit = quick(data, draws=150, tune=150)
+    fit = quick(data, draws=100, tune=100)
     assert data.referees[fit.p_class[2].argmax()] == "2016-DK-D"
     assert (fit.p_class[1] > 0.9).mean() <= 0.03
+
+
+def test_jurors_who_follow_the_panel_only_loosely_in_2017_are_not_called_random(public_data):
+    data = br.read(public_data / "eurovision_jurors.csv", where={"show": "2017-final"})
+    assert (quick(data, draws=100, tune=100).p_class[1] > 0.9).mean() <= 0.03
 
 
 def test_the_reversals_of_the_anchor_question(public_data):

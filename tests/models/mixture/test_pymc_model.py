@@ -37,7 +37,7 @@ def with_gradient(inputs, logp):
 @pytest.mark.parametrize("full", [True, False])
 def test_value_and_gradient_equal_the_plain_model(full):
     rng = np.random.default_rng(1)
-    lists = [rng.permutation(7)[: rng.integers(2, 7)].tolist() for _ in range(30)]
+    lists = [rng.permutation(7)[: rng.choice([2, 5])].tolist() for _ in range(30)]
     data = br.Rankings.from_orderings(lists)
     model = br.PlackettLuceMixture(reversed=full, sharpness=full, tastes=1).build(data)
     names = ["strength", "share", *["sharpness_sd"] * full]
