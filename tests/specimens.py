@@ -49,7 +49,7 @@ def jury():
 
 
 KINDS = {
-    "posterior": (br.BradleyTerry("x1 + x2 + x3"), races, _BRIEFLY),
+    "posterior": (br.BradleyTerry("x1 + x2 + x3"), races, {"method": "laplace", "seed": 1}),
     "mle": (br.BradleyTerry("x1 + x2 + x3"), races, {"method": "mle"}),
     "map": (br.BradleyTerry("x1"), races, {"method": "map"}),
     "conditional": (br.ConditionalPairwise("x1 + x2 + x3"), races, {"method": "mle"}),

@@ -24,6 +24,7 @@ _REPLAYS = 400
 _FOR_EDGES = 20
 _MOST_BINS = 1000
 _MISFIT_LEVEL, _LEAST_MISFIT = 0.006, 0.03  # about 5% over eight bins; and enough to matter
+_ENOUGH_CONTESTS = 20_000  # a bin's standard error is then a third of the least misfit, or less
 
 
 class Pairs(NamedTuple):
@@ -93,8 +94,9 @@ def pair_calibration(
 
 
 def both_checks(fit: Fit) -> list[pd.DataFrame]:
-    """`upset_rates` and `pair_calibration` as by default, from one set of replays."""
-    return _checks(fit, [Check("gap", _upsets, 8), Check("predicted", _favourites, 10)], 0.95, 0)
+    """`upset_rates` and `pair_calibration` from one set of replays, of enough for a verdict."""
+    checks = [Check("gap", _upsets, 8), Check("predicted", _favourites, 10)]
+    return _checks(fit, checks, 0.95, 0, _ENOUGH_CONTESTS)
 
 
 def worst_misfit(rates: pd.DataFrame) -> pd.Series | None:
@@ -111,7 +113,9 @@ def _favourites(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:
     return np.maximum(replay.chance, 1 - replay.chance), np.where(replay.chance > 0.5, 1, -1)
 
 
-def _checks(fit: Fit, checks: list[Check], prob: float, seed: int | None) -> list[pd.DataFrame]:
+def _checks(
+    fit: Fit, checks: list[Check], prob: float, seed: int | None, most_contests: float = np.inf
+) -> list[pd.DataFrame]:
     if not isinstance(fit, StrengthPosterior):
         raise ModelError(
             "A predictive check needs a posterior with strengths: use "
@@ -130,7 +134,7 @@ def _checks(fit: Fit, checks: list[Check], prob: float, seed: int | None) -> lis
             raise ModelError(Option.named("bins") + f" is {bins:,}; give {_MOST_BINS:,} or fewer.")
     tails(prob)
     rng = generator(seed)
-    schedule = Schedule.of(fit, rng)
+    schedule = Schedule.of(fit, rng, most_contests)
 
     def played(n: int) -> Iterator[Pairs]:
         for replay in fit.replay(schedule.data, schedule.design, n, rng):

@@ -29,11 +29,12 @@ class Schedule:
     second: np.ndarray
 
     @classmethod
-    def of(cls, fit: Fit, rng: np.random.Generator) -> Self:
+    def of(cls, fit: Fit, rng: np.random.Generator, most_contests: float = np.inf) -> Self:
         data = fit.data
         sizes, copies = Contests.of(data).sizes, np.ceil(data.weight).astype(np.int64)
         pairs = sizes * np.minimum((sizes - 1) / 2, _REACH)
-        share = min(max(MOST_PAIRS / (copies @ pairs), 30 / copies.sum()), 1.0)
+        share = max(MOST_PAIRS / (copies @ pairs), 30 / copies.sum())
+        share = min(share, most_contests / copies.sum(), 1.0)
         chosen = np.repeat(np.arange(len(copies)), rng.binomial(copies, share))
         played, design = subset(data, fit.design, chosen)
         contests = replace(Contests.of(played), weight=(data.weight / copies)[chosen])

@@ -12,6 +12,7 @@ from bayesrank.results.ranks import largest_league_only
 from bayesrank.terms.term import RandomTerm
 
 _SURE, _PROBABLE, _IN_THE_RUNNING = 0.95, 0.7, 0.25
+_MARGIN = 0.05  # a smaller lead in the chance of being best could be the draws' own noise
 
 
 def on_leaders(digest: Digest) -> list[Statement]:
@@ -91,7 +92,8 @@ def _likeliest_leader(table: pd.DataFrame, enough: int) -> Statement:
     if best >= _PROBABLE:
         how = "very likely" if best >= _SURE else "probably"
         return Statement(f"{leader} is {how} the strongest", detail)
-    if best >= _IN_THE_RUNNING and top == table.index[0]:
+    is_ahead = top == table.index[0] and (others["p_best"] <= best - _MARGIN).all()
+    if best >= _IN_THE_RUNNING and is_ahead:
         return Statement(f"{leader} is ahead, but the lead is not settled", detail)
     running = table.index[(table["p_best"] >= _IN_THE_RUNNING) & (table["contests"] >= enough)]
     if len(running) > 1:

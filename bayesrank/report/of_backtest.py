@@ -97,16 +97,18 @@ def _accuracy(result: Backtest) -> list[Part]:
         favourite=favourites["item"].astype("str").groupby(favourites["contest"]).agg(", ".join),
     )
     surprises = [
-        minor("Time", "time"),
-        Column("Winner", "winner"),
         Column("Its chance", "p", _percent, low_first=True),
         Column("Favourite", "favourite"),
+        minor("Time", "time"),
+        minor("Contest", "contest"),
     ]
     return [
         Points("In figures", [f"{headline}. {detail}" for headline, detail in result.findings()]),
         "A positive gain means that this model forecast better. One within two errors may be luck.",
         table("The gain over other forecasts", result.gains, gains, "gains"),
-        table("The greatest surprises", worst, surprises, "contests"),
+        table(
+            "The greatest surprises", worst.reset_index().set_index("winner"), surprises, "contests"
+        ),
     ]
 
 

@@ -169,7 +169,8 @@ def camps(digest: Digest) -> list[Part]:
         table = digest.fit.strengths(taste=taste)
         whole = tables.given_by(f"fit.strengths(taste={taste})", f"strengths --taste {taste}")
         parts.append(_plot(f"Leaderboard: camp {taste}", table))
-        parts.append(tables.table(f"Strengths: camp {taste}", table, tables.STRENGTHS, whole))
+        caption = f"Strengths: camp {taste}"
+        parts.append(tables.table(caption, table, tables.STRENGTHS, whole, tables.MOST_ROWS))
     return parts
 
 

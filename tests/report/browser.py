@@ -96,11 +96,23 @@ def errors(browser, fit, path, n_cases=60):
         pair = list(names[[a, b]])
         with quietly():
             if columns:
-                win, loss = fit.predict(pd.DataFrame({"item": pair} | columns))["p_win"]
+                win, loss = fit.predict(
+                    pd.DataFrame({"item": pair} | _traits(fit, pair) | columns)
+                )["p_win"]
             else:
                 win, loss = fit.head_to_head(pair).to_numpy()[[0, 1], [1, 0]]
         expected.append([win, 1 - win - loss, loss])
     return np.array(load(browser, path).execute_script(_CHANCES, cases)) - expected
+
+
+def _traits(fit, pair):
+    """A leaderboard takes a number that varies for an item, such as age, at the item's mean."""
+    items, found = fit.data.items[fit.data.item], {}
+    for name in fit.design.roles.trait_columns:
+        column = fit.data.column(name)
+        by_item = column.groupby(items).agg("mean" if column.dtype == float else "first")
+        found[name] = by_item[pair].array
+    return found
 
 
 def _view(data, rng):

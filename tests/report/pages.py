@@ -137,7 +137,9 @@ _MAKERS = {
     "leagues": lambda: laplace(br.BradleyTerry(), leagues()),
     "unbounded": unbounded,
     "hostile": hostile,
-    "long": lambda: as_if_converged(specimens.field(1500, 100)),
+    "long": lambda: quiet(
+        br.BradleyTerry().fit, matches(1100, 22_000, [f"p{n:04}" for n in range(1100)]), "map"
+    ),
     "failed": lambda: saved("bradley-terry_nuts"),
     "thurstone": lambda: as_if_converged(saved("thurstone_nuts")),
     "thurstone point": lambda: saved("thurstone_mle"),

@@ -11,10 +11,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+import bayesrank as br
 from tests import specimens
 from tests.report import browser
 from tests.report.browser import each
-from tests.report.pages import FITS
+from tests.report.pages import FITS, match_frame
 from tests.specimens import HOSTILE
 
 webdriver = pytest.importorskip("selenium.webdriver")
@@ -146,7 +147,7 @@ def test_hostile_labels_stay_text(visit):
 
 def test_the_first_click_sorts_best_first_over_all_the_rows(visit):
     page, table = visit("long"), FITS["long"]().strengths()
-    assert "1,500 rows; 1,000 are shown" in one(page, "#leaderboard [role=status]").text
+    assert "1,100 rows; 1,000 are shown" in one(page, "#leaderboard [role=status]").text
     heading(page, "Item").click()
     assert column(page, "Item") == sorted(table.index)[:1000]
     heading(page, "Rank").click()
@@ -159,8 +160,8 @@ def test_the_first_click_sorts_best_first_over_all_the_rows(visit):
         assert column(page, "Item")[0] == table.index[first]
         assert each(page, "[aria-sort]", "e.textContent + e.ariaSort") == [f"Strength{order}"]
         assert scroller.get_property("scrollTop") == 0
-    type_into(page, "Find a name in: Strengths", table.index[1200].upper())
-    assert column(page, "Item") == [table.index[1200]]
+    type_into(page, "Find a name in: Strengths", table.index[1050].upper())
+    assert column(page, "Item") == [table.index[1050]]
 
 
 def test_infinities_sort_to_the_ends_and_get_no_chances(visit):
@@ -220,6 +221,19 @@ def test_a_search_ignores_hyphens_counts_its_rows_and_leaves_nothing_stale(visit
 )
 def test_the_chances_are_the_fits_own(chromium, tmp_path, name, most):
     assert abs(browser.errors(chromium, FITS[name](), tmp_path / "page.html", 24)).max() < most
+
+
+@pytest.mark.parametrize(
+    ("formula", "n_menus"),
+    [("C(lane) + poly(load, 2)", 2), ("home * load * C(surface)", 3), ("log(top - load)", 0)],
+)
+def test_any_formulas_menus_give_the_fits_chances(chromium, tmp_path, formula, n_menus):
+    frame, rng = match_frame(6, 600), np.random.default_rng(2)
+    frame["lane"], frame["load"] = 7 * rng.integers(45, size=1200), rng.lognormal(size=1200)
+    frame["top"] = frame["load"] + rng.lognormal(size=1200)
+    fit = br.BradleyTerry(formula).fit(br.Rankings.from_long(frame), "mle")
+    assert abs(browser.errors(chromium, fit, tmp_path / "page.html", 8)).max() < 0.002
+    assert len({*each(chromium, ".field:has(select) > span")}) == n_menus
 
 
 def test_a_reader_picks_a_pair_a_date_a_context_and_the_home_side(visit):

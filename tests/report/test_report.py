@@ -59,7 +59,7 @@ def test_every_kind_of_fit_has_a_whole_report(kind):
     assert ("Referees" in sections) == (kind in ("mixture", "iterative"))
     assert ("Consistency" in sections) == kind.startswith("thurstone")
     assert ("Model checks" in sections) == (kind in ("posterior", "thurstone", "mixture"))
-    assert ("~" in words(html)) == (fit.method in ("nuts", "map"))  # priors
+    assert ("~" in words(html)) == (fit.method in ("nuts", "laplace", "map"))  # priors
     assert html.index('class="br-findings"') < html.index("<nav") < html.index("<table>")
     assert not JARGON.search(top(html))
     assert all(re.search(r"\d", alt) for alt in re.findall(r'alt="([^"]*)"', html))
@@ -93,6 +93,7 @@ def test_a_constraint_is_not_taken_for_evidence():
         (1.0, "“a” is very likely the strongest"),
         (0.14, "“a” is probably the strongest"),  # Φ(0.14 / 0.1 / √2) is 84%
         (0.03, "“a” is ahead, but the lead is not settled"),
+        (0.0, "have the best chances to be the strongest"),
     ],
 )
 def test_a_leader_is_named_only_as_surely_as_the_draws_allow(lead, headline):

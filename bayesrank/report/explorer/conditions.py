@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from bayesrank.data.formula.columns import label
+from bayesrank.errors import BayesRankError
 from bayesrank.report import words
 from bayesrank.report.digest import Digest, columns_of
 from bayesrank.results.contrasts import Contrasts
@@ -59,7 +60,10 @@ class Conditions:
         frame = pd.MultiIndex.from_product(values, names=names).to_frame(index=False)
         for name in others:
             frame[name] = data.column(name).array.take(np.zeros(size, int))
-        rows, is_unknown = design.encoder.encode(frame)
+        try:
+            rows, is_unknown = design.encoder.encode(frame)
+        except BayesRankError:  # some combinations have no value, as in log(a - b)
+            return
         columns = np.concatenate(
             [np.r_[part] for block, part in design.encoder.by_block() if block.inputs <= {*names}]
         )
@@ -111,14 +115,17 @@ def _settable(digest: Digest) -> list[set[str]]:
 def _menu(digest: Digest, name: str) -> tuple[Menu, Any]:
     """With the value behind each label."""
     column = digest.fit.data.column(name)
-    is_number = pd.api.types.is_numeric_dtype(column)
+    is_number, blocks = pd.api.types.is_numeric_dtype(column), digest.fit.design.encoder.blocks
+    has_levels = any(name in f.inputs for block in blocks for f in block.categorical_factors)
     codes, values = pd.factorize(column, sort=is_number)
     counts = np.bincount(codes)
     if not is_number:
         chosen = sorted(_commonest(counts), key=lambda n: label(values[n]))
         values, usual = values[chosen], counts[chosen].argmax()
     else:
-        if len(values) > _MOST_NUMBERS:
+        if has_levels:
+            values = values[_commonest(counts)]
+        elif len(values) > _MOST_NUMBERS:
             values = _round_values(column.to_numpy(float))
         usual = np.abs(np.asarray(values, float) - column.astype(float).median()).argmin()
     labels = [f"{value:.10g}" if is_number else label(value) for value in values]
