@@ -45,7 +45,8 @@ def column_parts(block: TermColumns) -> Iterator[tuple[str, str]]:
         found.difference_update(cell[n] for cell in block.cells)
     powers = itertools.product(*(range(1, (f.degree or 1) + 1) for f in block.numeric_factors))
     for power, cell in itertools.product(powers, block.cells):
-        degrees, levels, what, where = iter(power), zip(cell, references, strict=True), [], []
+        degrees, levels = iter(power), zip(cell, references, strict=True)
+        what, where = list[str](), list[str]()
         for factor, has_levels in zip(block.factors, block.categorical, strict=True):
             name = factor_name(factor)
             if not has_levels:
@@ -80,7 +81,7 @@ class LeaderboardTerms(NamedTuple):
 
 def leaderboard_terms(data: Rankings, design: Design) -> LeaderboardTerms:
     roles = design.roles
-    equal, own, averaged = [], [], []
+    equal, own, averaged = list[str](), list[str](), list[str]()
     for group in design.groups:
         if isinstance(group, Group):
             contexts = [name for name in group.crossed if name not in ("item", data.columns.item)]

@@ -225,7 +225,7 @@ def test_the_chances_are_the_fits_own(chromium, tmp_path, name, most):
 
 @pytest.mark.parametrize(
     ("formula", "n_menus"),
-    [("C(lane) + poly(load, 2)", 2), ("home * load * C(surface)", 3), ("log(top - load)", 0)],
+    [("C(lane) + poly(load, 2)", 2), ("home * load + home:C(surface)", 3), ("log(top - load)", 0)],
 )
 def test_any_formulas_menus_give_the_fits_chances(chromium, tmp_path, formula, n_menus):
     frame, rng = match_frame(6, 600), np.random.default_rng(2)

@@ -1,4 +1,6 @@
+import base64
 import re
+import zlib
 from dataclasses import replace
 from functools import cache
 
@@ -167,6 +169,16 @@ def test_an_accusation_that_the_fit_itself_doubts_is_no_headline():
     assert headlines(fit)[0].endswith("but may not have been careless")
     assert "The referees agree, so it may be taste." in said(fit)
     assert "probably at random" not in said(fit)
+
+
+def test_a_failed_mixture_names_nobody_even_in_its_plots_and_data():
+    fit = pages.saved("mixture_nuts")
+    html = fit.report()
+    data = zlib.decompress(base64.b64decode(re.search('data-page="([^"]*)', html)[1])).decode()
+    everything = " ".join([words(html), data, *specimens.drawn_text(html)])
+    assert "names no referee" in top(html)
+    assert set(fit.data.items) <= set(re.findall(r"\w+", data))
+    assert set(fit.data.referees).isdisjoint(re.findall(r"\w+", everything))
 
 
 def test_the_report_says_how_a_file_was_read_and_what_was_left_out(tmp_path):

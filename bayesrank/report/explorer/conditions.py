@@ -121,17 +121,17 @@ def _menu(digest: Digest, name: str) -> tuple[Menu, Any]:
     counts = np.bincount(codes)
     if not is_number:
         chosen = sorted(_commonest(counts), key=lambda n: label(values[n]))
-        values, usual = values[chosen], counts[chosen].argmax()
+        values, usual = values[chosen], int(counts[chosen].argmax())
     else:
         if has_levels:
             values = values[_commonest(counts)]
         elif len(values) > _MOST_NUMBERS:
             values = _round_values(column.to_numpy(float))
-        usual = np.abs(np.asarray(values, float) - column.astype(float).median()).argmin()
+        usual = int(np.abs(np.asarray(values, float) - column.astype(float).median()).argmin())
     labels = [f"{value:.10g}" if is_number else label(value) for value in values]
     if is_number and set(values) == {0, 1}:
         labels, usual = ["no", "yes"], 0
-    return Menu(name, labels, int(usual), digest.is_shared(name)), values
+    return Menu(name, labels, usual, digest.is_shared(name)), values
 
 
 def _round_values(numbers: np.ndarray) -> np.ndarray:
