@@ -130,12 +130,12 @@ def simulated(chance):
 @pytest.mark.parametrize(
     ("model", "method", "chance", "words"),
     [
-        (LongTails(), "nuts", cauchit, ["Cauchit", "very long tails", "Leaderboard: “rain”"]),
+        (LongTails(), "nuts", cauchit, ["Cauchit", "very long tails", "The leaders, by “rain”"]),
         (
             InTheRain(),
             "ridge",
             stats.logistic.cdf,
-            ["mode under wide priors", "Leaderboard: “rain”"],
+            ["mode under wide priors", "The leaders, by “rain”"],
         ),
     ],
 )

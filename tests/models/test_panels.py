@@ -118,7 +118,7 @@ def test_the_report_gives_the_reliability_and_no_table_of_deviations(people):
     page = people.report()
     assert "The reliability is" in page
     assert "Views of the items differ" in page
-    assert "Leaderboard: item:referee" not in page
+    assert "gains or loses" not in page
 
 
 @pytest.mark.parametrize("chosen", [False, True])
