@@ -128,4 +128,9 @@ if __name__ == "__main__":
         pairwise = run("thurstone/tables", pairwise_replicate, cells, replicates=500, seed=1)
     by_cell = posterior.drop(columns=["replicate", "seed"]).groupby("log_noise_sd")
     print(by_cell.mean().assign(least_correlation=by_cell["correlation"].min()).round(3).T)
-    print(beside_the_thesis(pairwise).round(3).to_string())
+    table = beside_the_thesis(pairwise)
+    gaps = table[["mse_z", "bias_z"]].abs().to_numpy()
+    print(table.round(3).to_string())
+    print(
+        f"{(gaps < 2).sum()} of {gaps.size} within two errors; the largest gap is {gaps.max():.1f}"
+    )
