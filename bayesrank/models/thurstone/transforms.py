@@ -67,7 +67,7 @@ class Guide:
         information = np.maximum(curvature.noise_information - rise**2 * precision, 0)
         pull = curvature.noise_score + information * log_noise.mean(axis=0)
         centre, sd = (strength / usual[:, None]).mean(axis=0), np.mean(strength_sd / usual)
-        return cls(typical, centre, _SLOPE_SHARE * slope, sd, 1.0, information, pull - pull.mean())
+        return cls(typical, centre, _SLOPE_SHARE * slope, sd, 1.0, information, pull)
 
 
 def guided(

@@ -109,3 +109,15 @@ def test_curvature_equals_the_differences_of_a_probit():
         assert found.noise_information[item] == pytest.approx(second[1], rel=0.1)
         cross = -np.gradient(by_strength[1], step)[1]
         assert found.cross_information[item] == pytest.approx(cross, rel=0.1, abs=0.8)
+
+
+def test_a_guide_centres_little_known_items_where_the_trial_found_them():
+    """At the posterior's centre, the likelihood's slope in a log noise balances the prior's."""
+    log_noise, information, sd = (
+        np.array([0.9, 0.1, -0.4, -0.6]),
+        np.array([300, 50, 0.2, 0.1]),
+        0.8,
+    )
+    curvature = Curvature(log_noise / sd**2, information, np.zeros(4), np.ones(4))
+    guide = Guide.of_draws(np.zeros((1, 4)), log_noise[None], np.ones(1), np.ones(1), curvature)
+    np.testing.assert_allclose(guide.noise_pull / (sd**-2 + guide.noise_information), log_noise)
