@@ -188,14 +188,13 @@ class InformationFactors:
         """Per parameter."""
         predictor = self.picks.predictor
         per_row = curvature.row_diagonal(*self._weights(), self.row, self.share, predictor.n_rows)
-        parts = [predictor.sum_squares(per_row)]
-        parts += [
-            [curvature.leads(column, self.row, self.share) @ self._force(column, 0.0)]
+        rest = [
+            curvature.leads(column, self.row, self.share) @ self._force(column, 0.0)
             for column in predictor.dense
         ]
         if len(self.coupling):
-            parts.append([self.stiffness @ self.coupling**2 + self.draw_rest])
-        return np.concatenate(parts)
+            rest.append(self.stiffness @ self.coupling**2 + self.draw_rest)
+        return np.append(predictor.sum_squares(per_row), rest)
 
     def _force(self, scores: np.ndarray, log_draw: float) -> np.ndarray:
         lead = curvature.leads(scores, self.row, self.share)

@@ -110,13 +110,11 @@ class Links:
     def diagonal(self) -> np.ndarray:
         """Per parameter."""
         predictor = self.pairs.predictor
-        parts = [
-            predictor.sum_squares(kernels.spread_leads(self.link, self._row, self._n_rows, 1.0))
-        ]
-        parts += [[self.link @ kernels.leads(column, self._row) ** 2] for column in predictor.dense]
+        per_row = kernels.spread_leads(self.link, self._row, self._n_rows, 1.0)
+        rest = [self.link @ kernels.leads(column, self._row) ** 2 for column in predictor.dense]
         if len(self.coupling):
-            parts.append([self.link @ self.coupling**2 + self.draw_rest])
-        return np.concatenate(parts)
+            rest.append(self.link @ self.coupling**2 + self.draw_rest)
+        return np.append(predictor.sum_squares(per_row), rest)
 
     @property
     def _row(self) -> np.ndarray:

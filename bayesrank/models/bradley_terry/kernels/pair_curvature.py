@@ -254,10 +254,10 @@ def merged_pairs(
         ends[first + 1] += ends[first]
     key, count = np.empty(len(weight), np.uint32), np.empty(len(weight))
     for pair in range(len(weight)):
-        at = np.uint64(ends[np.uint32(row[2 * pair])])
+        slot = np.uint64(ends[np.uint32(row[2 * pair])])
         ends[np.uint32(row[2 * pair])] += 1
-        key[at] = 4 * row[2 * pair + 1] + 2 * can_draw[pair] + place[2 * pair + 1]
-        count[at] = weight[pair]
+        key[slot] = 4 * row[2 * pair + 1] + 2 * can_draw[pair] + place[2 * pair + 1]
+        count[slot] = weight[pair]
     rows, places = np.empty(len(row), np.int32), np.empty(len(row), np.int32)
     drawable, sums = np.empty(len(weight), np.bool_), np.zeros(4 * n_rows)
     found = start = 0
