@@ -35,7 +35,7 @@ def read(panel):
 
 def timed(model, data, table):
     """Give the fit, and the seconds on the clock and on the CPU from the data to that table."""
-    model.fit(data, seed=1, progress=False, chains=1, draws=4, tune=4)
+    model.fit(data, seed=1, progress=False, chains=1, draws=4, tune=10)
     started = np.array([time.perf_counter(), time.process_time()])
     fit = model.fit(data, seed=1, progress=False)
     getattr(fit, table)()

@@ -208,7 +208,7 @@ def main(run):
     cells, counts = br.studies.grid(worths=WORTHS, semi=SEMI), ["found", "falsely_accused"]
     random = run("mixture/article", article, cells, 50, seed=2)
     show("Wrong verdicts per 100 referees", wrong_table(random))
-    drawn = run("mixture/calibration", calibration, [{}], 400, seed=2)
+    drawn = run("mixture/calibration", calibration, [{}], 1200, seed=2)
     show("Probabilities on data from the prior", calibration_table(drawn), 3)
     shares = br.studies.grid(share=[0.1, 0.2, 0.3, 0.4])
     camps = run("mixture/minority", minority, shares, 30, seed=2)

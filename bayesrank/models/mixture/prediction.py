@@ -54,7 +54,9 @@ def of_careful_referee(
                 effect=predictive.effect[draws],
             ),
             [each[draws] for each in camps],
-            *(each[draws] for each in (taste_share, sharpness_sd, personal_sd)),
+            taste_share[draws],
+            sharpness_sd[draws],
+            personal_sd[draws],
             lognormal,
         )
 

@@ -88,7 +88,7 @@ def shared_logp(
                     slope = gain - owed * load(worth, np.uint32(row[side]), 0)
                     store(slopes, filled + at, 0, slope)
                     by_factor += slope * score[np.uint32(row[side])]
-                filled += size
+                filled += size  # type: ignore[assignment]
         logs += lanes_log(product)
         store(logp, who, 0, load(logp, who, 0) + times * (factor * picked - logs))
         store(logp, who, WIDTH, load(logp, who, WIDTH) + times * by_factor)
