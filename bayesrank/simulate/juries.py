@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.errors import ModelError, Option, check_count
-from bayesrank.models.mixture.sharpness import log_sharpness
 from bayesrank.simulate.matchmaking import balanced, enough
 from bayesrank.simulate.playing import Rules, Simulated
 from bayesrank.simulate.settings import (
@@ -22,6 +21,7 @@ from bayesrank.simulate.settings import (
     labelled,
     numbered,
 )
+from bayesrank.simulate.sharpness import log_sharpness
 
 _DIRECTIONS = {"referee": 1.0, "semi-referee": 0.0, "reversed": -1.0, "habit": 0.0}
 

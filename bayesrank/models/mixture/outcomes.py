@@ -8,7 +8,8 @@ from bayesrank.models.mixture.habit import FIDELITY
 from bayesrank.models.mixture.kernels.filtering import flattening
 from bayesrank.models.mixture.kernels.kinds import CAREFUL, FORWARD, REVERSED
 from bayesrank.models.mixture.likelihood import Parameters
-from bayesrank.models.mixture.sharpness import MOST_SD, log_sharpness, sharpness_levels
+from bayesrank.models.mixture.sharpness import MOST_SD, sharpness_levels
+from bayesrank.simulate.sharpness import log_sharpness
 
 _DIRECTION = np.array([1, 0, -1, 0, 0])
 _COPYING = np.array([0, 0, 0, 1, -1])

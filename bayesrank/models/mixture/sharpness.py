@@ -1,16 +1,10 @@
-"""How careful referees differ in sharpness, and the nodes on which that is summed out.
-
-Sharpness f is Weibull, with median 1 and an SD of log f of τ. Real panels shade evenly from the
-sharp into the barely informed. A log-normal f leaves those no room, and so calls them random.
-"""
-
-from typing import Any
+"""The nodes on which a careful referee's sharpness f is summed out; τ is the SD of log f."""
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import log_ndtr
 
 from bayesrank.backend.simd import WIDTH
+from bayesrank.simulate.sharpness import log_sharpness
 
 MOST_SD = 1.0
 """A larger τ counts as this; the factors would be too far apart."""
@@ -22,11 +16,6 @@ _FEW_PICKS, _MANY_PICKS = 8, 128
 _INFORMATION_PER_PICK = 0.5  # about log f; more than a pair can hold
 _LOWEST = -4.0
 _MOST_NODES = 512
-
-
-def log_sharpness(z: Any, lognormal: bool = False) -> Any:
-    """log f / τ at the quantile z of a standard normal. Older saved fits are `lognormal`."""
-    return z if lognormal else np.log(-log_ndtr(-z) / np.log(2)) * np.sqrt(6) / np.pi
 
 
 def sharpness_levels(lognormal: bool = False) -> np.ndarray:
