@@ -300,3 +300,23 @@ def test_one_long_contest_does_not_pass_as_telling_the_sd():
     data = br.Rankings.from_orderings([list(range(1000))])
     with pytest.warns(ConvergenceWarning, match="leave open how far apart"):
         br.BradleyTerry().fit(data, "laplace")
+
+
+def seen_twice(seed, personal_sd, items=176, judges=10):
+    """Each judge sees each item in two pairs."""
+    rng = np.random.default_rng(seed)
+    own = rng.normal(size=items) + rng.normal(0, personal_sd, (judges, items))
+    pairs = rng.random((2 * judges, items)).argsort().reshape(-1, 2)
+    judge = np.arange(judges).repeat(items)
+    order = (-own[judge[:, None], pairs] - rng.gumbel(size=pairs.shape)).argsort()
+    frame = pd.DataFrame(np.take_along_axis(pairs, order, 1), columns=["winner", "loser"])
+    return br.Rankings.from_pairs(frame.assign(judge=judge), referee="judge")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_sd_that_the_search_reaches_slowly_does_not_depend_on_the_start(seed):
+    model, data = br.BradleyTerry(personal=True), seen_twice(seed, personal_sd=1.1)
+    objective, prior = problem(model, data, model.design(data))
+    cold = approximate(objective, prior)
+    from_above = approximate(objective, prior, Start(cold.mean, 1.5 * cold.sds))
+    assert cold.sds == pytest.approx(from_above.sds, rel=0.04)

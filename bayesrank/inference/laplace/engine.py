@@ -36,7 +36,8 @@ _MOST_DEVIATIONS = 256
 _MOST_DENSE = 150
 _MOST_DENSE_BY_PAIRS = 400  # where the information can be formed without products
 _FINEST_SD = 0.02  # log SDs are not resolved as if known any better
-_NEGLIGIBLE_EXCESS = 0.2  # posterior SDs by which it moves an SD; less is not measured again
+_NEGLIGIBLE_EXCESS = 0.2  # posterior SDs by which it moves an SD; less is not measured each step
+_EXCESS_HOLDS_FOR = 0.1  # in log SD; it grows about as the fourth power of the SDs
 _RELIABLE = 0.98
 
 
@@ -118,7 +119,8 @@ class Search:
         self.objective, self.prior, self.at_mode = objective, prior, at_mode
         self.deviations: np.ndarray | None = None
         self._excess = np.zeros(len(prior.terms))
-        self._follows_excess: bool | None = None  # until it is first measured
+        self._follows_excess = False
+        self._measured_at: np.ndarray | None = None  # the SDs
         self._stride = 1.0  # of a Newton step in the mean
         self._sd_stride = 1.0
         self._signs: dict[int, np.ndarray] = {}
@@ -128,6 +130,11 @@ class Search:
     def can_refit(self) -> bool:
         """Whether it is cheap enough to run again with each SD moved."""
         return True
+
+    @property
+    def _caution(self) -> float:
+        """Where the excess matters it grows with the SDs, and a step goes only part of the way."""
+        return 8.0 if self._follows_excess else 1.0
 
     def run(
         self, start: Start | None = None, hold_sds: bool = False, tolerance: float = _TOLERANCE
@@ -144,7 +151,8 @@ class Search:
             found = self.step(mean, sds, hold_sds)
             last, moved = moved, found.precision.standardised(found.mean - mean) / self._stride
             before, change = change, np.log(found.sds / sds) / self._sd_stride
-            sd_moved = change * np.minimum(found.sd_precision.diagonal() ** 0.5, 1 / _FINEST_SD)
+            per_log_sd = found.sd_precision.diagonal() ** 0.5 * self._caution
+            sd_moved = change * np.minimum(per_log_sd, 1 / _FINEST_SD)
             # Where results say little of an SD, its steps can overshoot by more each time.
             if steps > 2 and (change * before < -(_SD_REACH**2) / 4).any():
                 self._sd_stride, was_averaged = max(self._sd_stride / 2, _LEAST_SD_STRIDE), False
@@ -255,12 +263,16 @@ class Search:
         return mean + move
 
     def _takes_up_excess(self, found: Approximation) -> bool:
-        """Measure it, once the search is near its end; say whether that moves the solution."""
-        if self._follows_excess is not None or self.at_mode or not found.sd_posteriors:
+        """Measure it near the search's end, and again if the SDs move on; say if that matters."""
+        if self._follows_excess or self.at_mode or not found.sd_posteriors:
+            return False
+        last = self._measured_at
+        if last is not None and np.abs(np.log(found.sds / last)).max() < _EXCESS_HOLDS_FOR:
             return False
         if found.is_settled_by_data and found.precision.information.cost > _WORK / WIDTH:
             return False
         assumed, self._excess = self._excess, self._measured_excess(found)
+        self._measured_at = found.sds
         spread = np.sqrt(np.linalg.inv(found.sd_precision).diagonal())
         self._follows_excess = bool(np.max(self._excess * spread) > _NEGLIGIBLE_EXCESS)
         return bool(np.max(np.abs(self._excess - assumed) * spread) > _TOLERANCE)
@@ -278,10 +290,10 @@ class Search:
             nonlinear[:size, 0, column] = (up + down) / 2
             nonlinear[:size, 1, column] = (up - down) / 2 + precision.information.times(deviation)
         nonlinear[:, 0] -= nonlinear[:, 0].mean(axis=1, keepdims=True)
+        # The mean is found on K deviations, so its own error holds 1 / K of the even part already.
+        nonlinear[:, 0] *= np.sqrt((1 - 1 / deviations.shape[1]) * count / (count - 1))
         moved = precision.root @ precision.solve(nonlinear.reshape(len(precision), -1), None, 0.05)
-        return np.array([np.vdot(moved[term], moved[term]) for term in self.prior.terms]) / (
-            count - 1
-        )
+        return np.array([np.vdot(moved[term], moved[term]) for term in self.prior.terms]) / count
 
     def _shrinkage(self, precision: Precision) -> tuple[np.ndarray, np.ndarray]:
         """For S = I - R A⁻¹ R': each term's trace, and the sum of squares of each pair's block.
