@@ -35,7 +35,7 @@ def line(name, result, peak):
         result.work,
         result.peer,
         *figures,
-        f"{result.ratio:.1f}x",
+        f"{result.ratio:.{1 if result.ratio >= 1 else 2}f}x",
         target,
         f"{peak:.1f} GB",
     )
