@@ -22,7 +22,6 @@ class Personal(Group):
 
     sd_prior = "personal_sd"
     role = "personal"
-    may_nest = False  # the referees inform each other's deviations only through the strengths
 
     def code(self, rows: Rows) -> Coded:
         """Rows that name no referee are those of a new one."""

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from pymc.blocking import DictToArrayBijection
 from pymc.model.transform.conditioning import remove_value_transforms
 from scipy.optimize import minimize
+from scipy.sparse import csr_array
 
 import bayesrank as br
 from bayesrank.backend.compilation import compile_model
 from bayesrank.models.bradley_terry.objective import rough_fit
 from bayesrank.terms.scores import lay_out
-from bayesrank.terms.variables.nesting import nests
+from bayesrank.terms.variables.nesting import Nest, nests, shrinkage
 from bayesrank.terms.variables.preconditioning import GUESSED_SD, Preconditioner, side_information
 from tests.oracles import central_difference
 
@@ -129,6 +130,17 @@ def test_groups_within_groups_are_found_and_crossed_ones_are_not():
 def test_so_are_players_within_clubs():
     model = br.BradleyTerry(groups=["club"]).build(with_attributes(players=24, games=100))
     assert condition_number(model) < 25
+
+
+def test_deviations_by_judge_and_by_prompt_share_the_offset_of_their_item():
+    """Against ridge regression, for an item that every judge sees on every prompt."""
+    cells = np.array(list(np.ndindex(5, 3)))
+    x = np.hstack([np.eye(5)[cells[:, 0]], np.eye(3)[cells[:, 1]]])
+    offsets = np.linalg.solve(x.T @ x + np.eye(8) / GUESSED_SD**2, x.sum(axis=0))
+    within = {at: Nest(0, csr_array(np.ones((n, 1))), np.zeros(n)) for at, n in ((1, 5), (2, 3))}
+    information = [np.array([15.0]), np.full(5, 3.0), np.full(3, 5.0)]
+    shares = np.concatenate([shrinkage(at, within, information) for at in within])
+    assert shares == pytest.approx(offsets)
 
 
 def test_leagues_that_never_meet_take_no_longer_paths():

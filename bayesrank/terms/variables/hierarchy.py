@@ -20,7 +20,7 @@ from bayesrank.terms.design import Design
 from bayesrank.terms.priors import Priors, SDPrior
 from bayesrank.terms.variables.effects import EffectVariables
 from bayesrank.terms.variables.linear_ops import matrix_product
-from bayesrank.terms.variables.nesting import Nest, RoughFit, nests
+from bayesrank.terms.variables.nesting import Nest, RoughFit, nests, shrinkage
 from bayesrank.terms.variables.preconditioning import GUESSED_SD, side_information
 from bayesrank.terms.variables.transforms import Pooled, PooledNormal, ShiftedNormal
 from bayesrank.terms.variables.walk import average_move
@@ -62,7 +62,8 @@ def coefficients(
         inherited = 0.0
         if nest := within.get(at):
             inherited = matrix_product(nest.shares, totals[nest.outer], f"{name}_within")
-            absorbed = _plus(_taken_over(name, inherited, nest, known[at], gain), by_effects)
+            share = shrinkage(at, within, known)
+            absorbed = _plus(_taken_over(name, inherited, nest, share, gain), by_effects)
         if at == 0 and walk is not None and walk_at is not None:
             absorbed = _plus(
                 average_move(walk, values[walk_at], known[0], known[walk_at]), absorbed
@@ -107,15 +108,11 @@ def _sd(name: str, prior: SDPrior) -> Tensor:
 
 
 def _taken_over(
-    name: str, inherited: Tensor, nest: Nest, information: np.ndarray, gain: Tensor
+    name: str, inherited: Tensor, nest: Nest, share: np.ndarray, gain: Tensor
 ) -> Tensor:
-    """I / (I + 1/sd²) · (inherited - total): how far an inner level falls as its outer ones rise.
-
-    The factor is its shrinkage at the guessed SD, with I its information.
-    """
+    """share · (inherited - total): how far an inner level falls as its outer ones rise."""
     total = shared(nest.total, f"{name}_total") / (1.0 if gain is None else pt.sqrt(gain))
-    share = shared(information / (information + GUESSED_SD**-2), f"{name}_taken")
-    return share * (inherited - inherited.mean() - total)
+    return shared(share, f"{name}_taken") * (inherited - inherited.mean() - total)
 
 
 def _plus(value: Tensor, other: Tensor) -> Tensor:

@@ -65,6 +65,20 @@ def nests(
     }
 
 
+def shrinkage(inner: int, within: dict[int, Nest], information: list[np.ndarray]) -> np.ndarray:
+    """I / (I + J + 1/sd²): the share of a rise in its outer level that each inner one offsets.
+
+    I is its information, at the guessed SD. J is that of a typical level of each other block in
+    the same outer one, as an item's deviations by judge and by prompt; they offset it together.
+    """
+    nest, total = within[inner], information[inner] + GUESSED_SD**-2
+    for block, other in within.items():
+        if block != inner and other.outer == nest.outer:
+            sums, squares = (other.shares.T @ information[block] ** power for power in (1, 2))
+            total = total + nest.shares @ (squares / np.maximum(sums, 1e-12))
+    return information[inner] / total
+
+
 def _means(values: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
     means = np.bincount(codes, values, size) / np.maximum(np.bincount(codes, minlength=size), 1)
     return means - means.mean()
