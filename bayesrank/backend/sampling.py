@@ -37,7 +37,9 @@ class Run:
     target_accept: float = 0.8
     progress: bool | None = False
     adaptation: str = "diag"
-    mindepth: int = 0
+    fixed_depth: int = 0
+    """If set, every tree has this depth. nutpie's `mindepth` alone would bias the draws, since
+    it checks for U-turns within a tree's newer half and not within its older one."""
     exact_normal_trajectory: bool = False
     """Follow the fitted normal's orbits exactly, and take leapfrog steps only for the remainder."""
 
@@ -140,6 +142,8 @@ def _sample(code: Any, run: Run, **options: Any) -> Any:
         options["progress_callback"] = lambda chains: log.report(
             sum(chain.finished_draws for chain in chains), total
         )
+    if depth := options.pop("fixed_depth"):
+        options["mindepth"] = options["maxdepth"] = depth
     if run.exact_normal_trajectory:
         options["max_step_size"] = _LONGEST_EXACT_STEP
     options |= {"progress_bar": has_bar(run.progress), "save_warmup": False}

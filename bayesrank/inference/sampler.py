@@ -19,6 +19,7 @@ from bayesrank.inference.method import Settings
 from bayesrank.inference.nuts import lengths
 
 _RETRY_ACCEPTANCE = (0.95, 0.99)
+_DEEPER_IF_FINER = 2  # those steps are about a quarter as long
 _MOST_RETRY_VALUES = 250_000_000  # a retry may lengthen the trace to 2 GB, and no further
 _LEAST_EXACT_SIZE = 30  # parameters; with fewer, plain leapfrog steps are as long, and steadier
 
@@ -39,7 +40,7 @@ def sample(
     name, and zero for the rest. The checks are kept in the trace; see `Convergence.of_trace`.
     `relabel` edits a mixture's trace in place, before the checks. `adaptation` is nutpie's.
     A near miss is first joined to a second run of its length, and checked again.
-    A longer retry makes trees of `retry_depth` or more, for the sake of a slow direction.
+    If trees were shallower, a longer retry grows all to `retry_depth`, for a slow direction's sake.
     """
     if any(value.dtype != "float64" for value in model.value_vars):
         raise TypeError("The compiled code reads every variable as float64; build the model so.")
@@ -58,6 +59,8 @@ def sample(
         started, seeded = time.perf_counter(), replace(run, seed=int(seeds.integers(2**62)))
         trace = _labelled(model, *compiled.sample(seeded))
         seconds += time.perf_counter() - started
+        if run.fixed_depth:  # no tree was cut short
+            trace["sample_stats"]["maxdepth_reached"].values[:] = False
         if relabel is not None:
             relabel(trace)
         return trace
@@ -76,7 +79,11 @@ def sample(
             run = replace(run, target_accept=max(run.target_accept, stricter))
         if longer:
             tune = int(settings.tune or 2 * run.tune)
-            run = replace(run, draws=2 * run.draws, tune=tune, mindepth=retry_depth)
+            is_shallow = np.median(trace["sample_stats"]["n_steps"]) < 2**retry_depth
+            depth = retry_depth if is_shallow else 0
+            run = replace(run, draws=2 * run.draws, tune=tune, fixed_depth=depth)
+        if run.fixed_depth and run.target_accept > target_accept:
+            run = replace(run, fixed_depth=retry_depth + _DEEPER_IF_FINER)
         # Where the posterior is far from normal, exact orbits can hold a chain in a tail.
         run = replace(run, exact_normal_trajectory=False)
         trace = xr.DataTree()  # frees the draws before the next are made

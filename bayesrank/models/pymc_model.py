@@ -16,7 +16,7 @@ from bayesrank.terms.variables.hierarchy import coefficients
 from bayesrank.terms.variables.linear_ops import linear_scores
 
 # Where items play once or twice, the SD of strengths moves slowly, and trees turn back long before
-# it has. Trees of 31 steps or more cure that, where twice the draws do not.
+# it has. Trees of 31 steps cure that, where twice the draws do not.
 _RETRY_DEPTH = 5
 
 
