@@ -3,7 +3,7 @@ UV := $(shell command -v uv >/dev/null && uv --version >/dev/null 2>&1 && echo u
 PYENV_VERSIONS := $(shell pyenv versions --bare 2>/dev/null | grep '^3\.' | sort -rV | paste -sd: -)
 BIN := .venv/bin
 
-.PHONY: install demo test lint examples wheel lowest benchmarks
+.PHONY: install demo test test-slow lint examples wheel lowest benchmarks
 
 install: .venv/installed
 
@@ -24,6 +24,10 @@ demo: install
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The tests that compile a model of their own, or fit large public data.
+test-slow: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m slow --numprocesses 2
 
 lint: install
 	$(BIN)/ruff check .

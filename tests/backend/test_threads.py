@@ -45,6 +45,7 @@ assert abs(first[0] - first[2]) < 0.1 and first[0] != first[1]
 """
 
 
+@pytest.mark.slow
 def test_fits_and_reports_from_threads_leave_the_process_as_it_was():
     done = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

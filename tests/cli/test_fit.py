@@ -51,6 +51,7 @@ def test_the_overview_has_effects_and_then_the_best_ten(cli, league, estimate):
     assert cli(f"{MLE} --formula x1+x2 -q", league)[1:] == (out, "")
 
 
+@pytest.mark.slow
 def test_a_posterior_takes_every_option_and_warns_once(cli, league):
     model = br.BradleyTerry("x1", ["car"], adjust=False, priors={"effect": 1.0})
     with pytest.warns(br.BayesRankWarning) as caught:

@@ -1,6 +1,7 @@
 """Small versions of the studies in models/."""
 
 import pandas as pd
+import pytest
 
 from models.calibration import study as calibration
 from models.comparison import study as comparison
@@ -17,6 +18,7 @@ def test_calibration_passes_the_ranking_likelihood_and_fails_the_pairwise():
     assert not calibrated("pairwise", 60)
 
 
+@pytest.mark.slow
 def test_the_other_models_draw_the_data_from_their_own_priors():
     assert calibrated("thurstone", 3)
     assert calibrated("mixture", 3)

@@ -55,7 +55,10 @@ def parts(case):
     return problem(model, data, model.design(data))
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case",
+    ["rankings", *(pytest.param(case, marks=pytest.mark.slow) for case in list(CASES)[1:])],
+)
 def test_it_agrees_with_nuts(case):
     data, model = CASES[case]()
     ours, sampled = model.fit(data, "laplace"), model.fit(data, "nuts", seed=1, progress=False)

@@ -82,7 +82,7 @@ def test_the_elo_scale_of_an_arena(public_data):
     assert widened["estimate"].std() == pytest.approx(expected, rel=0.1)
 
 
-@pytest.mark.parametrize("method", ["map", "nuts"])
+@pytest.mark.parametrize("method", ["map", pytest.param("nuts", marks=pytest.mark.slow)])
 def test_a_context_gives_the_leaderboard_of_its_own_matches(method):
     frame = matches(on_clay=1.0)
     fit = fitted(frame, method, groups=["item:surface"])

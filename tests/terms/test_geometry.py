@@ -152,6 +152,7 @@ def test_leagues_that_never_meet_take_no_longer_paths():
     assert steps("fixed") < 2.5 * steps("random")
 
 
+@pytest.mark.slow
 def test_the_compiled_density_is_that_of_the_graph():
     """PyTensor's rewrites could go wrong, and the other tests of the density skip them."""
     spec, data = br.BradleyTerry("x1 + height + age"), with_attributes(players=40, games=100)

@@ -68,6 +68,7 @@ def test_an_outcome_has_the_chance_of_the_orders_that_give_it(place):
     assert chances_of(orders[:1], place, scores, factors) == pytest.approx(chances[0, agrees].sum())
 
 
+@pytest.mark.slow
 def test_the_density_equals_the_plain_model_for_the_data_and_for_other_outcomes():
     data, rng = (
         league(3, players=7, games=3, size=(2, 7), top=None, ties=0.2),

@@ -30,6 +30,7 @@ def test_one_contest_gives_its_order_with_ties_equal(ranks):
     assert (np.diff(blocks.mean()) < 0).all()
 
 
+@pytest.mark.slow
 def test_one_long_race_converges_though_it_hardly_shows_the_spread():
     data, truth = br.simulate.racing(
         players=120, games=1, size=120, effects=(1.0,), strength_sd=1, seed=1
@@ -192,6 +193,7 @@ def test_a_fit_says_what_it_lacks(race):
     ],
     ids=["f1", "football", "kart", "nascar"],
 )
+@pytest.mark.slow
 def test_default_fits_of_public_data_converge(public_data, file, model):
     fit = model.fit(br.read(public_data / file), seed=1)
     assert fit.posterior.convergence.r_hat <= 1.01

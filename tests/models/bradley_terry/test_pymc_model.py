@@ -103,6 +103,7 @@ def pairs():
     "ignore::UserWarning:arviz_stats",
     "ignore:Numba will use object mode",
 )
+@pytest.mark.slow
 def test_pymc_samples_it_and_adds_the_likelihood_and_predictions(pairs):
     fit = br.BradleyTerry().fit(pairs, seed=1)
     with br.BradleyTerry().build(pairs):
@@ -133,6 +134,7 @@ def test_the_logp_of_another_outcome_is_that_outcome_s(pairs):
     np.testing.assert_allclose(sum(chances), 1)
 
 
+@pytest.mark.slow
 def test_numpyro_samples_it_through_the_same_kernel(pairs):
     pytest.importorskip("numpyro")
     model = br.BradleyTerry().build(pairs)

@@ -50,6 +50,7 @@ def assert_same(model, log, fit):
     }
 
 
+@pytest.mark.slow
 def test_two_workers_equal_memory_though_one_is_lost(log, client, monkeypatch):
     middles, lost = ClusterLikelihood.middles, []
 

@@ -44,6 +44,7 @@ def assert_alike(fit, exact, gap, width):
     assert ((ours["estimate"] - theirs["estimate"]) / theirs["sd"]).abs().max() < 0.6
 
 
+@pytest.mark.slow
 def test_laplace_agrees_with_nuts():
     data, _ = br.simulate.drifting(players=6, months=18, games=4, seed=2)
     exact = MODEL.fit(data, seed=1, chains=2, cores=1, draws=3000)

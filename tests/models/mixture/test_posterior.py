@@ -180,6 +180,7 @@ def test_weights_stand_for_referees_and_listed_rows_are_marked():
     assert table["p_semi"].repeat(counts).to_numpy() == pytest.approx(copied["p_semi"], abs=0.03)
 
 
+@pytest.mark.slow
 def test_two_tastes_with_covariates_and_draws_clear_the_minority():
     data, truth = br.simulate.referees(
         referees=40,

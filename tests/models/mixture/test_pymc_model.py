@@ -34,7 +34,7 @@ def with_gradient(inputs, logp):
     return pytensor.function(inputs, [logp, *pt.grad(total, inputs)], mode=MODE)
 
 
-@pytest.mark.parametrize("full", [True, False])
+@pytest.mark.parametrize("full", [pytest.param(True, marks=pytest.mark.slow), False])
 def test_value_and_gradient_equal_the_plain_model(full):
     rng = np.random.default_rng(1)
     lists = [rng.permutation(7)[: rng.choice([2, 5])].tolist() for _ in range(30)]

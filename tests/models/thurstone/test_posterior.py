@@ -74,6 +74,7 @@ def test_a_wide_prior_alone_shows_no_difference():
     assert not found.differs
 
 
+@pytest.mark.slow
 def test_equals_the_model_with_latent_scores():
     data, _ = br.simulate.racing(
         players=4, contests=25, size=4, top=2, effects=(), strength_sd=0.7, noise="normal",
