@@ -60,7 +60,7 @@ def sample(
         trace = _labelled(model, *compiled.sample(seeded))
         seconds += time.perf_counter() - started
         if run.fixed_depth:  # no tree was cut short
-            trace["sample_stats"]["maxdepth_reached"].values[:] = False
+            np.asarray(trace["sample_stats"]["maxdepth_reached"]).fill(False)
         if relabel is not None:
             relabel(trace)
         return trace
