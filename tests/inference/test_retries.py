@@ -13,7 +13,7 @@ from bayesrank.inference.method import Settings
 def sample(monkeypatch):
     """Run n has its first chain `apart[n]` from the rest. Gives each run's options too."""
 
-    def run_with(apart, diverges=False, **settings):
+    def run_with(apart, diverges=False, retry_depth=0, **settings):
         runs, rng = [], np.random.default_rng(1)
 
         class MadeToOrder:
@@ -26,12 +26,17 @@ def sample(monkeypatch):
                 values = rng.normal(size=(run.chains, run.draws))
                 values[0] += apart[len(runs)]
                 runs.append(run)
-                return {"x": values}, {"logp": values, "diverging": (values > 2) & diverges}
+                return {"x": values}, {
+                    "logp": values,
+                    "diverging": (values > 2) & diverges,
+                    "n_steps": np.full(values.shape, 2 ** (run.fixed_depth or 3) - 1),
+                    "maxdepth_reached": np.full(values.shape, bool(run.fixed_depth)),
+                }
 
         monkeypatch.setattr(sampler, "CompiledModel", MadeToOrder)
         with pm.Model() as model:
             pm.Normal("x")
-        trace = sampler.sample(model, Settings(seed=1, **settings))
+        trace = sampler.sample(model, Settings(seed=1, **settings), retry_depth=retry_depth)
         return trace, runs, " ".join(Convergence.of_trace(trace).problems())
 
     return run_with
@@ -52,6 +57,18 @@ def test_chains_that_keep_apart_are_run_longer_and_then_reported(sample):
     assert [run.exact_normal_trajectory for run in runs] == [True, True, False, False]
     assert "The chains disagree about x" in problems
     assert "repeated twice already" in problems
+
+
+@pytest.mark.parametrize(
+    ("retry_depth", "diverges", "depths"),
+    [(5, False, [0, 5, 5]), (5, True, [0, 7, 7]), (2, False, [0, 0, 0])],
+)
+def test_longer_runs_have_deeper_trees_if_the_first_were_shallow(
+    sample, retry_depth, diverges, depths
+):
+    trace, runs, _ = sample([1, 1, 1], diverges, retry_depth)
+    assert [run.fixed_depth for run in runs] == depths
+    assert not trace["sample_stats"]["maxdepth_reached"].any()
 
 
 def test_divergences_bring_smaller_steps(sample):
