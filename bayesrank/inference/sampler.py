@@ -80,7 +80,7 @@ def sample(
         if longer:
             tune = int(settings.tune or 2 * run.tune)
             is_shallow = np.median(trace["sample_stats"]["n_steps"]) < 2**retry_depth
-            depth = retry_depth if is_shallow else 0
+            depth = retry_depth if is_shallow or run.fixed_depth else 0
             run = replace(run, draws=2 * run.draws, tune=tune, fixed_depth=depth)
         if run.fixed_depth and run.target_accept > target_accept:
             run = replace(run, fixed_depth=retry_depth + _DEEPER_IF_FINER)
