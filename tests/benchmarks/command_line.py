@@ -75,7 +75,7 @@ def lopsided_costs(shape, size, folder):
     fit = ["fit", path, "--formula", "x1", "--method"]
     commands = {
         "check": ["check", path],
-        "fit, mle": [*fit, "mle"],
+        "fit, mle": ["fit", path, "--method", "mle"],  # x1 may have no maximum
         "fit, conditional": [*fit, "mle", "--model", "conditional"],
         "fit, laplace, with --save": [*fit, "laplace", "--save", saved],
         "predict": ["predict", saved, path],

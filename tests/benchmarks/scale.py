@@ -87,7 +87,8 @@ def lopsided_costs(frame, folder):
     fit = model.fit(read(), "laplace")
     calls = {
         "check": lambda: str(read().summary()),
-        **{name: partial(leaderboard, frame, model, name) for name in ("mle", "map", "laplace")},
+        "mle": partial(leaderboard, frame, br.BradleyTerry(), "mle"),  # x1 may have no maximum
+        **{name: partial(leaderboard, frame, model, name) for name in ("map", "laplace")},
         "conditional mle": lambda: br.ConditionalPairwise("x1").fit(read(), "mle").effects(),
         "reliability": fit.reliability,
         "predict": lambda: fit.predict(frame),
