@@ -38,8 +38,8 @@ class Run:
     progress: bool | None = False
     adaptation: str = "diag"
     fixed_depth: int = 0
-    """If set, every tree has this depth. nutpie's `mindepth` alone would bias the draws, since
-    it checks for U-turns within a tree's newer half and not within its older one."""
+    """If set, every tree has this depth. With nutpie's `mindepth` alone, an SD's posterior came
+    out too narrow; probably it then checks for U-turns in only the newer half of a tree."""
     exact_normal_trajectory: bool = False
     """Follow the fitted normal's orbits exactly, and take leapfrog steps only for the remainder."""
 
