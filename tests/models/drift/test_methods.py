@@ -47,7 +47,7 @@ def assert_alike(fit, exact, gap, width):
 @pytest.mark.slow
 def test_laplace_agrees_with_nuts():
     data, _ = br.simulate.drifting(players=6, months=18, games=4, seed=2)
-    exact = MODEL.fit(data, seed=1, chains=2, cores=1, draws=3000)
+    exact = MODEL.fit(data, seed=1, cores=1)  # a set length would forbid a retry
     assert exact.method == "nuts"
     assert exact.diagnose().ok
     # Six players leave the speed open; the means are then about 0.2 SD off, and widths a tenth.
