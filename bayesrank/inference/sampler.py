@@ -78,12 +78,10 @@ def sample(
         if finer:
             run = replace(run, target_accept=max(run.target_accept, stricter))
         if longer:
-            tune = int(settings.tune or 2 * run.tune)
-            is_shallow = np.median(trace["sample_stats"]["n_steps"]) < 2**retry_depth
-            depth = retry_depth if is_shallow or run.fixed_depth else 0
-            run = replace(run, draws=2 * run.draws, tune=tune, fixed_depth=depth)
-        if run.fixed_depth and run.target_accept > target_accept:
-            run = replace(run, fixed_depth=retry_depth + _DEEPER_IF_FINER)
+            run = replace(run, draws=2 * run.draws, tune=int(settings.tune or 2 * run.tune))
+        if run.fixed_depth or (longer and _is_shallower(trace, retry_depth)):
+            deeper = _DEEPER_IF_FINER if run.target_accept > target_accept else 0
+            run = replace(run, fixed_depth=retry_depth + deeper)
         # Where the posterior is far from normal, exact orbits can hold a chain in a tail.
         run = replace(run, exact_normal_trajectory=False)
         trace = xr.DataTree()  # frees the draws before the next are made
@@ -97,6 +95,10 @@ def sample(
     )
     checks.keep_in(trace)
     return trace
+
+
+def _is_shallower(trace: xr.DataTree, depth: int) -> bool:
+    return bool(np.median(trace["sample_stats"]["n_steps"]) < 2**depth)
 
 
 def _why_no_longer(settings: Settings, size: int, run: Run) -> str:

@@ -117,7 +117,8 @@ class Likelihood(ABC):
         """Columns to add to the leaderboard, with the items in the data's order."""
         return {}
 
-    def finding(self, fit: Any) -> str:
+    @classmethod
+    def finding(cls, fit: Any) -> str:
         """A sentence for `diagnose()` on the likelihood's own parameters."""
         return ""
 

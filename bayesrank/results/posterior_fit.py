@@ -170,5 +170,5 @@ class StrengthPosterior(PosteriorFit, StrengthFit):
 
     def _diagnose(self) -> Diagnosis:
         found = super()._diagnose()
-        summary = f"{found.summary} {self.likelihood.finding(self)}".strip()
+        summary = f"{found.summary} {self.model.family.finding(self)}".strip()
         return replace(found, summary=summary, notes=notes_on_leagues(self.data, self.leagues))

@@ -107,7 +107,8 @@ class NormalLikelihood(Likelihood):
     def item_columns(self, fit: Any, prob: float) -> dict[str, np.ndarray]:
         return noise_columns(fit, self.noise.draws, prob)
 
-    def finding(self, fit: Any) -> str:
+    @classmethod
+    def finding(cls, fit: Any) -> str:
         return repr(heterogeneity(fit, 0.95)) if fit.has("noise_sd") else ""
 
     def _margins(self, draws: Any) -> np.ndarray:

@@ -104,7 +104,8 @@ class FadingLikelihood(GumbelLikelihood):
     def fading(self) -> pd.DataFrame:
         return pd.DataFrame(self.factors, columns=step_names(self.n_steps))
 
-    def finding(self, fit: Any) -> str:
-        later = self.fading().mean().iloc[1:]
+    @classmethod
+    def finding(cls, fit: Any) -> str:
+        later = cls.of(fit).fading().mean().iloc[1:]
         said = " and ".join(f"{factor:.2f} for places {name}" for name, factor in later.items())
         return said and f"Scores are on the scale of winning, and are multiplied by {said}."
