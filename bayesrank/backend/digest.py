@@ -29,6 +29,8 @@ def _describe(value: Any, seen: dict[int, int]) -> Iterator[str]:
         yield f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
     elif isinstance(value, types.BaseTuple):  # its name leaves out the names of its fields
         yield from _describe((getattr(value, "instance_class", None), value.types), seen)
+    elif isinstance(value, types.Type):  # the module of its class may give it operators
+        yield from _describe((repr(value), type(value)), seen)
     elif isinstance(value, tuple | list):
         yield f"{len(value)}{getattr(value, '_fields', '')}"
         for part in value:

@@ -23,6 +23,9 @@ from bayesrank.backend.kernel import kernel
 def small(_):
     return types.float64(), lambda context, *_: context.get_constant(types.float64, 0.5)
 
+class Own(types.Type):
+    pass
+
 def stub():
     pass
 
@@ -116,6 +119,26 @@ def test_other_edits_keep_the_code(toy):
     toy.edit("factors", '"Twice."', '"Double."  # a comment')
     toy.edit("caller", "@kernel", "\n\n@kernel")
     assert toy.run() == (TOTAL, True)
+
+
+def test_an_edit_to_the_module_of_an_arguments_type_changes_the_key(toy):
+    """A kernel may use a type's operators, as `mills_ratio` does, and name nothing beside them."""
+
+    def key():
+        toy.forget()
+        return digest(numba.types.UniTuple(importlib.import_module("toy.callee").Own("own"), 2))
+
+    before = key()
+    assert key() == before
+    toy.edit("callee", "0.25", "0.0")
+    assert key() != before
+
+
+def test_what_a_closure_holds_is_part_of_the_key():
+    def scaling(factor):
+        return numba.njit(lambda x: factor * x)
+
+    assert digest(scaling(2.0)) == digest(scaling(2.0)) != digest(scaling(3.0))
 
 
 def test_the_order_of_an_arguments_fields_is_part_of_the_key():
