@@ -1,73 +1,105 @@
-"""Eight neighbouring nodes of a grid as one value, which Numba keeps in vector registers.
+"""Several numbers as one value, which Numba keeps in vector registers.
 
-A contest's grid is a few dozen nodes. On loops that short, the compiler's own vectorising spends
-most of its time on set-up and on reading back what was just stored at another offset. `Lanes` take
-`+ - * /` with each other and with floats; LLVM splits them on a processor with narrower vectors.
+`Lanes` are eight float64, and `Singles` are sixteen float32. Each takes `+ - * /` with its own kind
+and with plain numbers; LLVM splits them on a processor with narrower vectors. On loops of a few
+dozen steps, the compiler's own vectorising spends most of its time on set-up and on reading back
+what was just stored at another offset.
 """
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import TypingError, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.polynomial import Chebyshev, Polynomial
 
-from bayesrank.backend.kernel import inlined
+from bayesrank.backend.kernel import inlined, kernel
 
-WIDTH = 8
+WIDTH, SINGLES_WIDTH = 8, 16
 
 type Lanes = Any
+type Singles = Any
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_CACHE_LINE = 64  # bytes
 _FUSED = ("contract",)
-_POWERS_OF_TWO = tuple(
-    Chebyshev.interpolate(lambda x: 2**x, 8, (-0.5, 0.5)).convert(kind=Polynomial).coef.tolist()
-)
 
 
-class _LanesType(types.Type):
-    pass
+class _Vector(types.Type):
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"{width} x {dtype}")
 
 
-_LANES = _LanesType("Lanes")
+_LANES, _SINGLES = _Vector(types.float64, WIDTH), _Vector(types.float32, SINGLES_WIDTH)
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        number = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(number, kind.width))
 
 
-def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
-    mask = ir.VectorType(ir.IntType(32), WIDTH)(list(lanes))
+def _vector_of(*kinds: Any) -> _Vector:
+    """The vector among some operands; if they are all numbers, that of the first's precision."""
+    vectors = {kind for kind in kinds if isinstance(kind, _Vector)}
+    if len(vectors) > 1:
+        raise TypingError("Lanes and Singles do not mix.")
+    return vectors.pop() if vectors else _SINGLES if kinds[0] == types.float32 else _LANES
+
+
+def _pick(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
+    mask = ir.VectorType(ir.IntType(32), first.type.count)(list(lanes))
     return builder.shuffle_vector(first, second, mask)
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
-        return value
-    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-    return _pick(builder, first, first, [0] * WIDTH)
+def _spread(builder: Any, number: Any, width: int) -> Any:
+    empty = ir.VectorType(number.type, width)(None)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return _pick(builder, first, first, [0] * width)
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64")
-    return builder.call(function, values)
+def _lane_by_lane(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Generate code by `build(builder, *vectors)`, with any plain number put in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result, vectors = signature.return_type, []
+        for value, kind in zip(values, signature.args, strict=True):
+            if kind != result:
+                number = context.cast(builder, value, kind, result.dtype)
+                value = _spread(builder, number, result.width)
+            vectors.append(value)
+        return build(builder, *vectors)
+
+    return generate
+
+
+def _operation(build: Callable[..., Any], *kinds: Any) -> Any:
+    """What an intrinsic returns: its signature, and its code."""
+    return _vector_of(*kinds)(*kinds), _lane_by_lane(build)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def build(builder: Any, x: Any) -> Any:
+        full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
+        kind = ir.FunctionType(x.type, [x.type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), [x])
+
+    return build
 
 
 def _add_operator(symbol: Callable[..., Any], instruction: str) -> None:
-    operands = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
+    def result(a: Any, b: Any) -> _Vector | None:
+        return _vector_of(a, b) if isinstance(a, _Vector) or isinstance(b, _Vector) else None
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return getattr(builder, instruction)(*(_spread(builder, v) for v in values), flags=_FUSED)
-
-    type_callable(symbol)(lambda _: lambda a, b: _LANES if (a, b) in operands else None)
-    for pair in operands:
+    type_callable(symbol)(lambda _: result)
+    generate = _lane_by_lane(lambda builder, *ab: getattr(builder, instruction)(*ab, flags=_FUSED))
+    for pair in (_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector):
         lower_builtin(symbol, *pair)(generate)
 
 
@@ -76,47 +108,98 @@ for _name in "add", "sub", "mul", "truediv":
         _add_operator(getattr(operator, _prefix + _name), f"f{_name[-3:]}")
 
 
-def _address(context: Any, builder: Any, kind: Any, table: Any, *index: Any) -> Any:
+@kernel
+def aligned(count: int, dtype: Any) -> np.ndarray:
+    """An empty array that starts a cache line, so that no vector of it lies across two."""
+    cells = np.empty(count + _CACHE_LINE, dtype)
+    first = -np.int64(cells.ctypes.data) % _CACHE_LINE // cells.itemsize
+    return cells[first : first + count]
+
+
+def _address(context: Any, builder: Any, kind: Any, table: Any, row: Any, column: Any) -> Any:
     array = context.make_array(kind)(context, builder, table)
-    cell = cgutils.get_item_pointer(context, builder, kind, array, index)
-    return builder.bitcast(cell, _VECTOR.as_pointer())
+    pointer = context.get_value_type(_vector_of(kind.dtype)).as_pointer()
+    if kind.ndim == 2:
+        cell = cgutils.get_item_pointer(context, builder, kind, array, (row, column))
+        return builder.bitcast(cell, pointer)
+    at = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
+    return builder.gep(builder.bitcast(array.data, pointer), [at])
 
 
 @intrinsic
 def load(_: Any, table: Any, row: Any, column: Any) -> Any:
-    """`table[row, column:column + WIDTH]`."""
+    """The vector that starts at `table[row, column]`, in the table's precision.
+
+    A table has two axes, or is contiguous with a third as long as the vector.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, table, *values), align=8)
+        address = _address(context, builder, table, *values)
+        return builder.load(address, align=table.dtype.bitwidth // 8)
 
-    return _LANES(table, types.intp, types.intp), generate
+    return _vector_of(table.dtype)(table, types.intp, types.intp), generate
 
 
 @intrinsic
-def store(_: Any, table: Any, row: Any, column: Any, lanes: Any) -> Any:
-    """Set `table[row, column:column + WIDTH]`."""
+def store(_: Any, table: Any, row: Any, column: Any, vector: Any) -> Any:
+    """Set what `load` gives."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[-1], _address(context, builder, table, *values[:-1]), align=8)
+        address = _address(context, builder, table, *values[:-1])
+        builder.store(values[-1], address, align=table.dtype.bitwidth // 8)
 
-    return types.void(table, types.intp, types.intp, _LANES), generate
+    return types.void(table, types.intp, types.intp, _vector_of(table.dtype)), generate
 
 
 @intrinsic
-def spread(_: Any, value: Any) -> Any:
-    """One number in every lane."""
-    return _LANES(types.float64), lambda _, builder, __, values: _spread(builder, *values)
+def spread(_: Any, number: Any) -> Any:
+    """One number in every lane: `Singles` of a float32, and `Lanes` of any other."""
+    return _operation(lambda _, vector: vector, number)
+
+
+@intrinsic
+def magnitude(_: Any, x: Any) -> Any:
+    """`abs`, lane by lane."""
+    return _operation(_llvm("fabs"), x)
+
+
+@intrinsic
+def sqrt(_: Any, x: Any) -> Any:
+    """The square root, lane by lane."""
+    return _operation(_llvm("sqrt"), x)
+
+
+def _select(builder: Any, x: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", x, limit), then, otherwise)
+
+
+@intrinsic
+def if_below(_: Any, x: Any, limit: Any, then: Any, otherwise: Any) -> Any:
+    """`then if x < limit else otherwise`, lane by lane."""
+    return _operation(_select, x, limit, then, otherwise)
+
+
+@intrinsic
+def least(_: Any, a: Any, b: Any) -> Any:
+    """The smaller, lane by lane; `b` if either is NaN."""
+    return _operation(lambda builder, a, b: _select(builder, a, b, a, b), a, b)
+
+
+@intrinsic
+def greatest(_: Any, a: Any, b: Any) -> Any:
+    """The larger, lane by lane; `b` if either is NaN."""
+    return _operation(lambda builder, a, b: _select(builder, b, a, a, b), a, b)
 
 
 @intrinsic
 def counting(_: Any) -> Any:
-    """0, 1, 2 and so on."""
-    return _LANES(), lambda *_: _VECTOR([float(lane) for lane in range(WIDTH)])
+    """`Lanes` of 0, 1, 2 and so on."""
+    return _LANES(), lambda *_: ir.VectorType(ir.DoubleType(), WIDTH)([*map(float, range(WIDTH))])
 
 
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
-    """The sum of the lanes."""
+    """The sum of `Lanes`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (sums,) = values
@@ -126,23 +209,6 @@ def total(_: Any, lanes: Any) -> Any:
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float64(_LANES), generate
-
-
-@intrinsic
-def magnitude(_: Any, lanes: Any) -> Any:
-    """`abs`, lane by lane."""
-    return _LANES(_LANES), lambda _, builder, __, values: _call(builder, "fabs", *values)
-
-
-@intrinsic
-def if_below(_: Any, lanes: Any, limit: Any, then: Any, otherwise: Any) -> Any:
-    """`then if lanes < limit else otherwise`, lane by lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value, bound, *choices = (_spread(builder, each) for each in values)
-        return builder.select(builder.fcmp_ordered("<", value, bound), *choices)
-
-    return _LANES(lanes, limit, then, otherwise), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -163,7 +229,7 @@ def filtered(_: Any, window: Any, weights: Any, row: Any, first: Any, last: Any)
             index = values[2], context.get_constant(types.intp, tap)
             weight = builder.load(cgutils.get_item_pointer(context, builder, weights, array, index))
             shifted = _pick(builder, *pair, range(lane, lane + WIDTH))
-            terms.append(builder.fmul(shifted, _spread(builder, weight), flags=_FUSED))
+            terms.append(builder.fmul(shifted, _spread(builder, weight, WIDTH), flags=_FUSED))
             if len(terms) > 4:  # four short chains of additions run side by side
                 terms.append(builder.fadd(terms.pop(0), terms.pop(), flags=_FUSED))
         while len(terms) > 1:
@@ -174,18 +240,31 @@ def filtered(_: Any, window: Any, weights: Any, row: Any, first: Any, last: Any)
 
 
 @intrinsic
-def _whole_power_of_two(_: Any, lanes: Any) -> Any:
-    """The nearest whole numbers, and 2 to the power of each."""
+def _nearest_whole(_: Any, x: Any) -> Any:
+    return _operation(_llvm("rint"), x)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        whole, integers = _call(builder, "rint", *values), ir.VectorType(ir.IntType(64), WIDTH)
-        # Adding 2**52 leaves the biased exponent in the low bits.
-        biased = builder.fadd(whole, _VECTOR([2.0**52 + 1023] * WIDTH), flags=_FUSED)
-        bits = builder.shl(builder.bitcast(biased, integers), integers([52] * WIDTH))
-        pair = whole, builder.bitcast(bits, _VECTOR)
-        return context.make_tuple(builder, signature.return_type, pair)
 
-    return types.UniTuple(_LANES, 2)(_LANES), generate
+@intrinsic
+def _as_exponent(_: Any, x: Any) -> Any:
+    """The power of two whose biased exponent is in the low bits of x."""
+
+    def build(builder: Any, vector: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(x.dtype.bitwidth), x.width)
+        shift = integers([np.finfo(x.dtype.name).nmant] * x.width)
+        return builder.bitcast(builder.shl(builder.bitcast(vector, integers), shift), vector.type)
+
+    return _operation(build, x)
+
+
+def _exp2_series(degree: int) -> tuple[float, ...]:
+    series = Chebyshev.interpolate(lambda x: 2**x, degree, (-0.5, 0.5))
+    return tuple(series.convert(kind=Polynomial).coef.tolist())
+
+
+_FINE_SERIES, _ROUGH_SERIES = _exp2_series(8), _exp2_series(4)
+# Adding one leaves a whole number's biased exponent in the low bits. Each holds for one precision,
+# so it is spread first, and the other kind of vector is refused.
+_LANES_BIAS, _SINGLES_BIAS = 2.0**52 + 1023, np.float32(1.5 * 2.0**23 + 127)
 
 
 @inlined
@@ -193,9 +272,18 @@ def exp(x: Lanes) -> Lanes:
     """e to the x, to a relative 1e-11, kept between 2**-1000 and 2**1000."""
     x = x * (1 / math.log(2))
     x = if_below(x, -1000.0, -1000.0, if_below(1000.0, x, 1000.0, x))
-    whole, power = _whole_power_of_two(x)
-    c, rest = _POWERS_OF_TWO, x - whole
+    whole = _nearest_whole(x)
+    c, rest = _FINE_SERIES, x - whole
     square = rest * rest
     even = (((c[8] * square + c[6]) * square + c[4]) * square + c[2]) * square + c[0]
     odd = ((c[7] * square + c[5]) * square + c[3]) * square + c[1]
-    return (odd * rest + even) * power
+    return (odd * rest + even) * _as_exponent(whole + spread(_LANES_BIAS))
+
+
+@inlined
+def exp2(x: Singles) -> Singles:
+    """2 to the x, to a relative 4e-6, for x between -126 and 127."""
+    rounded = x + spread(_SINGLES_BIAS)
+    c, rest = _ROUGH_SERIES, x - (rounded - _SINGLES_BIAS)
+    series = (((c[4] * rest + c[3]) * rest + c[2]) * rest + c[1]) * rest + c[0]
+    return series * _as_exponent(rounded)

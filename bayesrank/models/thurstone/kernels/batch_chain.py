@@ -10,15 +10,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from bayesrank.backend.kernel import borrowing, inlined
-from bayesrank.models.thurstone.kernels.singles import (
-    Singles,
-    exp2,
-    get,
-    greatest,
-    put,
-    same,
-    where_less,
-)
+from bayesrank.backend.simd import Singles, exp2, greatest, if_below, load, magnitude, spread, store
 from bayesrank.numerics.normal import PEAK_DENSITY
 
 REACH = 5  # of the rule, in nodes on either side
@@ -77,23 +69,23 @@ def sweep(
     _fill(table, _RUNNING, windows[last, 0], windows[last, 1], 1.0)
     for i in range(ranked, size):
         _times_tail(table, sides, i, windows[last, 0], windows[last, 1], 1.0)
-    total = same(1.0)
+    total = spread(np.float32(1.0))
     for i in range(last, 0, -1):
         if i < last:
             _integrate(table, _MASS + 2 * (i + 1), windows, i + 1, i, 1)
         total = _times_density(table, sides, i, windows[i, 0], windows[i, 1], 1 / total)
-        put(sides, FACTOR, i, total * get(sides, SPACING, i) * PEAK_DENSITY)
+        store(sides, FACTOR, i, total * load(sides, SPACING, i) * PEAK_DENSITY)
 
     _fill(table, _RUNNING, windows[1, 0], windows[1, 1], 1.0)
     _times_tail(table, sides, 0, windows[1, 0], windows[1, 1], -1.0)
-    scale = same(1.0)
+    scale = spread(np.float32(1.0))
     for i in range(1, ranked):
         begin, end = windows[i, 0], windows[i, 1]
         if i > 1:
             _integrate(table, _SPARE, windows, i - 1, i, -1)
         mass, scale = _set_derivatives(table, sides, i, begin, end, scale)
         if i == 1:
-            put(sides, FACTOR, 0, mass / total)
+            store(sides, FACTOR, 0, mass / total)
             _set_tail_derivatives(table, sides, 0, begin, end, -1 / mass)
         for j in range(ranked, size if i == last else 0):
             _set_tail_derivatives(table, sides, j, begin, end, 1 / mass)
@@ -102,7 +94,7 @@ def sweep(
 @inlined
 def _fill(table: np.ndarray, row: int, begin: int, end: int, value: float) -> None:
     for node in range(begin, end):
-        put(table, row, node, same(value))
+        store(table, row, node, spread(np.float32(value)))
 
 
 @inlined
@@ -115,18 +107,18 @@ def _times_tail(
     table: np.ndarray, sides: np.ndarray, i: int, begin: int, end: int, sign: float
 ) -> None:
     """Multiply RUNNING by side i's mass below each node (sign 1) or above it; keep φ over that."""
-    spacing = get(sides, SPACING, i) * sign
-    start, count = get(sides, START, i) * sign, same(begin)
+    spacing = load(sides, SPACING, i) * sign
+    start, count = load(sides, START, i) * sign, spread(np.float32(begin))
     for node in range(begin, end):
         z = start + count * spacing
-        bell, u = _bell(z), 1 / (greatest(z, 0 - z) + _PIVOT)
+        bell, u = _bell(z), 1 / (magnitude(z) + _PIVOT)
         series = _TAIL[0] * u + _TAIL[1]
         for coefficient in _TAIL[2:]:
             series = series * u + coefficient
         far = series * (u * bell)
-        tail = where_less(z, 0.0, far, 1 - far)
-        put(table, _DENSITY + 2 * i, node, bell / tail)
-        put(table, _RUNNING, node, get(table, _RUNNING, node) * tail + _TINY)
+        tail = if_below(z, 0.0, far, 1 - far)
+        store(table, _DENSITY + 2 * i, node, bell / tail)
+        store(table, _RUNNING, node, load(table, _RUNNING, node) * tail + _TINY)
         count += 1
 
 
@@ -135,13 +127,13 @@ def _times_density(
     table: np.ndarray, sides: np.ndarray, i: int, begin: int, end: int, scale: Singles
 ) -> Singles:
     """From the RUNNING mass below each node, side i's MASS at it; gives the total."""
-    start, spacing = get(sides, START, i), get(sides, SPACING, i)
-    count, total = same(begin), same(0.0)
+    start, spacing = load(sides, START, i), load(sides, SPACING, i)
+    count, total = spread(np.float32(begin)), spread(np.float32(0.0))
     for node in range(begin, end):
         bell = _bell(start + count * spacing)
-        mass = get(table, _RUNNING, node) * scale * bell + _TINY
-        put(table, _DENSITY + 2 * i, node, bell)
-        put(table, _MASS + 2 * i, node, mass)
+        mass = load(table, _RUNNING, node) * scale * bell + _TINY
+        store(table, _DENSITY + 2 * i, node, bell)
+        store(table, _MASS + 2 * i, node, mass)
         total += mass
         count += 1
     return total
@@ -157,18 +149,18 @@ def _integrate(
     node, first = windows[source, 0], windows[target, 0]
     if way < 0:
         node, first = windows[source, 1] - 1, windows[target, 1] - 1
-    total = same(0.0)
+    total = spread(np.float32(0.0))
     while node != first:
-        total += get(table, row, node)
+        total += load(table, row, node)
         node += way
     for _ in range(windows[target, 1] - windows[target, 0]):
-        here = get(table, row, node)
+        here = load(table, row, node)
         value = total + 0.5 * here
         for j in range(1, REACH + 1):
             value += _CORRECTIONS[j - 1] * (
-                get(table, row, node + way * j) - get(table, row, node - way * j)
+                load(table, row, node + way * j) - load(table, row, node - way * j)
             )
-        put(table, _RUNNING, node, value)
+        store(table, _RUNNING, node, value)
         total += here
         node += way
 
@@ -181,22 +173,22 @@ def _set_derivatives(
 
     SPARE is left with the mass to pass down. Gives the joint total, and the scale of SPARE.
     """
-    spacing = get(sides, SPACING, i)
-    z = get(sides, START, i) + begin * spacing
-    mass = moment = squares = total = same(0.0)
+    spacing = load(sides, SPACING, i)
+    z = load(sides, START, i) + begin * spacing
+    mass = moment = squares = total = spread(np.float32(0.0))
     for node in range(begin, end):
-        above = get(table, _RUNNING, node) * scale
-        passed = above * get(table, _DENSITY + 2 * i, node) + _TINY
-        here = above * get(table, _MASS + 2 * i, node) + _TINY**1.5
-        put(table, _SPARE, node, passed)
-        put(table, _RUNNING, node, here)
+        above = load(table, _RUNNING, node) * scale
+        passed = above * load(table, _DENSITY + 2 * i, node) + _TINY
+        here = above * load(table, _MASS + 2 * i, node) + _TINY**1.5
+        store(table, _SPARE, node, passed)
+        store(table, _RUNNING, node, here)
         total += passed
         mass += here
         moment += here * z
         squares += here * z * z
         z += spacing
-    put(sides, D_MEAN, i, moment / mass)
-    put(sides, D_LOG_SD, i, squares / mass - 1)
+    store(sides, D_MEAN, i, moment / mass)
+    store(sides, D_LOG_SD, i, squares / mass - 1)
     return mass, 1 / total
 
 
@@ -205,13 +197,13 @@ def _set_tail_derivatives(
     table: np.ndarray, sides: np.ndarray, i: int, begin: int, end: int, scale: Singles
 ) -> None:
     """For the first side or one in last place, from its neighbour's joint mass in RUNNING."""
-    spacing = get(sides, SPACING, i)
-    z = get(sides, START, i) + begin * spacing
-    mass = moment = same(0.0)
+    spacing = load(sides, SPACING, i)
+    z = load(sides, START, i) + begin * spacing
+    mass = moment = spread(np.float32(0.0))
     for node in range(begin, end):
-        here = get(table, _RUNNING, node) * scale * get(table, _DENSITY + 2 * i, node) + _TINY
+        here = load(table, _RUNNING, node) * scale * load(table, _DENSITY + 2 * i, node) + _TINY
         mass += here
         moment += here * z
         z += spacing
-    put(sides, D_MEAN, i, mass * -PEAK_DENSITY)
-    put(sides, D_LOG_SD, i, moment * -PEAK_DENSITY)
+    store(sides, D_MEAN, i, mass * -PEAK_DENSITY)
+    store(sides, D_LOG_SD, i, moment * -PEAK_DENSITY)

@@ -9,6 +9,16 @@ from typing import Any
 import numpy as np
 
 from bayesrank.backend.kernel import borrowing, inlined, kernel
+from bayesrank.backend.simd import (
+    SINGLES_WIDTH,
+    aligned,
+    greatest,
+    least,
+    load,
+    spread,
+    sqrt,
+    store,
+)
 from bayesrank.models.thurstone.kernels.batch_chain import (
     D_LOG_SD,
     D_MEAN,
@@ -25,15 +35,15 @@ from bayesrank.models.thurstone.kernels.batch_grid import (
     FIELDS,
     LOWER,
     MEAN,
-    MOST_BATCHED_SIDES,
     NODES,
     PRECISION,
     UPPER,
     plan_batch,
 )
-from bayesrank.models.thurstone.kernels.singles import BATCH, get, greatest, least, put, same, sqrt
 from bayesrank.numerics.elementary import log
 
+BATCH = SINGLES_WIDTH  # contests, one in each lane
+_MOST_SIDES = 64
 _AT_ONCE = 512  # contests that are planned, and then sorted
 _MOST_NODES = 1024
 _FEWEST = 3  # contests in a batch; for fewer the fine rule is as quick
@@ -60,7 +70,7 @@ def batched(
     shape, most = np.zeros(len(is_done), np.int64), np.int64(0)
     for k in range(len(shape)):
         size, ranked = starts[k + 1] - starts[k], place[starts[k + 1] - 1]
-        if ranked >= 2 and size <= MOST_BATCHED_SIDES and place[starts[k] + ranked] == ranked:
+        if ranked >= 2 and size <= _MOST_SIDES and place[starts[k] + ranked] == ranked:
             shape[k], most = size * (size - 1) // 2 + ranked, max(most, size)
     if most == 0:
         return
@@ -68,9 +78,9 @@ def batched(
     _sort(shape, order, np.empty(most * (most + 1) // 2 + 1, np.int64))
     rows, columns = table_shape(most, _MOST_NODES + 1)
     space = (
-        _aligned(min(len(shape), _AT_ONCE) // BATCH + 2, FIELDS * most),
-        _aligned(np.int64(SIDE_ROWS), most),
-        _aligned(rows, columns),
+        _new_table(min(len(shape), _AT_ONCE) // BATCH + 2, FIELDS * most),
+        _new_table(np.int64(SIDE_ROWS), most),
+        _new_table(rows, columns),
         np.empty((most, 2), np.int64),
         np.empty((3, _MOST_NODES + 2), np.int64),
     )
@@ -87,11 +97,8 @@ def batched(
 
 
 @kernel
-def _aligned(rows: int, columns: int) -> np.ndarray:
-    """A table with no cell across two cache lines."""
-    cells = np.empty((rows * columns + 1) * BATCH, np.float32)
-    first = -np.int64(cells.ctypes.data) // cells.itemsize % BATCH
-    return cells[first : first + rows * columns * BATCH].reshape(rows, columns, BATCH)
+def _new_table(rows: int, columns: int) -> np.ndarray:
+    return aligned(rows * columns * BATCH, np.float32).reshape(rows, columns, BATCH)
 
 
 @borrowing
@@ -132,7 +139,7 @@ def _alike(
                 plans[batch, np.uint64(MEAN * size + i), lane] = means[at] - origin
                 plans[batch, np.uint64(PRECISION * size + i), lane] = variances[at]
         for i in range(PRECISION * size, PRECISION * size + size):
-            put(plans, batch, i, 1 / get(plans, batch, i))
+            store(plans, batch, i, 1 / load(plans, batch, i))
         plan_batch(plans, batch, size, ranked, sides)
     for slot in range(count):
         needed = plans[slot // BATCH, NODES * size, slot % BATCH]
@@ -147,13 +154,14 @@ def _alike(
             first += 1
         if stop - first < _FEWEST:
             break
-        _load(plans, order[first:stop], nodes[order[stop - 1]], sides, windows, size, ranked)
+        slots = order[first:stop]
+        _lay_grids(plans, slots, nodes[order[stop - 1]], sides, windows, size, ranked)
         sweep(table, sides, windows, size, ranked)
-        _unload(plans, sides, size, ranked, chosen, order[first:stop], starts, results, is_done)
+        _write_results(plans, sides, size, ranked, chosen, slots, starts, results, is_done)
 
 
 @inlined
-def _load(
+def _lay_grids(
     plans: np.ndarray,
     slots: np.ndarray,
     cells: int,
@@ -169,21 +177,18 @@ def _load(
         batch, place = slot // np.uint64(BATCH), slot % np.uint64(BATCH)
         for column in range(np.uint64(UPPER * size + ranked)):
             plans[np.uint64(own), column, lane] = plans[batch, column, place]
-    low = get(plans, own, LOWER * size + ranked - 1)
-    step = (get(plans, own, UPPER * size + 1) - low) / cells
+    low = load(plans, own, LOWER * size + ranked - 1)
+    step = (load(plans, own, UPPER * size + 1) - low) / cells
     for i in range(size):
-        inverse_sd = sqrt(get(plans, own, PRECISION * size + i))
-        put(sides, SPACING, i, step * inverse_sd)
-        put(sides, START, i, (low - REACH * step - get(plans, own, MEAN * size + i)) * inverse_sd)
+        inverse_sd = sqrt(load(plans, own, PRECISION * size + i))
+        store(sides, SPACING, i, step * inverse_sd)
+        start = low - REACH * step - load(plans, own, MEAN * size + i)
+        store(sides, START, i, start * inverse_sd)
     begin, end = cells, cells + 1
     for i in range(1, ranked):
         for column in LOWER * size + i, UPPER * size + i:
-            put(
-                plans,
-                own,
-                column,
-                least(greatest((get(plans, own, column) - low) / step, 0), cells),
-            )
+            edge = (load(plans, own, column) - low) / step
+            store(plans, own, column, least(greatest(edge, 0), cells))
         highest = 0
         for lane in range(BATCH):
             begin = min(begin, int(plans[own, LOWER * size + i, lane] + 0.5))
@@ -193,7 +198,7 @@ def _load(
 
 
 @inlined
-def _unload(
+def _write_results(
     plans: np.ndarray,
     sides: np.ndarray,
     size: int,
@@ -207,16 +212,16 @@ def _unload(
     """Check each contest's invariances, and write out its results."""
     logp, d_mean, d_variance, _ = results
     own = len(plans) - 1
-    shift = rescaling = same(0.0)
+    shift = rescaling = spread(np.float32(0.0))
     for i in range(size):
-        slope, spacing = get(sides, D_MEAN, i), get(sides, SPACING, i)
+        slope, spacing = load(sides, D_MEAN, i), load(sides, SPACING, i)
         shift += slope * spacing
-        rescaling += get(sides, D_LOG_SD, i) - slope * get(sides, START, i)
-        precision = get(plans, own, PRECISION * size + i)
-        put(sides, D_MEAN, i, slope * sqrt(precision))
-        put(sides, D_LOG_SD, i, 0.5 * precision * get(sides, D_LOG_SD, i))
-    rescaling += shift * get(sides, START, 1) / get(sides, SPACING, 1)  # about side 1's mean
-    put(sides, RESIDUAL, 0, sqrt(rescaling * rescaling + 9 * shift * shift))
+        rescaling += load(sides, D_LOG_SD, i) - slope * load(sides, START, i)
+        precision = load(plans, own, PRECISION * size + i)
+        store(sides, D_MEAN, i, slope * sqrt(precision))
+        store(sides, D_LOG_SD, i, 0.5 * precision * load(sides, D_LOG_SD, i))
+    rescaling += shift * load(sides, START, 1) / load(sides, SPACING, 1)  # about side 1's mean
+    store(sides, RESIDUAL, 0, sqrt(rescaling * rescaling + 9 * shift * shift))
     for lane in range(len(slots)):
         k, probability = chosen[slots[lane]], 1.0
         for i in range(ranked):

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesrank.backend import simd as lanes
-from bayesrank.backend.kernel import borrowing, inlined, kernel
+from bayesrank.backend import simd
+from bayesrank.backend.kernel import borrowing, inlined
 from bayesrank.models.thurstone.kernels.grid import Grid, is_inner_tie
 from bayesrank.models.thurstone.kernels.quadrature import (
     PAD,
@@ -44,14 +44,6 @@ def table_shape(ranked: int, nodes: int) -> tuple[int, int]:
     return DENSITY + ROWS_PER_SIDE * (ranked + 1), nodes + 2 * PAD + STRIDE
 
 
-@kernel
-def new_table(rows: int, columns: int) -> np.ndarray:
-    """A table with each stride in one cache line."""
-    cells = np.empty(rows * columns + STRIDE)
-    first = -np.int64(cells.ctypes.data) // cells.itemsize % STRIDE
-    return cells[first : first + rows * columns].reshape(rows, columns)
-
-
 @borrowing
 def sweep_up(table: np.ndarray, sides: np.ndarray, grid: Grid) -> tuple[float, float]:
     """Give the total mass, and the log of the factors taken out to keep it in range."""
@@ -60,7 +52,7 @@ def sweep_up(table: np.ndarray, sides: np.ndarray, grid: Grid) -> tuple[float, f
     for i in range(last):
         log_factor += _tabulate(table, sides, i, origin, step)
     for node in range(sides[last].begin, sides[last].end, STRIDE):
-        put(table, RUNNING, node, lanes.spread(1.0))
+        put(table, RUNNING, node, simd.spread(1.0))
     total = 1.0
     for i in range(size - 1, -1, -1):
         side = sides[i]
@@ -84,7 +76,7 @@ def sweep_down(table: np.ndarray, sides: np.ndarray, grid: Grid, total: float) -
     """Set each side's derivatives of the log of the total."""
     (origin, step, nodes), size, last = grid, len(sides), sides[-1].first
     for node in range(sides[0].begin, sides[0].end, STRIDE):
-        put(table, RUNNING, node, lanes.spread(1 / total))
+        put(table, RUNNING, node, simd.spread(1 / total))
     for i in range(size):
         side = sides[i]
         if i > last:
@@ -109,7 +101,7 @@ def _keep_joint_mass(table: np.ndarray, side: Any, incoming: int) -> None:
     """Leave in SPARE the joint mass at each node, which all in the last place share."""
     for node in range(side.begin, side.end, STRIDE):
         put(table, SPARE, node, get(table, SPARE, node) * get(table, incoming, node))
-        put(table, RUNNING, node, lanes.spread(1.0))
+        put(table, RUNNING, node, simd.spread(1.0))
 
 
 @borrowing
@@ -119,7 +111,7 @@ def _tabulate(table: np.ndarray, sides: np.ndarray, i: int, origin: float, step:
     # In units of this side's sd: the spacing, the mode past the mean, the origin past the mode.
     width = step * side.inverse_sd
     strain = (side.mode - side.mean) * side.inverse_sd
-    start = (origin - side.mode) * side.inverse_sd + lanes.counting() * width
+    start = (origin - side.mode) * side.inverse_sd + simd.counting() * width
     force = side.force / width
     is_lone = _is_lone(sides, i, size)
     is_below = side.first > 0 and (side.stop == size or strain <= 0)
@@ -127,15 +119,15 @@ def _tabulate(table: np.ndarray, sides: np.ndarray, i: int, origin: float, step:
     node, end = side.begin, side.end
     while node < end:
         z = start + node * width
-        bell = PEAK_DENSITY * lanes.exp(z * (-0.5 * z - (strain + force)))
+        bell = PEAK_DENSITY * simd.exp(z * (-0.5 * z - (strain + force)))
         put(table, row(DENSITY, own), node, width * bell)
         if not is_lone:
             t = direction * (z + strain)
-            far = bell * mills_ratio(lanes.magnitude(t))
-            whole = lanes.spread(1.0)
+            far = bell * mills_ratio(simd.magnitude(t))
+            whole = simd.spread(1.0)
             if strain != 0 or force != 0:
-                whole = lanes.exp(0.5 * strain * strain - force * z)
-            put(table, row(TAIL, own), node, lanes.if_below(t, 0.0, far, whole - far))
+                whole = simd.exp(0.5 * strain * strain - force * z)
+            put(table, row(TAIL, own), node, simd.if_below(t, 0.0, far, whole - far))
         node += STRIDE
     return -0.5 * strain * strain - side.force * side.mode / step
 
@@ -178,13 +170,13 @@ def _copy(table: np.ndarray, source: int, target: int, node: int, end: int) -> N
 def _side_up(table: np.ndarray, sides: np.ndarray, i: int, size: int) -> float:
     own = min(i, sides[-1].first)
     factor = row(DENSITY if _is_lone(sides, i, size) else TAIL, own)
-    node, end, scale, total = sides[i].begin, sides[i].end, sides[i].scale, lanes.spread(0.0)
+    node, end, scale, total = sides[i].begin, sides[i].end, sides[i].scale, simd.spread(0.0)
     while node < end:
         mass = get(table, row(INCOMING, own), node) * (get(table, factor, node) * scale)
         put(table, RUNNING, node, mass)
         total += mass
         node += STRIDE
-    return lanes.total(total)
+    return simd.total(total)
 
 
 @inlined
@@ -194,8 +186,8 @@ def _side_down(
     side, is_lone, own = sides[i], _is_lone(sides, i, size), min(i, sides[-1].first)
     factor = row(DENSITY if is_lone else TAIL, own)
     node, end, scale = side.begin, side.end, side.scale if i == own else 1.0
-    start = origin - side.mean + lanes.counting() * step
-    mass = moment = squares = lanes.spread(0.0)
+    start = origin - side.mean + simd.counting() * step
+    mass = moment = squares = simd.spread(0.0)
     while node < end:
         above = get(table, RUNNING, node) * scale
         if i == own:
@@ -207,11 +199,11 @@ def _side_down(
         squares += here * offset * offset
         node += STRIDE
     if is_lone:
-        side.d_mean = side.precision * lanes.total(moment)
-        side.d_variance = 0.5 * side.precision * lanes.total(side.precision * squares - mass)
+        side.d_mean = side.precision * simd.total(moment)
+        side.d_variance = 0.5 * side.precision * simd.total(side.precision * squares - mass)
     else:
-        side.d_mean = -side.direction / step * lanes.total(mass)
-        side.d_variance = -side.direction / step * 0.5 * side.precision * lanes.total(moment)
+        side.d_mean = -side.direction / step * simd.total(mass)
+        side.d_variance = -side.direction / step * 0.5 * side.precision * simd.total(moment)
 
 
 @inlined

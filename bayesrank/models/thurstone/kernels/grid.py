@@ -63,7 +63,9 @@ def push(size: int, taken: int) -> float:
 
 
 @borrowing
-def load(sides: np.ndarray, mean: np.ndarray, place: np.ndarray, start: int, size: int) -> None:
+def set_sides(
+    sides: np.ndarray, mean: np.ndarray, place: np.ndarray, start: int, size: int
+) -> None:
     """Mark the tied blocks and sort each by mean. Means are taken relative to the first."""
     first = 0
     for stop in range(1, size + 1):

@@ -5,22 +5,18 @@ import math
 import numpy as np
 
 from bayesrank.backend.kernel import borrowing, kernel
+from bayesrank.backend.simd import aligned
 from bayesrank.errors import LimitError
 from bayesrank.models.thurstone.kernels import pairs
 from bayesrank.models.thurstone.kernels.batches import Arrays, batched
-from bayesrank.models.thurstone.kernels.chain import (
-    new_table,
-    sweep_down,
-    sweep_up,
-    table_shape,
-)
+from bayesrank.models.thurstone.kernels.chain import sweep_down, sweep_up, table_shape
 from bayesrank.models.thurstone.kernels.grid import (
     MAX_RANKED_SIDES,
     MAX_SIDES,
     SIDE,
     Grid,
-    load,
     plan,
+    set_sides,
 )
 
 _BATCH = 264
@@ -128,7 +124,7 @@ def _orders(
             continue
         for side in range(start, start + size):
             mean[side], variance[side] = means[row[side]], variances[row[side]]
-        load(sides, mean, place, start, size)
+        set_sides(sides, mean, place, start, size)
         if sides[size - 1].first > MAX_RANKED_SIDES:
             raise LimitError(_TOO_LARGE)
         grid = plan(sides, variance, size)
@@ -137,7 +133,8 @@ def _orders(
             continue
         rows, columns = table_shape(sides[size - 1].first, grid[2])
         if rows > table.shape[0] or columns > table.shape[1]:
-            table = new_table(max(rows, table.shape[0]), max(columns, table.shape[1]))
+            rows, columns = max(rows, table.shape[0]), max(columns, table.shape[1])
+            table = aligned(rows * columns, np.float64).reshape(rows, columns)
         results[0][k] = _order(table, sides[:size], grid, variance, start, results)
 
 

@@ -7,7 +7,7 @@ what depends on their distance, the lag, is read from a row.
 
 import numpy as np
 
-from bayesrank.backend import simd as lanes
+from bayesrank.backend import simd
 from bayesrank.backend.kernel import borrowing, inlined
 from bayesrank.backend.simd import Lanes
 from bayesrank.models.thurstone.kernels.quadrature import (
@@ -45,12 +45,12 @@ def tie_up(table: np.ndarray, sides: np.ndarray, first: int, nodes: int) -> floa
     _tabulate_weights(table, sides, first, nodes)
     total = 0.0
     for upper in range(0, nodes, STRIDE):
-        mass = lanes.spread(0.0)
+        mass = simd.spread(0.0)
         for lower in range(_lower_nodes(upper, nodes)):
             incoming = table[row(INCOMING, first), np.uint64(lower + PAD)]
             mass += _product(table, sides, first, upper, lower) * incoming
         put(table, RUNNING, upper, mass * sides[first].scale)
-        total += lanes.total(mass) * sides[first].scale
+        total += simd.total(mass) * sides[first].scale
     return total
 
 
@@ -61,14 +61,14 @@ def tie_down(
     """From the RUNNING derivative at each upper node to the SPARE one at each lower node."""
     _tabulate_weights(table, sides, first, nodes)
     for node in range(0, nodes, STRIDE):
-        put(table, SPARE, node, lanes.spread(0.0))
+        put(table, SPARE, node, simd.spread(0.0))
     for i in range(first, sides[first].stop):
         sides[i].d_mean = sides[i].d_variance = 0.0
     for upper in range(0, nodes, STRIDE):
         above, count = get(table, RUNNING, upper) * sides[first].scale, _lower_nodes(upper, nodes)
         for lower in range(count):
             part, cell = _product(table, sides, first, upper, lower) * above, np.uint64(lower + PAD)
-            table[SPARE, cell] += lanes.total(part)
+            table[SPARE, cell] += simd.total(part)
             part *= table[row(INCOMING, first), cell]
             put(table, _PRODUCTS + lower % STRIDE, lower & -STRIDE, part)
         for i in range(first, sides[first].stop):
@@ -83,18 +83,18 @@ def _add_derivatives(
     table: np.ndarray, sides: np.ndarray, i: int, upper: int, count: int, offset: float
 ) -> None:
     """Add side i's density at the upper nodes less that at the lower, and the moment of that."""
-    high = low = low_moment = lanes.spread(0.0)
+    high = low = low_moment = simd.spread(0.0)
     for lower in range(count):
         between, of_upper, of_lower = _between(table, sides, i, upper, lower)
         others = get(table, _PRODUCTS + lower % STRIDE, lower & -STRIDE) / between
-        others = lanes.if_below(1e-290, lanes.magnitude(between), others, 0.0)
+        others = simd.if_below(1e-290, simd.magnitude(between), others, 0.0)
         high += others * of_upper
         here = others * of_lower * table[row(DENSITY, i), np.uint64(lower + PAD)]
         low += here
         low_moment += here * (offset + lower)
     high *= get(table, row(DENSITY, i), upper)
-    sides[i].d_mean += lanes.total(high - low)
-    sides[i].d_variance += lanes.total(high * (offset + upper + lanes.counting()) - low_moment)
+    sides[i].d_mean += simd.total(high - low)
+    sides[i].d_variance += simd.total(high * (offset + upper + simd.counting()) - low_moment)
 
 
 @inlined
@@ -116,9 +116,9 @@ def _between(
     A side's tilt is taken at the node that it presses against.
     """
     decay = get(table, row(_DECAY, i), upper - lower)
-    of_upper, of_lower = lanes.spread(1.0), decay
+    of_upper, of_lower = simd.spread(1.0), decay
     if sides[i].direction < 0:
-        of_upper, of_lower = decay, lanes.spread(-1.0)
+        of_upper, of_lower = decay, simd.spread(-1.0)
     at_lower = table[row(TAIL, i), np.uint64(lower + PAD)]
     return of_upper * get(table, row(TAIL, i), upper) - of_lower * at_lower, of_upper, of_lower
 
@@ -133,7 +133,7 @@ def _lower_nodes(upper: int, nodes: int) -> int:
 def _tabulate_decays(table: np.ndarray, sides: np.ndarray, first: int, nodes: int) -> None:
     for i in range(first, sides[first].stop):
         for lag in range(-PAD, nodes, STRIDE):
-            decay = lanes.exp(-abs(sides[i].force) * (float(lag) + lanes.counting()))
+            decay = simd.exp(-abs(sides[i].force) * (float(lag) + simd.counting()))
             put(table, row(_DECAY, i), lag, sides[i].direction * decay)
 
 
@@ -145,11 +145,11 @@ def _tabulate_weights(table: np.ndarray, sides: np.ndarray, first: int, nodes: i
         tilt = min(tilt, sides[i].tilt)
     if sides[first].stop - first >= _FLAT_BLOCK:
         for begin in range(-PAD, nodes, STRIDE):
-            lag = float(begin) + lanes.counting()
-            weight = lanes.exp(-tilt / TILT_STEPS * lag)
-            put(table, _WEIGHT, begin, lanes.if_below(lag, 1.0, 0.0, weight))
+            lag = float(begin) + simd.counting()
+            weight = simd.exp(-tilt / TILT_STEPS * lag)
+            put(table, _WEIGHT, begin, simd.if_below(lag, 1.0, 0.0, weight))
         return
     for begin in range(-PAD, 0, STRIDE):
-        put(table, _WEIGHT, begin, lanes.spread(0.0))
-    put(table, _WEIGHT, 0, lanes.if_below(lanes.counting(), 1.0, 1.0, 0.0))
+        put(table, _WEIGHT, begin, simd.spread(0.0))
+    put(table, _WEIGHT, 0, simd.if_below(simd.counting(), 1.0, 1.0, 0.0))
     integrate_up(table, (_WEIGHT, -STRIDE, STRIDE), _WEIGHT, tilt, nodes)  # of a unit mass
