@@ -21,6 +21,7 @@ from bayesrank.models.bradley_terry.fading import widening
 from bayesrank.models.bradley_terry.fading.likelihood import FadingLikelihood
 from bayesrank.numerics.contests import Contests
 from bayesrank.terms.scores import lay_out
+from models.fading import real_data
 from models.fading.plain import plain_model
 from models.fading.study import DESIGNS, EFFECT, races
 from tests.models.bradley_terry.test_pymc_model import PYTHON, league, value_and_gradient
@@ -193,6 +194,17 @@ def test_each_steps_information_equals_that_by_enumeration():
             step = (place > 0) + (place > 3)
             exact[step] += (1, *TRUE)[step] ** 2 * np.cov(rows[lineup[place:]].T, bias=True)
     np.testing.assert_allclose(products, exact[:, *np.triu_indices(n, 1)], atol=0.02)
+
+
+def test_the_study_of_public_data_finds_fading_in_races_and_a_jury_but_not_in_potatoes(public_data):
+    race, jury, potatoes = (
+        real_data.fitted(public_data, 1, name)
+        for name in ("Formula One, grid", "2019-sf2", "potatoes")
+    )
+    assert [race["2-4"], race["5+"]] == pytest.approx([0.63, 0.13], abs=0.03)
+    assert race["log loss"] < race["plain log loss"] - 0.5
+    assert jury["loo gain"] > 2 * jury["error"]
+    assert not potatoes["fading"]
 
 
 def test_pairs_have_nothing_to_fade():
