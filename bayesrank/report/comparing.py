@@ -51,7 +51,7 @@ def overview(comparison: Comparison, title: str | None = None) -> Page:
     failures = [Statement(f"Do not rely on {words.names(failed, 8)}", detail)] if failed else []
     n_leagues = int(connectivity.leagues(first.data).max()) + 1
     return Page(
-        title=words.title(title, first.data.sources, "Which answer to trust"),
+        title=words.title(title, first.data.sources, "Which answer to trust", first.data.reading),
         subtitle=f"A comparison of {counted(len(comparison.fits), 'fit')} of {sizes(first)}",
         findings=[_choice(comparison), *_agreement(comparison)],
         failures=failures,

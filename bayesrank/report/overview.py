@@ -32,8 +32,9 @@ def overview(digest: Digest, title: str | None = None) -> Page:
         limits.append("Effects are associations in these data; they need not be causes.")
     if _has_untold_notes(digest):
         limits.append("See “Notes on its limits”, further down, before you act on it.")
+    sources, reading = ((), ()) if fit.data is None else (fit.data.sources, fit.data.reading)
     return Page(
-        title=words.title(title, () if fit.data is None else fit.data.sources, _topics(digest)),
+        title=words.title(title, sources, _topics(digest), reading),
         subtitle=sizes(fit),
         findings=findings(digest),
         failures=[] if diagnosis.ok else [FAILED],

@@ -10,6 +10,8 @@ from bayesrank import text
 from bayesrank.errors import Message, parts_of
 
 _LONGEST_NAME, _LONGEST_TITLE = 60, 300
+# The data keep their selection only as these sentences; a name leads one that not all parts share.
+_SELECTION = re.compile(r"""(?P<part>['"].*?['"]: )*Only rows whose (?P<test>.*) were kept\.""")
 
 
 def clipped(value: object, most: int) -> str:
@@ -30,12 +32,19 @@ def without_advice(message: str) -> str:
     return opening if len(plain) == len(parts) else re.sub(r"(^|(?<=\.) )[^.]*$", "", opening)
 
 
-def title(given: str | None, sources: Sequence[str], otherwise: str) -> str:
-    """By default, the names of the data's files."""
+def title(
+    given: str | None, sources: Sequence[str], otherwise: str, reading: Sequence[str] = ()
+) -> str:
+    """By default, the names of the data's files, and which of their rows were kept."""
     if given is not None and str(given).strip():
         return clipped(given, _LONGEST_TITLE)
     files = [clipped(source, _LONGEST_NAME) for source in sources if source != "standard input"]
-    return series(files[:2], len(files)) or otherwise
+    subject = series(files[:2], len(files)) or otherwise
+    found = list(filter(None, map(_SELECTION.match, reading)))
+    if any(each["part"] for each in found):
+        return f"{subject}, in part"
+    tests = " and ".join(each["test"] for each in found)
+    return clipped(f"{subject}, where {tests}", _LONGEST_TITLE) if tests else subject
 
 
 def name(value: object) -> str:
