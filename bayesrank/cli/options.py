@@ -206,13 +206,18 @@ class Keeping:
             raise ModelError("--title names a report. Add --report FILE.html, or leave it out.")
         check_destinations({"--save": self.save, "--report": self.report}, *inputs)
 
-    def write(self, result: Any) -> None:
+    def write(self, result: Any, threshold: float | None = None) -> None:
+        """`threshold` is the probability above which the report flags a referee."""
         if self.save:
             write_whole(self.save, result.save)
             messages.note(f"Saved the fit as {str(self.save)!r}.")
         if self.report:
-            from bayesrank.report.page import worded_by  # --help stays quick
+            from bayesrank.report.of_fit import fit_report  # --help stays quick
+            from bayesrank.report.page import worded_by
 
             with worded_by(messages.worded):
-                result.report(self.report, title=self.title)
+                if threshold is None:
+                    result.report(self.report, title=self.title)
+                else:
+                    fit_report(result, self.report, self.title, threshold)
             messages.note(f"Wrote the report {str(self.report)!r}.")

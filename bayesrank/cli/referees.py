@@ -109,7 +109,7 @@ def referees(
     _check_names(data, view, leaderboard)
     result = models.fitted(model, data, method, seed, sampling)
     try:
-        keeping.write(result)
+        keeping.write(result, view.threshold)
     finally:
         if view.chosen is None:
             _print_overview(result, view, ranking)
@@ -196,7 +196,7 @@ def _print_overview(result: Any, view: View, ranking: dict[str, Any]) -> None:
         output.heading("No verdicts")
         output.paragraph(reason)
     else:
-        _print_suspects(_table(result, "referees", view, ranking))
+        _print_suspects(_table(result, "referees", view, ranking), view.threshold)
     shown = {
         "shares": result.has_posterior,
         "tastes": result.model.tastes > 1,
@@ -214,17 +214,26 @@ def _print_overview(result: Any, view: View, ranking: dict[str, Any]) -> None:
         overview.reliability(result)
 
 
-def _print_suspects(verdicts: "pd.DataFrame") -> None:
+def _print_suspects(verdicts: "pd.DataFrame", threshold: float | None) -> None:
     """Print those who were not cleared, the surest first."""
     from bayesrank.models.mixture.verdicts import most_doubted_first, without_absent_classes
+    from bayesrank.report.doubted import EVEN_ODDS, is_doubted, is_torn, people, tally
 
+    threshold = threshold or EVEN_ODDS
     verdicts = without_absent_classes(verdicts).drop(columns=_DETAILS, errors="ignore")
-    suspects = verdicts[verdicts["verdict"] != "referee"]
-    if suspects.empty:
-        output.heading(f"None of {len(verdicts):,} referees is flagged")
+    doubted, torn = is_doubted(verdicts, threshold), is_torn(verdicts, threshold)
+    if not doubted.any():
+        output.heading(f"None of {people(verdicts).sum():,.0f} referees is flagged")
         output.paragraph("--table referees lists them all.")
         return
-    surest = most_doubted_first(suspects).iloc[:_MOST_SUSPECTS]
-    output.section(f"{len(suspects):,} of {len(verdicts):,} referees are flagged", surest)
-    more = f"... and {len(suspects) - len(surest):,} more: " if len(surest) < len(suspects) else ""
+    suspects = verdicts.assign(verdict=verdicts["verdict"].mask(torn, "unclear"))[doubted]
+    suspects = most_doubted_first(suspects)
+    output.section(f"{tally(verdicts, doubted)} are flagged", suspects.iloc[:_MOST_SUSPECTS])
+    if torn.any():
+        output.paragraph(
+            f"unclear: the ways of being careless pass {threshold:g} together, but none does "
+            "alone, so in the whole table the verdict is referee."
+        )
+    n_more = people(suspects).iloc[_MOST_SUSPECTS:].sum()
+    more = f"... and {n_more:,.0f} more: " if n_more else ""
     output.paragraph(f"{more}--table referees lists everyone; --evidence NAME shows why.")

@@ -15,6 +15,7 @@ from bayesrank.data.formula.variation import is_mixed
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
 from bayesrank.models.mixture.verdicts import most_doubted_first, names_nobody, referee_table
+from bayesrank.report.doubted import EVEN_ODDS
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.notes import is_composite
 from bayesrank.results.ranks import only_active
@@ -54,6 +55,8 @@ class Digest:
 
     fit: Any
     """Any kind of `Fit`; the kinds differ in what else they answer."""
+    threshold: float = EVEN_ODDS
+    """The probability above which a referee is flagged."""
 
     def optional(self, method: str) -> Any:
         """The result of a method that only some kinds of fit have."""
@@ -133,7 +136,7 @@ class Digest:
     @cached_property
     def referees(self) -> pd.DataFrame | None:
         """With the verdicts on them."""
-        table = if_any(self.fit.referees)
+        table = if_any(lambda: self.fit.referees(self.threshold))
         return None if table is None or names_nobody(self.fit) else most_doubted_first(table)
 
     @cached_property

@@ -8,6 +8,7 @@ import pandas as pd
 from bayesrank.models.mixture.verdicts import doubt
 from bayesrank.report import words
 from bayesrank.report.digest import Digest
+from bayesrank.report.doubted import EVEN_ODDS, is_doubted, is_torn, people, tally
 from bayesrank.report.page import Statement
 from bayesrank.report.words import chance, name, names, percent, series
 
@@ -22,16 +23,15 @@ _NO_PROOF = (
 
 
 def on_referees(digest: Digest) -> list[Statement]:
-    table = digest.referees
+    table, threshold = digest.referees, digest.threshold
     if table is None:
         return []
-    count = table["count"] if "count" in table else pd.Series(1.0, table.index)
     if "log_ratio" in table:
-        found = [_flagged(table, count)]
+        found = [_flagged(table, threshold)]
     elif limits := limits_on_verdicts(digest):
-        found = [_unexplained(table, count, limits)]
+        found = [_unexplained(table, threshold, limits)]
     else:
-        found = _probable(table, count)
+        found = _probable(table, threshold)
     first, *rest = found
     shared = " Identical rankings stand under one name." if "count" in table else ""
     return [first._replace(detail=first.detail + shared), *rest, *_camps(digest)]
@@ -49,61 +49,59 @@ def limits_on_verdicts(digest: Digest) -> str:
     return " ".join(re.sub(r" \(p = [^)]*\)", "", words.without_advice(note)) for note in notes)
 
 
-def is_doubted(table: pd.DataFrame) -> pd.Series:
-    if "verdict" not in table:
-        return pd.Series(False, table.index)
-    return (table["verdict"] != "referee") | (doubt(table) > 0.5)
-
-
-def _unexplained(table: pd.DataFrame, count: pd.Series, limits: str) -> Statement:
-    if not len(doubted := table.index[is_doubted(table)]):
+def _unexplained(table: pd.DataFrame, threshold: float, limits: str) -> Statement:
+    if not (doubted := is_doubted(table, threshold)).any():
         return Statement("No referee is flagged, and none is cleared", limits)
-    share = f"{count[doubted].sum():,.0f} of {count.sum():,.0f}"
     return Statement(
-        f"{share} referees ranked unlike the rest, but may not have been careless",
-        f"The most doubted: {names(doubted, 3)}. {limits}",
+        f"{tally(table, doubted)} ranked unlike the rest, but may not have been careless",
+        f"The most doubted: {names(table.index[doubted], 3)}. {limits}",
     )
 
 
-def _probable(table: pd.DataFrame, count: pd.Series) -> list[Statement]:
-    doubted = [_doubted(table, count, kind) for kind in _KINDS if (table["verdict"] == kind).any()]
-    if (torn := _is_torn(table)).any():
-        of_whom = "more" if doubted else "of the referees"
-        headline = f"{count[torn].sum():,.0f} {of_whom} may be careless"
+def _probable(table: pd.DataFrame, threshold: float) -> list[Statement]:
+    kinds = [kind for kind in _KINDS if (table["verdict"] == kind).any()]
+    doubted = [_doubted(table, threshold, kind) for kind in kinds]
+    if (torn := is_torn(table, threshold)).any():
+        who = f"{people(table)[torn].sum():,.0f} more" if doubted else tally(table, torn)
         detail = (
-            f"For {names(table.index[torn])}, the ways of being careless are together more "
-            "probable than care, but none is on its own."
+            f"For {names(table.index[torn])}, the ways of being careless together have a "
+            f"probability above {_bar(threshold)}, but none has on its own."
         )
-        doubted.append(Statement(headline, detail))
+        doubted.append(Statement(f"{who} may be careless", detail))
     if not doubted:
         return [_nobody(table)]
-    return [doubted[0]._replace(detail=f"{doubted[0].detail} {_NO_PROOF}"), *doubted[1:]]
+    total = f" In all, {tally(table, is_doubted(table, threshold))} are flagged."
+    detail = f"{doubted[0].detail}{total if len(doubted) > 1 else ''} {_NO_PROOF}"
+    return [doubted[0]._replace(detail=detail), *doubted[1:]]
 
 
-def readings(table: pd.DataFrame, is_firm: bool = True) -> pd.Series:
+def readings(table: pd.DataFrame, threshold: float, is_firm: bool) -> pd.Series:
     """Each verdict in words that neither convict nor clear."""
     if "log_ratio" in table:
-        return table["verdict"].eq("referee").map({True: "not flagged", False: "flagged"})
-    hedge = "probably" if is_firm else "as if"
+        return is_doubted(table, threshold).map({True: "flagged", False: "not flagged"})
+    hedge = _hedge(threshold) if is_firm else "as if"
     wording = {kind: f"{hedge} {how}" for kind, (_, how) in _KINDS.items()}
-    unflagged = _is_torn(table).map({True: f"{hedge} careless", False: "not flagged"})
-    return table["verdict"].map(wording).fillna(unflagged)
+    torn = "may be careless" if is_firm else "as if careless"
+    others = is_torn(table, threshold).map({True: torn, False: "not flagged"})
+    return table["verdict"].map(wording).fillna(others)
 
 
-def _is_torn(table: pd.DataFrame) -> pd.Series:
-    """Who is probably not careful, though no other kind passes one half."""
-    return (table["verdict"] == "referee") & (doubt(table) > 0.5)
+def _hedge(threshold: float) -> str:
+    return "probably" if threshold >= EVEN_ODDS else "possibly"
 
 
-def _doubted(table: pd.DataFrame, count: pd.Series, kind: str) -> Statement:
-    column, how = _KINDS[kind]
-    p = table.loc[table["verdict"] == kind, column].sort_values(ascending=False, kind="stable")
-    n, wrong = count[p.index].sum(), ((1 - p) * count[p.index]).sum()
+def _bar(threshold: float) -> str:
+    return "one half" if threshold == EVEN_ODDS else f"{100 * threshold:g}%"
+
+
+def _doubted(table: pd.DataFrame, threshold: float, kind: str) -> Statement:
+    (column, how), chosen = _KINDS[kind], table["verdict"] == kind
+    p = table.loc[chosen, column].sort_values(ascending=False, kind="stable")
     who = series((f"{name(referee)} ({chance(value)})" for referee, value in p[:3].items()), len(p))
-    detail = f"The probability is above one half for {who}."
-    if wrong >= 0.5:
+    detail = f"The probability is above {_bar(threshold)} for {who}."
+    if (wrong := (1 - p) @ people(table)[chosen]) >= 0.5:
         detail += f" Expect about {np.floor(wrong + 0.5):,.0f} of them to be named wrongly."
-    return Statement(f"{n:,.0f} of {count.sum():,.0f} referees probably ranked {how}", detail)
+    return Statement(f"{tally(table, chosen)} {_hedge(threshold)} ranked {how}", detail)
 
 
 def _nobody(table: pd.DataFrame) -> Statement:
@@ -117,13 +115,14 @@ def _nobody(table: pd.DataFrame) -> Statement:
     return Statement("No referee is flagged", detail)
 
 
-def _flagged(table: pd.DataFrame, count: pd.Series) -> Statement:
-    flagged = table.index[table["verdict"] != "referee"]
+def _flagged(table: pd.DataFrame, threshold: float) -> Statement:
+    doubted = is_doubted(table, threshold)
+    flagged = table.index[doubted]
     caveat = "This detector gives no probabilities, and it errs both ways."
     if not len(flagged):
         return Statement("No referee is flagged", caveat)
     return Statement(
-        f"{count[flagged].sum():,.0f} of {count.sum():,.0f} referees may have ranked at random",
+        f"{tally(table, doubted)} may have ranked at random",
         f"Chance explains the rankings of {names(flagged)} better than the common order does. "
         + caveat,
     )

@@ -8,15 +8,16 @@ from bayesrank.report import background, on_effects, on_referees, on_strengths
 from bayesrank.report.charts import chart
 from bayesrank.report.checks import model_checks
 from bayesrank.report.digest import Digest, quietly
+from bayesrank.report.doubted import EVEN_ODDS
 from bayesrank.report.explorer.page_data import page_data
 from bayesrank.report.overview import overview
 from bayesrank.report.page import Destination, Part, Section
 from bayesrank.results.fit import Fit
 
 
-def fit_report(fit: Fit, path: Destination, title: str | None) -> str:
+def fit_report(fit: Fit, path: Destination, title: str | None, threshold: float = EVEN_ODDS) -> str:
     with quietly():
-        digest, (checks, misses) = Digest(fit), model_checks(fit)
+        digest, (checks, misses) = Digest(fit, threshold), model_checks(fit)
         sections = [
             Section("Referees", on_referees.verdicts(digest)),
             Section("Head to head", on_strengths.head_to_head(digest)),

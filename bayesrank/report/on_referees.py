@@ -62,7 +62,9 @@ def agreement(digest: Digest) -> list[Part]:
 def referee_table(
     digest: Digest, frame: pd.DataFrame, most: int = tables.MOST_SEARCHED
 ) -> tables.HtmlTable:
-    frame = frame.assign(reading=readings(frame, is_firm=not limits_on_verdicts(digest)))
+    frame = frame.assign(
+        reading=readings(frame, digest.threshold, is_firm=not limits_on_verdicts(digest))
+    )
     if "log_ratio" not in frame:
         frame = without_absent_classes(frame.assign(doubt=doubt))
     whole = tables.given_by("fit.referees()", "referees")

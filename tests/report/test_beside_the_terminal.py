@@ -1,13 +1,16 @@
 """A page that a command writes says what the command was asked, and what it printed."""
 
 import re
+from dataclasses import replace
 from html import unescape
 
+import numpy as np
 import pytest
 
 import bayesrank as br
-from bayesrank.cli import run
-from tests.report.pages import match_frame
+from bayesrank.cli import models, run
+from tests.report.pages import match_frame, saved
+from tests.specimens import as_if_converged, jury, top, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesrank.BayesRankWarning")
 
@@ -59,3 +62,40 @@ def test_parts_that_were_selected_differently_are_not_titled_as_one_of_them():
     clay, grass = (br.read("cup.csv", where={"surface": each}) for each in ("clay", "grass"))
     fit = br.BradleyTerry().fit(clay, "mle").update(grass)
     assert heading(fit.report()) == "cup.csv, in part"
+
+
+@pytest.mark.parametrize(
+    ("option", "n_flagged", "said"),
+    [
+        ("", 4, "2 of {} referees probably ranked at random The probability is above one half"),
+        ("--threshold 0.9", 2, "1 of {} referees probably ranked at random .* above 90%"),
+        ("--threshold 0.25", 5, "5 of {} referees possibly ranked at random .* above 25%"),
+    ],
+)
+def test_the_page_and_the_terminal_flag_the_same_referees(
+    page_of, monkeypatch, capsys, option, n_flagged, said
+):
+    fit = as_if_converged(saved("mixture_nuts"))
+    p_class = np.zeros_like(fit.p_class)
+    p_class[1:3, :5] = [[0.99, 0.6, 0.48, 0.35, 0.3], [0, 0, 0.47, 0.3, 0]]
+    p_class[0] = 1 - p_class.sum(axis=0)
+    monkeypatch.setattr(models, "fitted", lambda *_: replace(fit, p_class=p_class, notes=()))
+    html, names = page_of(f"referees cup.csv {option}"), fit.referees().index
+    printed, tally = capsys.readouterr().out, f"{n_flagged} of {len(names)} referees"
+    assert f"{tally} are flagged" in printed
+    assert tally in top(html)
+    assert re.search(said.format(len(names)), top(html))
+    on_page = {name for name in names if f" {name} not flagged" not in words(html)}
+    assert on_page == set(names) & set(printed.split())
+    assert len(on_page) == n_flagged
+
+
+def test_a_weighted_row_counts_as_its_referees_in_both(page_of, capsys):
+    frame = jury().to_frame()[["contest", "item", "rank"]]
+    frame.assign(weight=3).to_csv("votes.csv", index=False)
+    table = (
+        br.PlackettLuceMixture().fit(br.read("votes.csv", weight="weight"), "iterative").referees()
+    )
+    tally = f"{3 * (table['verdict'] != 'referee').sum()} of 120 referees"
+    assert tally in top(page_of("referees votes.csv --weight weight --method iterative"))
+    assert f"{tally} are flagged" in capsys.readouterr().out

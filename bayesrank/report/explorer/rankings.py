@@ -10,7 +10,7 @@ from bayesrank.models.mixture.posterior import strength_names
 from bayesrank.numerics.segments import positions_in
 from bayesrank.report import words
 from bayesrank.report.digest import Digest
-from bayesrank.report.findings_on_referees import is_doubted
+from bayesrank.report.doubted import is_doubted
 from bayesrank.report.tables import LONGEST_CELL, MOST_SEARCHED
 
 _MOST_ENTRIES, _MOST_CONTESTS = 150_000, 200
@@ -63,7 +63,8 @@ def _chosen(
     contrary = np.add.reduceat(behind * scores, firsts) / sizes**2
     order = np.lexsort((-contrary, referee))
     turn = pd.Series(order).groupby(referee[order]).cumcount().to_numpy()
-    wait = (turn + 1) / np.where(is_doubted(referees), _DOUBTED_SHARE, 1)[referee[order]]
+    share = np.where(is_doubted(referees, digest.threshold), _DOUBTED_SHARE, 1)
+    wait = (turn + 1) / share[referee[order]]
     (queue,) = np.nonzero((turn < _MOST_CONTESTS) & (referee[order] < MOST_SEARCHED))
     queue = queue[np.argsort(wait[queue], kind="stable")]
     return order[np.sort(queue[sizes[order[queue]].cumsum() <= _MOST_ENTRIES])]
