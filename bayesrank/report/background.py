@@ -90,8 +90,8 @@ def _settings(fit: Fit) -> dict[str, str]:
 
 def _priors(fit: Fit) -> list[str]:
     """Those of the model's priors that bear on this fit."""
-    has_draws = fit.likelihood.has_draws
-    used = [name for name in fit.fitted_by.priors(fit.model) if name != "draw" or has_draws]
+    applies = {"draw": fit.likelihood.has_draws, "habit": fit.has("habit_share")}
+    used = [name for name in fit.fitted_by.priors(fit.model) if applies.get(name, True)]
     lines = [fit.model.prior.describe(name).partition(": ")[2] for name in used]
     return list(dict.fromkeys(lines)) or ["none"]
 

@@ -96,7 +96,7 @@ def _agreement(comparison: Comparison) -> list[Statement]:
     if (apart := tested.index[tested["disagrees"]]).empty:
         detail = f"{_CHECKED} For {words.names(tested.index.unique('fit'))}, the gap may be luck."
         return [Statement("The fits that were tested agree on the effects", detail)]
-    terms = words.series(map(words.name, apart.unique("term").map(term_names(comparison))[:4]))
+    terms = words.names(apart.unique("term").map(term_names(comparison)))
     detail = f"{_CHECKED} For {words.names(apart.unique('fit'))}, the gap is beyond luck."
     return [
         Statement(f"The fits disagree about {terms}", f"{detail} The verdict says which to quote.")

@@ -25,7 +25,7 @@ def ranges(
 def ranks(table: pd.DataFrame) -> str:
     said = (
         f"{name(item)} is first with a chance of {chance(row['p_best'])}, and plausibly ranks "
-        f"{row['rank_lower']:,.0f} to {row['rank_upper']:,.0f}"
+        + words.span(words.whole(row["rank_lower"]), words.whole(row["rank_upper"]))
         for item, row in table[:_FIRST].iterrows()
     )
     return f"A grid of each leader's chance of each rank. {'; '.join(said)}."

@@ -15,7 +15,7 @@ from bayesrank.data.formula.variation import is_mixed
 from bayesrank.data.summary import Summary
 from bayesrank.errors import BayesRankWarning, ModelError
 from bayesrank.models.mixture.verdicts import most_doubted_first, names_nobody, referee_table
-from bayesrank.report.doubted import EVEN_ODDS
+from bayesrank.report.doubted import EVEN_ODDS, is_doubted
 from bayesrank.results.diagnosis import Diagnosis
 from bayesrank.results.notes import is_composite
 from bayesrank.results.ranks import only_active
@@ -23,6 +23,7 @@ from bayesrank.terms.term import RandomTerm
 
 HANDFUL = 5
 _ALWAYS_ENOUGH = 20
+_BEYOND_ANY_SCORE = 1e3
 
 
 @contextlib.contextmanager
@@ -159,7 +160,11 @@ class Digest:
     def panel_scores(self, strength: str = "strength") -> np.ndarray:
         """Per entry, its score without any referee's own taste."""
         fit, design = self.fit, self.fit.design
-        scores = fit.mean(strength)[fit.data.item]
+        assert self.leaderboard is not None
+        # A fit may hold 0 for an item whose strength has no finite estimate.
+        limit = self.leaderboard["estimate"].reindex(fit.data.items).to_numpy()
+        beyond = np.where(np.isinf(limit), np.sign(limit) * _BEYOND_ANY_SCORE, 0.0)
+        scores = (fit.mean(strength) + beyond)[fit.data.item]
         for term in design.groups:
             if term.role != "personal":
                 scores = scores + term.columns() @ fit.mean(term.variable)
@@ -174,6 +179,14 @@ class Digest:
         """Whether it is a posterior that counts each contest several times."""
         likelihood = getattr(self.fit.model, "likelihood", "ranking")
         return self.is_posterior and is_composite(self.fit.data, likelihood)
+
+    @property
+    def drops_dissenters(self) -> bool:
+        """Whether its ranges come from only those referees who were found to agree."""
+        table = self.referees
+        return (
+            table is not None and "log_ratio" in table and is_doubted(table, self.threshold).any()
+        )
 
     @property
     def is_sure(self) -> bool:

@@ -1,8 +1,10 @@
 """What helps and what harms, as chances against an equal rival."""
 
 import itertools
+import re
 from collections.abc import Iterable
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,19 +84,21 @@ def _described(digest: Digest) -> pd.DataFrame:
 
 
 def _contests(digest: Digest) -> np.ndarray:
-    """Per column, the contests in which it is not zero for all; for a level, its reference too."""
+    """Per column, the contests whose entries differ in it; for a level, in its reference too."""
     data, design = digest.fit.data, digest.fit.design
     if data is None:
         return np.full(len(design.effect_names), np.inf)
-    weight = data.weight[data.contest]
     found = np.empty(len(design.effect_names))
-    members = one_hot(data.contest, data.n_contests).T
+    members, first = one_hot(data.contest, data.n_contests).T, data.starts[data.contest]
+
+    def differing(values: Any) -> np.ndarray:
+        return data.weight @ (members @ (values != values[first]).astype(float) > 0)
+
     for block, columns in design.encoder.by_block():
-        used = members @ (design.matrix[:, columns] != 0).astype(float)
-        found[columns] = data.weight @ (used > 0)
+        values = design.matrix[:, columns]
+        found[columns] = differing(values)
         if not block.numeric_factors and len(block.factors) == len(block.baseline) == 1:
-            at_reference = weight.sum() - data.weight @ used.sum(axis=1)
-            found[columns] = np.minimum(found[columns], at_reference)
+            found[columns] = np.minimum(found[columns], differing(values.sum(axis=1)))
     return found
 
 
@@ -167,7 +171,7 @@ def _inputs(factors: Iterable[Factor]) -> str:
 
 
 def _is_flag(row: pd.Series) -> bool:
-    return " = 1 rather than 0" in row["contrast"] or row["contrast"].endswith(", rather than not")
+    return bool(re.search(" = 1 rather than 0($|, where )|, rather than not$", row["contrast"]))
 
 
 def _odds(row: pd.Series, digest: Digest) -> str:

@@ -76,7 +76,7 @@ def _leader(
 def _among(table: pd.DataFrame, digest: Digest, enough: int) -> Statement:
     if "p_best" in table:
         return _likeliest_leader(table, enough)
-    return _highest_estimate(table, digest.is_overconfident)
+    return _highest_estimate(table, digest.is_overconfident or digest.drops_dissenters)
 
 
 def _likeliest_leader(table: pd.DataFrame, enough: int) -> Statement:

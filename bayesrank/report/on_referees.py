@@ -24,6 +24,10 @@ _AGREEMENT = (
     "Agreement is the share of a referee's pairs of items that go the panel's way; ranking at "
     "random gives about 50%."
 )
+_OF_CAMPS = (
+    "The panel's order is that of the largest camp, so a careful referee of another may agree "
+    "little with it."
+)
 
 
 def verdicts(digest: Digest) -> list[Part]:
@@ -36,8 +40,9 @@ def verdicts(digest: Digest) -> list[Part]:
     if "log_ratio" in table:
         caption = "How much better the common order explains each referee than chance does."
     draw = partial(plots.referees, table, n_named(table))
+    lead = _AGREEMENT if "log_ratio" in table else f"{_DOUBT} {_AGREEMENT}"
     parts: list[Part] = [
-        _AGREEMENT if "log_ratio" in table else f"{_DOUBT} {_AGREEMENT}",
+        lead if digest.camps is None else f"{lead} {_OF_CAMPS}",
         Widget("referees", [referee_table(digest, table)]),
         chart("Doubt about each referee", caption, descriptions.referees(table), draw),
     ]

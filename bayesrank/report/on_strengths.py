@@ -9,6 +9,7 @@ from bayesrank import plots
 from bayesrank.data.assembly import ABSENT
 from bayesrank.data.table import counted
 from bayesrank.errors import Either
+from bayesrank.models.thurstone.kernels.outcomes import TYPICAL_NOISE
 from bayesrank.report import descriptions, tables, words
 from bayesrank.report.charts import chart, n_named
 from bayesrank.report.digest import Digest, columns_of
@@ -152,7 +153,8 @@ def consistency(digest: Digest) -> list[Part]:
         return []
     caption = (
         "Higher up is more erratic: more often far above or far below its usual level. An item "
-        "is coloured if its 95% range excludes the typical noise, which is 0.71 in the table."
+        "is coloured if its 95% range excludes the typical noise, which is "
+        f"{TYPICAL_NOISE:.2f} in the table."
     )
     draw = partial(plots.noise, table)
     return [chart("Strength against noise", caption, descriptions.noise(table), draw)]

@@ -20,12 +20,18 @@ _TOO_NARROW = Statement(
     "These ranges are too narrow",
     "This fit counts each contest several times over, so it is surer than the data allow.",
 )
+_SELECTED = Statement(
+    _TOO_NARROW.headline,
+    "This fit leaves out the referees who disagree, so even chance results can look like an order.",
+)
 
 
 def overview(digest: Digest, title: str | None = None) -> Page:
     """The findings and all that qualifies them, with no sections yet."""
     fit, diagnosis = digest.fit, digest.diagnosis
     cautions, limits = [_TOO_NARROW] if digest.is_overconfident else [], []
+    if digest.drops_dissenters:
+        cautions.append(_SELECTED)
     if digest.strengths is not None and "league" in largest_league_only(digest.strengths):
         cautions.append(leagues_caution(digest.strengths["league"].nunique()))
     if fit.design.effect_names and diagnosis.ok:

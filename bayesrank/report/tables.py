@@ -88,7 +88,7 @@ def _cells(frame: pd.DataFrame, column: Column) -> list[Cell]:
     texts = [show(number) for number in numbers]
     if column.upto:
         ends = map(show, frame[column.upto].to_numpy(float, na_value=np.nan).tolist())
-        texts = [a if a == b else f"{a} to {b}" for a, b in zip(texts, ends, strict=True)]
+        texts = [words.span(*pair) for pair in zip(texts, ends, strict=True)]
     return [Cell(text, _sort_value(number)) for text, number in zip(texts, numbers, strict=True)]
 
 

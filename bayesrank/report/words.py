@@ -100,5 +100,9 @@ def whole(value: float) -> str:
     return fixed(value, 0)
 
 
+def span(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
+
+
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else fixed(value, 3)

@@ -204,6 +204,12 @@ def test_a_search_ignores_hyphens_counts_its_rows_and_leaves_nothing_stale(visit
     assert (shown_chances(page) == on_clay) == is_on_clay
 
 
+def test_a_search_finds_letters_that_a_keyboard_may_lack(visit):
+    names = ["Frøya", "Łódź", "Đoković", "Weiß", "Kırşehir", "Færder", "Curaçao"]
+    keys = visit("unbounded").execute_script("return arguments[0].map(plain)", names)
+    assert keys == ["froya", "lodz", "dokovic", "weiss", "kirsehir", "faerder", "curacao"]
+
+
 @pytest.mark.parametrize(
     ("name", "most"),
     [
@@ -319,6 +325,7 @@ def test_any_item_can_be_followed_through_time(visit):
 
 def test_a_referee_opens_to_their_rankings_beside_the_panels(visit):
     page, fit = visit("camps"), FITS["camps"]()
+    assert "The panel's order is that of the largest camp" in one(page, "#referees").text
     for position in (0, 7):
         button = page.find_elements("css selector", "#referees tbody button")[position]
         button.click()

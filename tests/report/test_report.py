@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 
 import bayesrank as br
 from bayesrank.errors import Option
-from bayesrank.report import background, of_fit, tables
+from bayesrank.report import background, comparing, descriptions, of_fit, tables
 from bayesrank.report.checks import model_checks
+from bayesrank.report.digest import Digest
+from bayesrank.report.explorer.page_data import page_data
 from bayesrank.report.page import Page, Section
 from bayesrank.report.words import percent
 from tests import specimens
@@ -114,6 +116,16 @@ def test_a_leader_is_named_only_as_surely_as_the_draws_allow(lead, headline):
 def test_a_point_fit_does_not_crown_a_leader_by_luck(orders, headline):
     data = br.Rankings.from_orderings([list(order) for order in orders])
     assert headline in said(quiet(br.BradleyTerry().fit, data, method="mle"))
+
+
+def test_the_detector_crowns_nobody_in_noise_by_dropping_those_who_disagree():
+    rng = np.random.default_rng(7)
+    noise = br.Rankings.from_orderings([list(rng.permutation([*"abcdef"])[:4]) for _ in range(100)])
+    fit = quiet(br.PlackettLuceMixture().fit, noise, "iterative")
+    table = fit.strengths()
+    assert table["lower"].iloc[0] > table["upper"][1:].max()
+    assert headlines(fit)[1].endswith("the lead is not settled")
+    assert "These ranges are too narrow" in said(fit)
 
 
 def test_a_failed_fit_claims_nothing():
@@ -267,6 +279,41 @@ def test_a_level_is_set_against_its_reference_by_name():
     assert not re.search(r"C\(|center\(|\[T\.", said(fit))
 
 
+@pytest.mark.parametrize("formula", ["C(fuel, Treatment('alcohol'))", "leaded"])
+def test_no_headline_rests_on_a_value_that_differs_in_a_handful_of_contests(formula):
+    """In three races, half the field had another fuel, and beat all but one of the rest."""
+    frame = specimens.races().to_frame()
+    is_rare = frame["contest"].isin(frame["contest"].unique()[:3]) & frame["rank"].isin([1, 2, 4])
+    frame["fuel"], frame["leaded"] = np.where(is_rare, "alcohol", "petrol"), 1 - is_rare
+    fit = quiet(br.BradleyTerry(formula).fit, br.Rankings.from_long(frame), "mle")
+    assert fit.win_chances()["upper"].iloc[0] < 0.5
+    assert headlines(fit)[1].startswith("No clear")
+
+
+def test_a_number_with_two_values_is_not_taken_for_a_yes_or_no():
+    frame = karts().assign(tank=np.where(karts()["x1"] > 0.5, 1, 0.5))
+    text = said(br.BradleyTerry("tank").fit(br.Rankings.from_long(frame), "mle"))
+    assert "A larger number for “tank” goes with better results" in text
+    assert "An entry with tank = 1 rather than 0.5 beats" in text
+
+
+def test_the_panels_order_puts_an_unbeaten_item_first_and_a_winless_one_last():
+    orders = [["top", "a", "b", "low"], *[["a", "b"]] * 3, ["b", "a"]]
+    rows = [(n, item, k, f"j{n}") for n, order in enumerate(orders) for k, item in enumerate(order)]
+    frame = pd.DataFrame(rows, columns=["contest", "item", "rank", "judge"])
+    data = br.Rankings.from_long(frame, referee="judge")
+    digest = Digest(quiet(br.BradleyTerry().fit, data, "mle"))
+    rankings = quiet(page_data, digest)["rankings"]
+    first = sum(rankings["size"][: rankings["size"].index(4)])
+    assert rankings["panel"][first : first + 4] == [1, 2, 3, 4]
+    assert digest.trusted_referees.loc["j0", "agreement"] == 1
+
+
+def test_a_settled_rank_is_not_read_out_as_a_range():
+    table = pd.DataFrame({"p_best": [1, 0], "rank_lower": [1, 2], "rank_upper": [1, 3]}, [*"ab"])
+    assert re.search("ranks 1; .* ranks 2 to 3", descriptions.ranks(table))
+
+
 def test_a_term_in_a_product_has_no_chance_of_its_own():
     fit = br.BradleyTerry("x2 * C(tyre)").fit(br.Rankings.from_long(karts()), "mle")
     assert "goes with" not in said(fit)
@@ -352,6 +399,13 @@ def test_priors_print_their_numbers():
     assert not re.search(r"Beta\([^)]*[a-z]", priors)
 
 
+def test_no_prior_on_habit_is_listed_where_the_data_have_no_order_shown():
+    fit = pages.saved("mixture_nuts")
+    assert fit.model.habit
+    assert fit.data.shown is None
+    assert "order shown" not in background.priors_line(fit)
+
+
 def test_the_file_is_the_page_whatever_the_plotting_style(tmp_path):
     fit = fitted("conditional")
     with mpl.rc_context({"font.size": 30, "text.usetex": True, "savefig.bbox": "tight"}):
@@ -378,6 +432,14 @@ def test_a_comparison_opens_in_plain_words_and_then_gives_its_whole_verdict():
         assert letters(result.verdict) in letters(said(result))
         assert ("Do not rely" in top(html)) == failed
         assert set(result.fits) <= specimens.drawn_text(html)
+
+
+def test_a_comparison_counts_the_disputed_effects_that_it_does_not_name():
+    result = comparison()
+    index = pd.MultiIndex.from_product([[*"uvwxyz"], ["check"]], names=["term", "fit"])
+    effects = pd.DataFrame({"z": 9.0, "disagrees": True}, index)
+    page = comparing.overview(replace(result, effects=effects))
+    assert page.findings[1].headline.endswith("“w”, “x” and 2 more")
 
 
 def letters(text):

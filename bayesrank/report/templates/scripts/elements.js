@@ -33,9 +33,13 @@ function percent(share) {
   return share < 0.01 ? "<1%" : share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
 }
 
+// Letters that Unicode does not split into a plain one and a mark.
+const PLAIN_LETTERS = { ø: "o", ł: "l", đ: "d", ı: "i", ß: "ss", æ: "ae", œ: "oe" };
+
 // For searching: no case, accents, hyphens, spaces or stops.
 function plain(text) {
-  return text.normalize("NFKD").replace(/[\p{Mark}\p{Dash}\s_.'’]/gu, "").toLowerCase();
+  const bare = text.normalize("NFKD").replace(/[\p{Mark}\p{Dash}\s_.'’]/gu, "").toLowerCase();
+  return bare.replace(/[^ -~]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
 }
 
 async function unpacked(base64) {

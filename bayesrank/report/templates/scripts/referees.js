@@ -36,7 +36,7 @@ function evidenceOn(rankings, referee, contests) {
   const orders = [
     ["Their ranking", rankings.theirs],
     [rankings.camps ? "Largest camp" : "The panel's order", rankings.panel],
-    camp && [`Their camp (${camp + 1})`, rankings.camp],
+    camp && [`Likeliest camp (${camp + 1})`, rankings.camp],
     rankings.shown && ["Order shown", rankings.shown],
   ].filter((order) => order);
   const heads = orders.map(([title]) => element("th", { scope: "col" }, title));
