@@ -51,7 +51,7 @@ def overview(comparison: Comparison, title: str | None = None) -> Page:
     failures = [Statement(f"Do not rely on {words.names(failed, 8)}", detail)] if failed else []
     n_leagues = int(connectivity.leagues(first.data).max()) + 1
     return Page(
-        title=words.title(title, first.data.sources, "Which answer to trust"),
+        title=words.title(title, first.data.sources, "Which answer to trust", first.data.reading),
         subtitle=f"A comparison of {counted(len(comparison.fits), 'fit')} of {sizes(first)}",
         findings=[_choice(comparison), *_agreement(comparison)],
         failures=failures,
@@ -96,7 +96,7 @@ def _agreement(comparison: Comparison) -> list[Statement]:
     if (apart := tested.index[tested["disagrees"]]).empty:
         detail = f"{_CHECKED} For {words.names(tested.index.unique('fit'))}, the gap may be luck."
         return [Statement("The fits that were tested agree on the effects", detail)]
-    terms = words.series(map(words.name, apart.unique("term").map(term_names(comparison))[:4]))
+    terms = words.names(apart.unique("term").map(term_names(comparison)))
     detail = f"{_CHECKED} For {words.names(apart.unique('fit'))}, the gap is beyond luck."
     return [
         Statement(f"The fits disagree about {terms}", f"{detail} The verdict says which to quote.")

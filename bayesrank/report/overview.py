@@ -20,20 +20,27 @@ _TOO_NARROW = Statement(
     "These ranges are too narrow",
     "This fit counts each contest several times over, so it is surer than the data allow.",
 )
+_SELECTED = Statement(
+    _TOO_NARROW.headline,
+    "This fit leaves out the referees who disagree, so even chance results can look like an order.",
+)
 
 
 def overview(digest: Digest, title: str | None = None) -> Page:
     """The findings and all that qualifies them, with no sections yet."""
     fit, diagnosis = digest.fit, digest.diagnosis
     cautions, limits = [_TOO_NARROW] if digest.is_overconfident else [], []
+    if digest.drops_dissenters:
+        cautions.append(_SELECTED)
     if digest.strengths is not None and "league" in largest_league_only(digest.strengths):
         cautions.append(leagues_caution(digest.strengths["league"].nunique()))
     if fit.design.effect_names and diagnosis.ok:
         limits.append("Effects are associations in these data; they need not be causes.")
     if _has_untold_notes(digest):
         limits.append("See “Notes on its limits”, further down, before you act on it.")
+    sources, reading = ((), ()) if fit.data is None else (fit.data.sources, fit.data.reading)
     return Page(
-        title=words.title(title, () if fit.data is None else fit.data.sources, _topics(digest)),
+        title=words.title(title, sources, _topics(digest), reading),
         subtitle=sizes(fit),
         findings=findings(digest),
         failures=[] if diagnosis.ok else [FAILED],
