@@ -197,18 +197,29 @@ def counting(_: Any) -> Any:
     return _LANES(), lambda *_: ir.VectorType(ir.DoubleType(), WIDTH)([*map(float, range(WIDTH))])
 
 
+def _across_lanes(combine: Callable[..., Any]) -> Any:
+    """What an intrinsic returns that reduces `Lanes` to a number by `combine(builder, a, b)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (found,) = values
+        for apart in 4, 2, 1:
+            partners = _pick(builder, found, found, (lane ^ apart for lane in range(WIDTH)))
+            found = combine(builder, found, partners)
+        return builder.extract_element(found, ir.IntType(32)(0))
+
+    return types.float64(_LANES), generate
+
+
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of `Lanes`."""
+    return _across_lanes(lambda builder, a, b: builder.fadd(a, b, flags=_FUSED))
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (sums,) = values
-        for apart in 4, 2, 1:
-            partners = _pick(builder, sums, sums, (lane ^ apart for lane in range(WIDTH)))
-            sums = builder.fadd(sums, partners, flags=_FUSED)
-        return builder.extract_element(sums, ir.IntType(32)(0))
 
-    return types.float64(_LANES), generate
+@intrinsic
+def highest(_: Any, lanes: Any) -> Any:
+    """The greatest of `Lanes`."""
+    return _across_lanes(lambda builder, a, b: _select(builder, b, a, a, b))
 
 
 @intrinsic(prefer_literal=True)
@@ -287,3 +298,35 @@ def exp2(x: Singles) -> Singles:
     c, rest = _ROUGH_SERIES, x - (rounded - _SINGLES_BIAS)
     series = (((c[4] * rest + c[3]) * rest + c[2]) * rest + c[1]) * rest + c[0]
     return series * _as_exponent(rounded)
+
+
+_SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_ATANH_SERIES = tuple(2 / power for power in range(1, 18, 2))
+
+
+@intrinsic
+def _split(_: Any, lanes: Any) -> Any:
+    """m and k, where each lane is m · 2**k and m is within a factor of √2 of 1."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats, integers = values[0].type, ir.VectorType(ir.IntType(64), WIDTH)
+        bits, shift = builder.bitcast(values[0], integers), integers([52] * WIDTH)
+        doublings = builder.ashr(builder.sub(bits, integers([_SQRT_HALF_BITS] * WIDTH)), shift)
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(doublings, shift)), floats)
+        short = builder.trunc(doublings, ir.VectorType(ir.IntType(32), WIDTH))
+        pair = mantissa, builder.sitofp(short, floats)
+        return context.make_tuple(builder, signature.return_type, pair)
+
+    return types.UniTuple(lanes, 2)(lanes), generate
+
+
+@inlined
+def log(x: Lanes) -> Lanes:
+    """Of positive, finite, normal numbers, to 1e-14: k log 2 + 2 atanh((m - 1) / (m + 1))."""
+    mantissa, doublings = _split(x)
+    c, ratio = _ATANH_SERIES, (mantissa - 1.0) / (mantissa + 1.0)
+    square = ratio * ratio
+    fourth = square * square
+    even = (((c[8] * fourth + c[6]) * fourth + c[4]) * fourth + c[2]) * fourth + c[0]
+    odd = ((c[7] * fourth + c[5]) * fourth + c[3]) * fourth + c[1]
+    return doublings * math.log(2) + ratio * (odd * square + even)

@@ -63,11 +63,6 @@ def backtest(
     result = br.backtest(
         specification, data, start, time, odds or None, method, seed=seed or 0, progress=progress
     )
-    if report:
-        from bayesrank.report.of_backtest import backtest_title
-
-        # A backtest does not keep how its data were read.
-        keeping = Keeping(report=report, title=backtest_title(title, data.sources, data.reading))
     try:
         keeping.write(result)
     finally:  # a full disk must not cost the results

@@ -49,6 +49,11 @@ def test_exponentials_have_their_stated_accuracy():
     np.testing.assert_allclose(applied(simd.exp2, x), np.exp2(x.astype(float)), rtol=4e-6)
 
 
+def test_the_logarithm_has_its_stated_accuracy():
+    x = np.exp(np.linspace(-690, 690, 500 * WIDTH)).reshape(-1, WIDTH)
+    np.testing.assert_allclose(applied(simd.log, x), np.log(x), rtol=1e-14, atol=1e-14)
+
+
 @pytest.mark.parametrize(("function", "dtype"), [(simd.exp, np.float32), (simd.exp2, np.float64)])
 def test_an_exponential_refuses_the_other_precision(function, dtype):
     with pytest.raises(numba.TypingError, match="do not mix"):

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesrank.backend import simd
 from bayesrank.backend.kernel import borrowing, inlined, kernel
-from bayesrank.backend.simd import WIDTH, Lanes, if_below, load, spread, store, total
+from bayesrank.backend.simd import WIDTH, Lanes, highest, if_below, load, spread, store, total
 from bayesrank.models.mixture.kernels.interpolation import (
     DIRECTION,
     LOG_WEIGHT,
@@ -14,7 +14,6 @@ from bayesrank.models.mixture.kernels.interpolation import (
     PASS,
     interpolation,
 )
-from bayesrank.models.mixture.kernels.lanes import highest
 from bayesrank.numerics.elementary import exp, log
 
 CAREFUL, SEMI, REVERSED, FORWARD, BACKWARD = range(5)

@@ -7,7 +7,17 @@ import numpy as np
 
 from bayesrank.backend import simd
 from bayesrank.backend.kernel import borrowing, inlined, kernel
-from bayesrank.backend.simd import WIDTH, Lanes, if_below, load, magnitude, spread, store, total
+from bayesrank.backend.simd import (
+    WIDTH,
+    Lanes,
+    if_below,
+    load,
+    log,
+    magnitude,
+    spread,
+    store,
+    total,
+)
 from bayesrank.models.bradley_terry.kernels.tied_blocks import (
     LANES,
     LARGEST_SMALL,
@@ -15,7 +25,6 @@ from bayesrank.models.bradley_terry.kernels.tied_blocks import (
     large_block,
     small_blocks,
 )
-from bayesrank.models.mixture.kernels.lanes import lanes_log
 
 _TOTALS_PER_LOG = 16  # twice so many totals, each at most a contest's size, cannot overflow
 _SCORE, _OWN, _CARRY, _GAIN, _PULL = range(0, 5 * WIDTH, WIDTH)
@@ -75,7 +84,7 @@ def scaled_logp(
         ends = referee[after] != referee[here] or weight[after] != weight[here]
         if ends or after == here or totals >= _TOTALS_PER_LOG:
             who, times = referee[here], weight[here]
-            store(logp, who, 0, load(logp, who, 0) + times * (linear - lanes_log(product)))
+            store(logp, who, 0, load(logp, who, 0) + times * (linear - log(product)))
             store(logp, who, WIDTH, load(logp, who, WIDTH) + times * by_factor)
             linear, product, by_factor, totals = spread(0.0), spread(1.0), spread(0.0), 0
 
@@ -119,7 +128,7 @@ def _ranking(place: np.ndarray, size: int, room: Room, slopes: np.ndarray) -> tu
                 linear += if_below(lead, 0.0, lead, 0.0)
                 product, totals = product * rest, totals + 1
         if totals >= _TOTALS_PER_LOG:
-            linear, product, totals = linear - lanes_log(product), spread(1.0), 0
+            linear, product, totals = linear - log(product), spread(1.0), 0
         end = begin
     owed = spread(0.0)
     for at in range(size):
@@ -176,7 +185,7 @@ def _tie_of_two(cells: np.ndarray, begin: int, best: Lanes, rest: Lanes) -> Lane
     store(cells, begin + 1, _GAIN, gain_b)
     store(cells, begin + 2, _PULL, load(cells, begin + 2, _PULL) + (gain_a + gain_b) / rest)
     chance = (a * over_a) * (b * over_b) * ((1.0 + both) * (1.0 + both) * over_both)
-    return lanes_log(chance) + hidden_a + hidden_b
+    return log(chance) + hidden_a + hidden_b
 
 
 @borrowing

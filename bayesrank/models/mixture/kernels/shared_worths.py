@@ -6,8 +6,7 @@ import numpy as np
 
 from bayesrank.backend import simd
 from bayesrank.backend.kernel import borrowing
-from bayesrank.backend.simd import WIDTH, load, spread, store
-from bayesrank.models.mixture.kernels.lanes import lanes_log
+from bayesrank.backend.simd import WIDTH, load, log, spread, store
 from bayesrank.models.mixture.kernels.scaled_contests import Room
 
 _MOST_LOG_PRODUCT = 650.0
@@ -63,7 +62,7 @@ def shared_logp(
                 picked, product = picked + (score[winner] - centre), product * rest
                 totals, filled = totals + 1, filled + 1
                 if totals == per_log:
-                    logs, product, totals = logs + lanes_log(product), spread(1.0), 0
+                    logs, product, totals = logs + log(product), spread(1.0), 0
             elif size == 2:
                 store(slopes, filled, 0, spread(0.0))
                 filled += 1
@@ -80,7 +79,7 @@ def shared_logp(
                     picked += score[np.uint32(row[side])] - centre
                     product, totals = product * rest, totals + 1
                     if totals == per_log:
-                        logs, product, totals = logs + lanes_log(product), spread(1.0), 0
+                        logs, product, totals = logs + log(product), spread(1.0), 0
                 for at in range(size):
                     side, gain = first + np.uint64(at), 0.0
                     if place[side] < last:
@@ -89,7 +88,7 @@ def shared_logp(
                     store(slopes, filled + at, 0, slope)
                     by_factor += slope * score[np.uint32(row[side])]
                 filled += size  # type: ignore[assignment]
-        logs += lanes_log(product)
+        logs += log(product)
         store(logp, who, 0, load(logp, who, 0) + times * (factor * picked - logs))
         store(logp, who, WIDTH, load(logp, who, WIDTH) + times * by_factor)
     return True
