@@ -20,12 +20,12 @@ def ranks_within(estimate: np.ndarray, league: np.ndarray | None = None) -> np.n
 
 def rank_draws(draws: np.ndarray, league: np.ndarray) -> np.ndarray:
     """Each column's rank in each draw."""
-    sizes, has_leagues = np.bincount(league), league.any()
+    sizes = np.bincount(league)
+    apart = league * (np.ptp(draws) + 1.0) if league.any() else 0.0  # one sort orders both
     descending = np.repeat(sizes.cumsum(), sizes) - np.arange(len(league))
     ranks = np.empty(draws.shape, np.int32)
     for rank, draw in zip(ranks, draws, strict=True):
-        order = draw.argsort()
-        rank[order[league[order].argsort(kind="stable")] if has_leagues else order] = descending
+        rank[(draw + apart).argsort()] = descending
     return ranks
 
 
