@@ -20,7 +20,7 @@ def reliability(fit: Any) -> None:
     if fit.has_posterior and fit.data.has_referees:
         from bayesrank.results.reliability import in_words
 
-        output.paragraph(in_words(fit.reliability(), fit.data.weight.sum()))
+        output.paragraph(in_words(fit.reliability(), fit.data))
 
 
 def leaderboard(

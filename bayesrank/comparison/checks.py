@@ -23,7 +23,7 @@ from bayesrank.results.tables import tails
 _REPLAYS = 400
 _FOR_EDGES = 20
 _MOST_BINS = 1000
-_MISFIT_LEVEL, _LEAST_MISFIT = 0.006, 0.03  # about 5% over eight bins; and enough to matter
+_MISFIT_LEVEL, LEAST_MISFIT = 0.006, 0.03  # about 5% over eight bins; and enough to matter
 _ENOUGH_CONTESTS = 20_000  # a bin's standard error is then a third of the least misfit, or less
 
 
@@ -102,7 +102,7 @@ def both_checks(fit: Fit) -> list[pd.DataFrame]:
 def worst_misfit(rates: pd.DataFrame) -> pd.Series | None:
     """The bin of upset rates with the widest miss, if that is beyond chance and matters."""
     miss = (rates["observed"] - rates["expected"]).abs().where(rates["p_value"] < _MISFIT_LEVEL, 0)
-    return rates.loc[miss.idxmax()] if miss.max() > _LEAST_MISFIT else None
+    return rates.loc[miss.idxmax()] if miss.max() > LEAST_MISFIT else None
 
 
 def _upsets(replay: Pairs) -> tuple[np.ndarray, np.ndarray]:

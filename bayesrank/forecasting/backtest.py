@@ -119,6 +119,7 @@ def backtest(
         problems,
         perf_counter() - started,
         data.sources,
+        data.reading,
     )
 
 

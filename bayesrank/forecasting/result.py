@@ -37,6 +37,8 @@ class Backtest:
     seconds: float
     sources: tuple[str, ...] = ()
     """The names of the data's files."""
+    reading: tuple[str, ...] = ()
+    """How they were read."""
 
     @property
     def log_loss(self) -> float:

@@ -92,7 +92,7 @@ def _priors(fit: Fit) -> list[str]:
     """Those of the model's priors that bear on this fit."""
     applies = {"draw": fit.likelihood.has_draws, "habit": fit.has("habit_share")}
     used = [name for name in fit.fitted_by.priors(fit.model) if applies.get(name, True)]
-    lines = [fit.model.prior.describe(name).partition(": ")[2] for name in used]
+    lines = [fit.model.prior.describe(name, fit.data).partition(": ")[2] for name in used]
     return list(dict.fromkeys(lines)) or ["none"]
 
 

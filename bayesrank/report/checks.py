@@ -5,13 +5,17 @@ from functools import partial
 import pandas as pd
 
 from bayesrank import plots
-from bayesrank.comparison.checks import both_checks, worst_misfit
+from bayesrank.comparison.checks import LEAST_MISFIT, both_checks, worst_misfit
 from bayesrank.report import descriptions
 from bayesrank.report.charts import chart
 from bayesrank.report.digest import if_any
 from bayesrank.report.page import Part, Statement
 from bayesrank.report.words import chance
 from bayesrank.results.fit import Fit
+
+_NO_MISS = (
+    f"Upsets are as common as the model expects, to within luck or {100 * LEAST_MISFIT:g} points."
+)
 
 
 def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
@@ -20,7 +24,7 @@ def model_checks(fit: Fit) -> tuple[list[Part], list[Statement]]:
     if rates.empty:
         return [], []
     misses = _misfit(worst_misfit(rates))
-    verdict = misses[0].detail if misses else "Upsets are about as common as the model expects."
+    verdict = misses[0].detail if misses else _NO_MISS
     band = "The band holds 95% of the replays, so now and then a dot falls outside by luck."
     parts: list[Part] = [
         "To see whether the model suits these data, it played the same contests again, many "

@@ -1,6 +1,5 @@
 """The report on a backtest."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -39,16 +38,12 @@ def backtest_report(result: Backtest, path: Destination, title: str | None) -> s
     ]
     n_contests = counted(len(result.contests), "contest")
     return Page(
-        backtest_title(title, result.sources),
+        words.title(title, result.sources, "How good were the forecasts?", result.reading),
         f"A test of forecasts on {n_contests}, each forecast from earlier results only",
         _findings(result),
         [_FAILED] if result.problems else [],
         sections=sections,
     ).document(path)
-
-
-def backtest_title(given: str | None, sources: Sequence[str], reading: Sequence[str] = ()) -> str:
-    return words.title(given, sources, "How good were the forecasts?", reading)
 
 
 def _findings(result: Backtest) -> list[Statement]:

@@ -93,7 +93,7 @@ def terms_of_comparison(digest: Digest) -> Points:
             "∞, −∞ or a dash marks an item that has not both won and lost against the rest."
         )
     if digest.is_posterior and data.has_referees:
-        reliability = in_words(fit.reliability(), data.weight.sum())
+        reliability = in_words(fit.reliability(), data)
         lines.append(f"{reliability} At 1, the estimates would follow the true strengths exactly.")
     return Points("How to read it", lines)
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from bayesrank.data.rankings import Rankings
 from bayesrank.errors import ModelError, Option
 from bayesrank.results.tables import tails
 
@@ -33,13 +34,14 @@ def contests_needed(reached: float, contests: float, target: float) -> int:
     return max(math.ceil(contests * (factor - 1)), 0)
 
 
-def in_words(found: pd.Series, contests: float) -> str:
+def in_words(found: pd.Series, data: Rankings) -> str:
     """The reliability, and about how many more contests would reach 0.8 and 0.9."""
-    estimate, lower, upper = found
+    (estimate, lower, upper), contests = found, data.weight.sum()
     needed = {target: contests_needed(estimate, contests, target) for target in (0.8, 0.9)}
     more = [
         f"{float(f'{n:.2g}'):,.0f} more would reach {target}" for target, n in needed.items() if n
     ]
     sentence = f"The reliability is {estimate:.2f} ({lower:.2f} to {upper:.2f})"
-    sentence += f" from {contests:,.0f} comparisons"
+    are_pairs = data.n_entries == 2 * data.n_contests
+    sentence += f" from {contests:,.0f} {'comparisons' if are_pairs else 'contests'}"
     return sentence + (f"; about {', and '.join(more)}." if more else ".")

@@ -13,7 +13,6 @@ from bayesrank.terms.design import Design
 
 WIDE_SD = 2.5
 """Stands in for `strength_sd` where that is not given and a scale is needed."""
-_USUAL_STRENGTH_SD = "SD of strengths ~ Exponential, with mean 1 / √(members of a side)"
 _WORDING = {
     "effect": "effect of a number ~ Normal(0, {} / its SD within contests)",
     "indicator": "effect of a level or a 0/1 column ~ Normal(0, {})",
@@ -96,9 +95,10 @@ class Priors:
             check_choice("A prior's name", name, (field.name for field in fields(cls)))
         return cls(**(given or {}))
 
-    def describe(self, name: str) -> str:
+    def describe(self, name: str, data: Rankings | None = None) -> str:
         if getattr(self, name) is None:
-            return f"{name}: {_USUAL_STRENGTH_SD}"
+            mean = "1 / √(members of a side)" if data is None else f"{_usual_strength_sd(data):.2g}"
+            return f"{name}: SD of strengths ~ Exponential, with mean {mean}"
         others = {"semi": self.semi, "careful": self.careful, "twice": 2 * self.careful}
         return f"{name}: {_WORDING[name].format(f'{getattr(self, name):g}', **others)}"
 
@@ -112,12 +112,16 @@ class Priors:
         groups = [SDPrior(term.sd_scale(self)) for term in design.groups]
         if self.strength_sd is not None:
             return [SDPrior(self.strength_sd), *groups]
-        members = 1.0 if data.side is None else data.n_entries / (int(data.side[-1]) + 1)
-        return [SDPrior(members**-0.5, power=1), *groups]
+        return [SDPrior(_usual_strength_sd(data), power=1), *groups]
 
     def effect_sd(self, design: Design) -> np.ndarray:
         """Per term, the prior SD of its effect in the data's own units."""
         return np.where(_is_indicator(design), self.indicator, self.effect) / design.scale
+
+
+def _usual_strength_sd(data: Rankings) -> float:
+    members = 1.0 if data.side is None else data.n_entries / (int(data.side[-1]) + 1)
+    return members**-0.5
 
 
 def _is_indicator(design: Design) -> np.ndarray:

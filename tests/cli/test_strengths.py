@@ -26,7 +26,8 @@ def test_a_slip_is_refused_before_the_fit(cli, league, slip):
 
 
 def test_a_jury_gets_its_reliability_and_its_next_comparisons(cli, jury):
-    assert "The reliability is" in cli("fit --method laplace --save fit.nc", jury[0]).out
+    printed = cli("fit --method laplace --save fit.nc", jury[0]).out
+    assert re.search(r"The reliability is .* from 90 contests", printed)
     elo = cli("strengths fit.nc --scale elo").out
     assert re.search(r"^ +1 +\S+ +\d{4} +\d{3,4} +\d{4} ", elo, re.MULTILINE)  # whole points
     asked = pd.read_csv(

@@ -399,6 +399,13 @@ def test_priors_print_their_numbers():
     assert not re.search(r"Beta\([^)]*[a-z]", priors)
 
 
+@pytest.mark.parametrize(("team_size", "mean"), [(1, "1"), (2, "0.71")])
+def test_the_usual_prior_on_strengths_prints_its_mean_for_the_data(team_size, mean):
+    data, _ = br.simulate.drifting(players=100, months=12, team_size=team_size, seed=1)
+    priors = background.priors_line(br.BradleyTerry().fit(data, "laplace"))
+    assert re.search(r"Exponential, with mean ([\d.]*\d)(?! /)", priors)[1] == mean
+
+
 def test_no_prior_on_habit_is_listed_where_the_data_have_no_order_shown():
     fit = pages.saved("mixture_nuts")
     assert fit.model.habit

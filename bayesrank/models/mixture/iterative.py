@@ -120,10 +120,12 @@ class IterativeFit(PointFit):
         return verdicts.rank_moves(self.strengths(), first)
 
     def _diagnose(self) -> Diagnosis:
+        count = Panel.of(self.data, Contests.of(self.data)).count
         summary = (
             f"After {self.rounds} round{'s' if self.rounds > 1 else ''}, the detector calls "
-            f"{(~self.cleared).sum():,} of {len(self.cleared):,} referees random. It accuses "
-            "careful ones by chance too, up to half of them where the items are close; "
+            f"{count[~self.cleared].sum():,.0f} of {count.sum():,.0f} referees random. Intervals "
+            "from the rest alone are too narrow. It accuses careful ones by chance too, up to half "
+            "of them where the items are close; "
             + Option(method="nuts")
             + " gives each a probability."
         )

@@ -75,6 +75,20 @@ def test_an_item_that_only_the_accused_ranked_has_no_strength():
     assert np.isnan(fit.strengths()["estimate"]["z"])
 
 
+def test_its_summary_counts_each_referee_of_a_weighted_row():
+    orders = [list("ABCD"), list("BACD"), list("ABDC"), list("ACBD"), list("DCBA")]
+    frame = pd.DataFrame(
+        [
+            (n, item, rank, [20, 6, 6, 5, 3][n])
+            for n, order in enumerate(orders)
+            for rank, item in enumerate(order, 1)
+        ],
+        columns=["contest", "item", "rank", "n"],
+    )
+    fit = MODEL.fit(br.Rankings.from_long(frame, weight="n"), "iterative")
+    assert "calls 3 of 40 referees random" in fit.diagnose().summary
+
+
 def test_rankings_that_cancel_accuse_nobody():
     fit = MODEL.fit(br.Rankings.from_orderings([["a", "b"], ["b", "a"]]), "iterative")
     assert set(fit.referees()["verdict"]) == {"referee"}
