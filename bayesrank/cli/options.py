@@ -188,7 +188,7 @@ class Sampling:
     draws: Annotated[Count, _sampling("Per chain; by default 1,000, or more if needed.", min=4)] = (
         None
     )
-    tune: Annotated[Count, _sampling("Tuning steps per chain; by default 400.", min=10)] = None
+    tune: Annotated[Count, _sampling("Tuning steps per chain; by default 250.", min=10)] = None
     chains: Annotated[Count, _sampling("By default 4.", min=1)] = None
     cores: Annotated[Count, _sampling("Chains at once; by default one per core.", min=1)] = None
 

@@ -10,9 +10,9 @@ from bayesrank.inference.method import Method, Settings
 from bayesrank.results.fit import Fit
 from bayesrank.terms.design import Design
 
-DRAWS, TUNE, CHAINS = 1000, 400, 4
+DRAWS, TUNE, CHAINS = 1000, 250, 4
 # A fold needs one average, not the tails of an interval, and the folds' errors average out.
-_FOLD_CHAINS, _FOLD_TUNE, _MOST_FOLD_DRAWS = 2, 300, 500
+_FOLD_CHAINS, _MOST_FOLD_DRAWS = 2, 500
 
 
 def lengths(settings: Settings) -> tuple[int, int, int]:
@@ -36,4 +36,4 @@ class Nuts(Method):
 
     def for_folds(self, fit: Any, settings: Settings) -> Settings:
         draws = min(fit.posterior.trace["posterior"].sizes["draw"], _MOST_FOLD_DRAWS)
-        return replace(settings, draws=draws, tune=_FOLD_TUNE, chains=_FOLD_CHAINS)
+        return replace(settings, draws=draws, tune=TUNE, chains=_FOLD_CHAINS)

@@ -188,7 +188,7 @@ class Specification:
         seed
             Makes a random method repeatable.
         draws, tune, chains
-            By default 4 chains of 1,000 draws follow 400 tuning steps. If the checks fail,
+            By default 4 chains of 1,000 draws follow 250 tuning steps. If the checks fail,
             sampling is repeated up to twice: longer, unless `draws` is given, and after
             divergences with smaller steps, unless `tune` is given.
         cores
