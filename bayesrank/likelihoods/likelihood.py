@@ -27,6 +27,14 @@ class Likelihood(ABC):
     """The factor that turns a difference in score into the log-odds of winning, near enough."""
 
     @classmethod
+    def add_gain(cls, model: Any, contests: Contests) -> Any:
+        """Add to the current PyMC model any parameters that scale all the scores.
+
+        Give how many times more a contest then tells, or None. It sets only the sampler's speed.
+        """
+        return None
+
+    @classmethod
     def observe(cls, model: Any, contests: Contests, scores: Any) -> None:
         """Add the likelihood's own parameters, and the observed places, to the current PyMC model.
 

@@ -27,7 +27,10 @@ def build(
     contests, predictor = lay_out(data, design, spec.likelihood)
     contests = contests.merged() if merge else contests
     with pm.Model() as model:
-        values = coefficients(data, design, contests, predictor, spec.prior, spec.adjust, rough_fit)
+        gain = spec.family.add_gain(spec, contests)
+        values = coefficients(
+            data, design, contests, predictor, spec.prior, spec.adjust, rough_fit, gain
+        )
         if merge and "add_total" in vars(spec.family):  # if inherited, it is another likelihood's
             spec.family.add_total(spec, contests, predictor, values)  # type: ignore[attr-defined]
         else:

@@ -19,6 +19,7 @@ from bayesrank.models.bradley_terry.objective import rough_fit
 from bayesrank.terms.scores import lay_out
 from bayesrank.terms.variables.nesting import Nest, nests, shrinkage
 from bayesrank.terms.variables.preconditioning import GUESSED_SD, Preconditioner, side_information
+from models.fading.study import races
 from tests.oracles import central_difference
 
 PYTHON = pytensor.compile.Mode("py", None)
@@ -61,9 +62,11 @@ def test_the_preconditioner_is_the_dense_normal_posterior(seed):
     assert preconditioner.tangled.tolist() == [1, 2]
 
 
-def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian():
+@pytest.mark.parametrize("fading", [False, True])
+def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian(fading):
     groups = ["item:season", "car", "club"]
-    model = br.BradleyTerry("x1 + height + age + budget", groups=groups).build(with_attributes())
+    spec = br.BradleyTerry("x1 + height + age + budget", groups=groups, fading=fading)
+    model = spec.build(with_attributes())
     start = model.initial_point()
     ends = np.cumsum([start[variable.name].size for variable in model.value_vars])
     values = model.replace_rvs_by_values(model.free_RVs)
@@ -84,16 +87,15 @@ def test_the_density_in_the_samplers_variables_is_the_models_times_the_jacobian(
 
 
 def condition_number(model):
-    """Of the curvature in strengths and effects at their mode, scaled to a unit diagonal.
+    """Of the curvature in strengths, effects and fading at their mode, scaled to a unit diagonal.
 
     NUTS needs about its square root in steps. Other variables stay at their starting values.
     """
     start = DictToArrayBijection.map(model.initial_point(random_seed=1))
     both = model.logp_dlogp_function(ravel_inputs=True, mode=PYTHON)
     both.set_extra_values({})
-    is_free = np.concatenate(
-        [[name.endswith(("pooled__", "whitened__"))] * n for name, _, n, _ in start.point_map_info]
-    )
+    free = "pooled__", "whitened__", "fading_step"
+    is_free = np.concatenate([[name.endswith(free)] * n for name, _, n, _ in start.point_map_info])
 
     def falling(values):
         point = start.data.copy()
@@ -110,6 +112,11 @@ def condition_number(model):
 def test_attributes_of_well_known_players_are_as_easy_as_any_other_term():
     model = br.BradleyTerry("x1 + height + age + I(age**2)").build(with_attributes(1, 20, 100))
     assert condition_number(model) < 25
+
+
+def test_so_is_the_scale_of_long_races_that_fade_though_only_wins_tell_it():
+    data, _ = races(1, (0.6, 0.4), players=24, contests=150, size=20)
+    assert condition_number(br.BradleyTerry("x", fading=True).build(data)) < 12
 
 
 def test_so_is_an_attribute_of_items_that_many_referees_rank():

@@ -38,8 +38,9 @@ class EffectVariables:
         predictor: Predictor,
         sd: np.ndarray,
         adjust: bool,
+        gain: Tensor = None,
     ) -> Self:
-        """Add the variables to the current model."""
+        """Add the variables to the current model; `gain` is as in `hierarchy.coefficients`."""
         if not design.effect_names:
             return cls(sd)
         roles, n_terms = design.roles, len(sd)
@@ -50,7 +51,8 @@ class EffectVariables:
         covariance = (
             None if preconditioner is None else preconditioner.covariance[:n_terms, :n_terms]
         )
-        effect = _normals("effect", "term", design.effect_names, sd, covariance)
+        unit = 1.0 if gain is None else gain**-0.5
+        effect = _normals("effect", "term", design.effect_names, sd, covariance, unit)
         if not len(adjusted):
             return cls(sd, (effect,), 0.0, preconditioner)
 
@@ -59,7 +61,9 @@ class EffectVariables:
             coupling, covariance = preconditioner.slopes_given_effects(n_terms)
             shift = Times()(effect, shared(sd[adjusted, None] * coupling / sd, "coupling"))
         terms = tuple(np.array(design.effect_names, object)[adjusted])
-        slopes = _normals("adjustment", "adjusted_term", terms, sd[adjusted], covariance, shift)
+        slopes = _normals(
+            "adjustment", "adjusted_term", terms, sd[adjusted], covariance, unit, shift
+        )
         offset = (shared(centre, "mean_of_item_means") * slopes).sum()
         return cls(
             sd, (effect,), matrix_product(means, slopes, "item_means") - offset, preconditioner
@@ -88,10 +92,11 @@ def _normals(
     terms: tuple[str, ...],
     sd: np.ndarray,
     covariance: np.ndarray | None,
+    unit: Tensor,
     shift: Tensor = None,
 ) -> Tensor:
     """Independent normals, each with its own prior SD; the rest is for `whitened_normal`."""
     pm.modelcontext(None).add_coord(dim, terms)
     if covariance is not None:
-        return whitened_normal(name, dim, sd, axes_of(sd, covariance), shift)
+        return whitened_normal(name, dim, sd, axes_of(sd, covariance), shift, unit)
     return pm.Normal(name, 0, shared(sd, f"{name}_sd"), dims=dim, default_transform=Standardised())

@@ -46,7 +46,7 @@ def coefficients(
     known = list(layout.split(information(contests, predictor)).values())
     free_level, league = not has_unequal_sides(data), leagues(data)
     effects = EffectVariables.add(
-        data, design, contests, predictor, priors.effect_sd(design), adjust
+        data, design, contests, predictor, priors.effect_sd(design), adjust, gain
     )
     blocks = _term_priors(data, design, priors, effects.regression, free_level)
     within = nests(data, design, league, rough_fit)

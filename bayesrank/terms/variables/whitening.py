@@ -26,12 +26,15 @@ def axes_of(sd: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 
 
 def whitened_normal(
-    name: str, dim: str, sd: np.ndarray, axes: np.ndarray, shift: Tensor = None
+    name: str, dim: str, sd: np.ndarray, axes: np.ndarray, shift: Tensor = None, unit: Tensor = 1.0
 ) -> Tensor:
-    """Add independent zero-mean normals to the current model, sampled along `axes` from `shift`."""
+    """Add independent zero-mean normals to the current model, sampled along `axes` from `shift`.
+
+    `unit` multiplies the axes, and may depend on other variables.
+    """
     held = {"sd": sd, "axes": axes, "volume": np.linalg.slogdet(axes)[1]}
     parameters = [shared(value, f"{name}_{part}") for part, value in held.items()]
-    parameters.append(pt.zeros(1) if shift is None else shift)
+    parameters += [pt.zeros(1) if shift is None else shift, pt.cast(unit, "float64")]
     return register(name, WhitenedNormal(), parameters, dims=(dim,), default_transform=Whitened())
 
 
@@ -39,7 +42,7 @@ class WhitenedNormal(RandomVariable):
     """Independent zero-mean normals. The parameters after the SDs serve only `Whitened`."""
 
     name = "whitened_normal"
-    signature = "(n),(n,n),(),(m)->(n)"
+    signature = "(n),(n,n),(),(m),()->(n)"
     dtype = "float64"
     _print_name = ("Normal", r"\operatorname{Normal}")
 
@@ -65,13 +68,13 @@ class Whitened(Transform):
     name = "whitened"
 
     def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        *_, axes, _, shift = inputs
-        return pt.linalg.solve(axes, value - shift, b_ndim=1)
+        *_, axes, _, shift, unit = inputs
+        return pt.linalg.solve(axes, (value - shift) / unit, b_ndim=1)
 
     def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        *_, axes, _, shift = inputs
-        return Times()(value, axes) + shift
+        *_, axes, _, shift, unit = inputs
+        return unit * Times()(value, axes) + shift
 
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
-        *_, log_volume, _ = inputs
-        return log_volume
+        *_, log_volume, _, unit = inputs
+        return log_volume + value.shape[-1] * pt.log(unit)

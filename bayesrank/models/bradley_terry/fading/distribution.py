@@ -69,12 +69,26 @@ def _fading_logp(op: FadingContests, values: list[Tensor], *inputs: Tensor, **_:
     return whole.weight * pt.zeros_like(whole.weight)[source].inc(logp)
 
 
+def add_gain(model: Any, contests: Contests) -> Tensor:
+    """The square of the factors' geometric mean over all picks.
+
+    Only wins tell the scale of the scores; all other picks hold its product with their factors.
+    """
+    steps = Steps.of(contests)
+    if steps.count == 1:
+        return None
+    pm.modelcontext(None).add_coord(_DIM, range(steps.count - 1))
+    pm.Normal("fading_step", 0, model.prior.fading, dims=_DIM)
+    shares = shared(steps.picks / steps.picks.sum(), "shares_of_picks")
+    return pt.exp(2 * (shares * _log_factors()).sum())
+
+
 def observe(model: Any, contests: Contests, scores: Tensor) -> None:
     steps = Steps.of(contests)
     if steps.count == 1:
         plain.observe(model, contests, scores)
         return
-    factors = pt.exp(_log_factors(model, steps))
+    factors = pt.exp(_log_factors())
     arrays = zip((*steps.contests.arrays, steps.contests.source), _STEP_ARRAYS, strict=True)
     held = [shared(array, f"steps_{name}") for array, name in arrays]
     FadingContests.observe(contests, scores, plain.log_draw_of(model, contests), factors, *held)
@@ -82,11 +96,9 @@ def observe(model: Any, contests: Contests, scores: Tensor) -> None:
 
 def add_total(model: Any, contests: Contests, predictor: Predictor, coefficients: Tensor) -> None:
     steps = Steps.of(contests)
-    log_factors = _log_factors(model, steps) if steps.count > 1 else (0.0,)
+    log_factors = _log_factors() if steps.count > 1 else (0.0,)
     plain.add_total(model, steps.contests, predictor, coefficients, log_factors, steps.count)
 
 
-def _log_factors(model: Any, steps: Steps) -> Tensor:
-    pm.modelcontext(None).add_coord(_DIM, range(steps.count - 1))
-    log_ratios = pm.Normal("fading_step", 0, model.prior.fading, dims=_DIM)
-    return pt.concatenate([[0.0], log_ratios.cumsum()])
+def _log_factors() -> Tensor:
+    return pt.concatenate([[0.0], pm.modelcontext(None)["fading_step"].cumsum()])

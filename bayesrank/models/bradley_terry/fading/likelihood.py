@@ -43,6 +43,10 @@ class FadingLikelihood(GumbelLikelihood):
     )
 
     @classmethod
+    def add_gain(cls, model: Any, contests: Contests) -> Any:
+        return importlib.import_module(f"{__package__}.distribution").add_gain(model, contests)
+
+    @classmethod
     def observe(cls, model: Any, contests: Contests, scores: Any) -> None:
         importlib.import_module(f"{__package__}.distribution").observe(model, contests, scores)
 
