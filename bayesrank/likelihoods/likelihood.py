@@ -121,7 +121,8 @@ class Likelihood(ABC):
         """The likelihood at its mean parameters, and the noise of a typical side of that size."""
         return self, 1.0
 
-    def item_columns(self, fit: Any, prob: float) -> dict[str, np.ndarray]:
+    @classmethod
+    def item_columns(cls, fit: Any, prob: float) -> dict[str, np.ndarray]:
         """Columns to add to the leaderboard, with the items in the data's order."""
         return {}
 

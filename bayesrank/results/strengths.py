@@ -76,4 +76,4 @@ class StrengthFit(Fit):
         if self.has_posterior or len(parts) > 1:
             baseline = rows.baseline(reference)
             columns["from_covariates"] = baseline.subtract(np.sum(parts, axis=0))
-        return columns | self.likelihood.item_columns(self, prob)
+        return columns | self.model.family.item_columns(self, prob)

@@ -104,8 +104,9 @@ class NormalLikelihood(Likelihood):
         margin = None if self.margin is None else self.margin.mean(keepdims=True)
         return replace(self, margin=margin), TYPICAL_NOISE * math.sqrt(members)
 
-    def item_columns(self, fit: Any, prob: float) -> dict[str, np.ndarray]:
-        return noise_columns(fit, self.noise.draws, prob)
+    @classmethod
+    def item_columns(cls, fit: Any, prob: float) -> dict[str, np.ndarray]:
+        return noise_columns(fit, cls.of(fit).noise.draws, prob)
 
     @classmethod
     def finding(cls, fit: Any) -> str:
