@@ -101,6 +101,9 @@ if __name__ == "__main__":
     with study_command(__doc__) as run:
         cells = br.studies.grid(model=list(MODELS))
         results = run("calibration/ranks", replicate, cells, replicates=100, seed=1)
+        # The mixture fails above, where its truths are themselves an unusual draw from the prior.
+        again = run("calibration/again", replicate, [{"model": "mixture"}], replicates=500, seed=2)
+    results = pd.concat([results, again.assign(model="mixture, again")])
     table = uniformity(results)
     print(table.to_string(float_format="{:.2g}".format), end="\n\n")
     print(verdicts(table).assign(worst_r_hat=results.groupby("model")["r_hat"].max()))
