@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg.blas import daxpy
 from scipy.sparse import csr_array
 
 from bayesrank.backend.simd import WIDTH
@@ -18,6 +17,7 @@ from bayesrank.numerics.blocks import (
     normal_block,
 )
 from bayesrank.numerics.coarse_preconditioner import CoarseGrid, Product, coarse_solver
+from bayesrank.numerics.linear import add_multiple
 
 _PATIENCE = 60  # steps; a well-mixed league needs far fewer
 _DAMPING = 1e-13  # of the diagonal: keeps a direction that the data leave free from dividing by 0
@@ -149,7 +149,9 @@ class Information:
         return (start - self.solve(self.times(start), 1e-11, rounding)) / unit
 
     def _scaled_times(self, vector: np.ndarray) -> np.ndarray:
-        return daxpy(vector, self.unit * self.times(self.unit * vector), a=_DAMPING)
+        image = self.unit * self.times(self.unit * vector)
+        add_multiple(image, _DAMPING, vector)
+        return image
 
     @cached_property
     def _preconditioner(self) -> Product:
@@ -182,5 +184,6 @@ def solve_iteratively(
         direction = steepest + size / last * direction
         image, last = times(direction), size
         length = size / (direction @ image)
-        solution, residual = daxpy(direction, solution, a=length), daxpy(image, residual, a=-length)
+        add_multiple(solution, length, direction)
+        add_multiple(residual, -length, image)
     return solution, False

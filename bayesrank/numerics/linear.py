@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesrank.backend.kernel import kernel
+from bayesrank.backend.kernel import borrowing, kernel
 
 _ROWS_AT_ONCE = 1024  # stay in the first-level cache while each covariate is added
 
@@ -83,6 +83,17 @@ def row_gradient(
             gradient[np.uint32(row[side])] += factor * slope[side]
             side += np.uint64(1)
     return gradient
+
+
+@borrowing
+def add_multiple(total: np.ndarray, factor: float, values: np.ndarray) -> None:
+    """`total += factor * values`, with no temporary array.
+
+    Not SciPy's `daxpy`: its BLAS and NumPy's each have threads that spin between calls, and a loop
+    that takes turns with the two runs several times slower.
+    """
+    for at in range(len(total)):
+        total[at] += factor * values[at]
 
 
 @kernel

@@ -8,7 +8,6 @@ deviations and the response, and single solves measure what the traces owe to th
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg.blas import daxpy
 
 from bayesrank.backend.simd import WIDTH
 from bayesrank.inference.laplace.engine import Approximation, Search, Start
@@ -18,6 +17,7 @@ from bayesrank.likelihoods.objective import LogLikelihood
 from bayesrank.numerics.anderson import Anderson
 from bayesrank.numerics.blocks import normal_block
 from bayesrank.numerics.information import Information
+from bayesrank.numerics.linear import add_multiple
 
 LEAST_NODES = 20_000
 _MOST_STEPS, _MOST_ITERATIONS = 100, 200
@@ -59,11 +59,12 @@ class WalkPrecision(Precision):
                 break
             image = self.product(direction)
             length = size / (direction @ image)
-            daxpy(direction, solution, a=length)
-            daxpy(image, residual, a=-length)
+            add_multiple(solution, length, direction)
+            add_multiple(residual, -length, image)
             steepest = self.by_chains(residual)
             last, size = size, residual @ steepest
-            direction = daxpy(direction, steepest, a=size / last)
+            add_multiple(steepest, size / last, direction)
+            direction = steepest
         return solution
 
     def chain_deviations(self, rng: np.random.Generator) -> np.ndarray:
