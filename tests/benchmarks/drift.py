@@ -1,28 +1,17 @@
 """One fit of strengths that drift, beside `whr` and kickscore, on the first 70% of the ATP matches.
 
 Ours learns both SDs and gives today's leaderboard with intervals; the peers are given the speed of
-drift. Times are CPU seconds, from a frame of matches.
+drift. Times are from a frame of matches.
 """
-
-import time
 
 import numpy as np
 import pandas as pd
 
 import bayesrank as br
-from tests.benchmarks.harness import Result, peak_memory, peer, public
+from tests.benchmarks.harness import Result, peak_memory, peer, public, timed
 
 SWEEPS, KICKSCORE_SWEEPS, KICKSCORE_SHARE = 20, 10, 0.1
 ELO_PER_UNIT = 400 / np.log(10)
-
-
-def cpu_timed(work, repeats=1):
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        answer = work()
-        times.append(time.process_time() - started)
-    return min(times), answer
 
 
 def fitted(frame):
@@ -65,11 +54,11 @@ def by_kickscore(frame, drift_sd):
 
 def tennis():
     frame = matches()
-    seconds, (table, drift_sd) = cpu_timed(lambda: ours(frame), repeats=2)  # the first compiles
+    seconds, (table, drift_sd) = timed(lambda: ours(frame), repeats=2)  # the first compiles
     work = f"Drift and today's table, {len(frame):,} matches"
     yield Result(work, "the limit", peak_memory(), 2, "GB", target=1)
 
-    theirs, base = cpu_timed(lambda: by_whr(frame, drift_sd))
+    theirs, base = timed(lambda: by_whr(frame, drift_sd), 1)
     active = table.loc[table["active"], "estimate"]
     latest = [base.ratings_for_player(str(player))[-1][1] for player in active.index]
     assert np.corrcoef(active, latest)[0, 1] > 0.95
@@ -77,7 +66,7 @@ def tennis():
 
     by_kickscore(frame.iloc[:100], drift_sd)  # compiles
     part = frame.iloc[: int(KICKSCORE_SHARE * len(frame))]
-    theirs = cpu_timed(lambda: by_kickscore(part, drift_sd))[0] / KICKSCORE_SHARE
+    theirs = timed(lambda: by_kickscore(part, drift_sd), 1)[0] / KICKSCORE_SHARE
     scaled = f"kickscore, {KICKSCORE_SWEEPS} sweeps, scaled up from {KICKSCORE_SHARE:.0%} of them"
     yield Result(work, scaled, seconds, theirs, target=30)
 
@@ -86,10 +75,10 @@ def update():
     frame = matches()
     is_new = frame["date"] > frame["date"].max() - pd.Timedelta(days=14)
     fit = fitted(frame[~is_new])
-    seconds, table = cpu_timed(
+    seconds, table = timed(
         lambda: fit.update(br.Rankings.from_pairs(frame[is_new])).strengths(), repeats=2
     )
-    afresh, (expected, _) = cpu_timed(lambda: ours(frame))
+    afresh, (expected, _) = timed(lambda: ours(frame), 1)
     assert ((table["estimate"] - expected["estimate"]).abs() / expected["sd"]).quantile(0.99) < 0.2
     work = f"update with {is_new.sum()} matches, and today's table"
     return Result(work, "a fresh fit", seconds, afresh, target=3)

@@ -2,7 +2,8 @@
 
 A benchmark module lists its cases in `CASES`: functions that take no argument, run ours and the
 peer on the same data, assert that the answers agree, and return or yield `Result`s. Ours
-is timed through public calls, from a frame or a file to the table that a user reads.
+is timed through public calls, from a frame or a file to the table that a user reads, with threads
+as a user has them.
 """
 
 import importlib
@@ -44,7 +45,6 @@ class Result:
 def measure(case):
     """Run a case, and give its results and the peak memory of this process, in GB."""
     warnings.simplefilter("ignore")
-    threadpool_limits(1)  # as pm.sample does, or a peer's BLAS threads fight its chains for cores
     results = case()
     results = [results] if isinstance(results, Result) else list(results)
     return results, peak_memory()
@@ -82,6 +82,14 @@ def timed_peer(work: Callable):
     """As `timed`, for work that compiles nothing: one call is enough if it takes over a second."""
     seconds, answer = timed(work, 1)
     return min(seconds, timed(work, 2)[0]) if seconds < 1 else seconds, answer
+
+
+def sampled_by_hand(compiled, **options):
+    """With one BLAS thread, as in `pm.sample`; more would fight the chains for cores."""
+    import nutpie
+
+    with threadpool_limits(1):
+        return nutpie.sample(compiled, progress_bar=False, **options)
 
 
 def timed_command(command, repeats=3):

@@ -3,7 +3,13 @@
 import time
 
 import bayesrank as br
-from tests.benchmarks.harness import Result, assert_same_posterior, least_ess, public
+from tests.benchmarks.harness import (
+    Result,
+    assert_same_posterior,
+    least_ess,
+    public,
+    sampled_by_hand,
+)
 
 MEASURED = ["strength", "strength_sd", "semi_share", "reversed_fraction", "sharpness_sd"]
 
@@ -24,7 +30,7 @@ def side_by_side(work, data, draws):
         plain_model(data, spec), initial_points=starting_point(data)
     )
     started = time.perf_counter()
-    theirs = nutpie.sample(compiled, draws=draws, progress_bar=False, **options).posterior
+    theirs = sampled_by_hand(compiled, draws=draws, **options).posterior
     their_seconds = time.perf_counter() - started
     assert_same_posterior(ours, theirs, MEASURED, 0.5)
     rates = least_ess(ours, MEASURED) / seconds, least_ess(theirs, MEASURED) / their_seconds

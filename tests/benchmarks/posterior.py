@@ -12,6 +12,7 @@ from tests.benchmarks.harness import (
     assert_same_posterior,
     least_ess,
     public,
+    sampled_by_hand,
     timed,
     timed_command,
 )
@@ -36,8 +37,8 @@ def side_by_side(work, frame, spec, read=br.Rankings.from_long, runs=2, peer_run
         return fit
 
     def by_hand(compiled, seed):
-        options = {"progress_bar": False, "save_warmup": False, "seed": seed}
-        return nutpie.sample(compiled, chains=2, draws=draws, tune=400, **options)
+        options = {"save_warmup": False, "seed": seed}
+        return sampled_by_hand(compiled, chains=2, draws=draws, tune=400, **options)
 
     def rate(sample, runs, posterior_of):
         ess = seconds = 0.0
