@@ -96,9 +96,9 @@ def beside_bradley_terry():
         frames = [br.simulate.racing(**shape, seed=seed)[0].to_frame() for seed in (1, 2, 3)]
         seconds = []
         for model in br.Thurstone(), br.BradleyTerry():
-            ranked(model, frames[0], 0)  # compiles
+            # Each twice: one league may get fading and another not, and each form compiles.
             runs = [
-                timed(partial(ranked, model, frame, seed), 1) for seed, frame in enumerate(frames)
+                timed(partial(ranked, model, frame, seed), 2) for seed, frame in enumerate(frames)
             ]
             seconds.append(np.mean([taken for taken, _ in runs]))
             if isinstance(model, br.Thurstone):
