@@ -8,6 +8,7 @@ import pandas as pd
 from bayesrank.comparison.refits import Refitting
 from bayesrank.data.missing import complete_contests
 from bayesrank.data.rankings import Rankings
+from bayesrank.data.table import contests_in
 from bayesrank.errors import ModelError, Option, listing
 from bayesrank.models.conditional.fit import ConditionalFit
 from bayesrank.results.fit import Fit
@@ -61,7 +62,7 @@ def of_same_data(fits: Any, how: Refitting | None) -> tuple[dict[str, Fit], tupl
         if name in larger
     }
     note = (
-        f"Only {reference.n_contests:,} contests have every value that the models use, so these "
+        f"Only {contests_in(reference.weight)} have every value that the models use, so these "
         f"were fitted again to them: {listing(larger)}."
     )
     return dict(fits) | again, (note,)

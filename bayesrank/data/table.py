@@ -34,6 +34,11 @@ def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
+def contests_in(weight: np.ndarray | pd.Series) -> str:
+    """A row of a tally stands for as many contests as its weight."""
+    return counted(round(weight.sum()), "contest")
+
+
 def as_mapping(option: str, value: Any, example: str) -> Mapping[Any, Any]:
     """An option that is a dict, or left out."""
     if value is not None and not isinstance(value, Mapping):

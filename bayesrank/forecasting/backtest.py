@@ -11,7 +11,7 @@ import pandas as pd
 from bayesrank.backend.threads import warnings_left_as_found
 from bayesrank.data.missing import complete_contests
 from bayesrank.data.rankings import Rankings
-from bayesrank.data.table import counted
+from bayesrank.data.table import contests_in, counted
 from bayesrank.errors import ConvergenceWarning, ModelError, Option, warn
 from bayesrank.forecasting.history import History
 from bayesrank.forecasting.odds import implied_chances
@@ -105,7 +105,7 @@ def backtest(
     period = f"at {opening}" if opening == closing else f"from {opening} to {closing}"
     title = (
         f"{type(model).__name__}({formula and repr(formula)}){' with drift' if drift else ''}: "
-        f"{counted(later.n_contests, 'contest')} {period}, each forecast from earlier times"
+        f"{contests_in(later.weight)} {period}, each forecast from earlier times"
     )
     return Backtest(
         model,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank import plots
-from bayesrank.data.table import counted
+from bayesrank.data.table import contests_in
 from bayesrank.forecasting.result import RIVALS, Backtest
 from bayesrank.report import descriptions, words
 from bayesrank.report.charts import chart
@@ -36,7 +36,7 @@ def backtest_report(result: Backtest, path: Destination, title: str | None) -> s
         Section("Calibration", _calibration(result)),
         Section("Method", method),
     ]
-    n_contests = counted(len(result.contests), "contest")
+    n_contests = contests_in(result.contests["weight"])
     return Page(
         words.title(title, result.sources, "How good were the forecasts?", result.reading),
         f"A test of forecasts on {n_contests}, each forecast from earlier results only",

@@ -1,6 +1,6 @@
 """The top of a fit's page: the answer, with no option or method named."""
 
-from bayesrank.data.table import counted
+from bayesrank.data.table import contests_in, counted
 from bayesrank.models.conditional.fit import ClusterEstimate
 from bayesrank.report import words
 from bayesrank.report.digest import Digest
@@ -65,7 +65,7 @@ def model_name(fit: Fit) -> str:
 def sizes(fit: Fit) -> str:
     if isinstance(fit, ClusterEstimate):
         return counted(fit.n_contests, "contest")
-    contests = counted(round(fit.data.weight.sum()), "contest")
+    contests = contests_in(fit.data.weight)
     referees = f" by {counted(len(fit.data.referees), 'referee')}" if fit.data.has_referees else ""
     period = ""
     if walk := fit.design.walk:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayesrank.data.rankings import Rankings
+from bayesrank.data.table import contests_in
 from bayesrank.errors import ModelError, Option
 from bayesrank.likelihoods.likelihood import Likelihood
 from bayesrank.results.chances import chance_table
@@ -85,7 +86,7 @@ class Fit(Predicting):
     @property
     def title(self) -> str:
         name, formula = type(self.model).__name__, self.model.formula
-        sizes = f"{self.data.n_items:,} items in {self.data.n_contests:,} contests"
+        sizes = f"{self.data.n_items:,} items in {contests_in(self.data.weight)}"
         return f"{name}({formula and repr(formula)}), by {self.method}: {sizes}"
 
     def effects(self, prob: float = 0.95) -> pd.DataFrame:

@@ -161,6 +161,13 @@ def test_a_weight_counts_as_that_many_contests():
     assert one.log_loss == pytest.approx(other.log_loss)
     pd.testing.assert_frame_equal(one.gains, other.gains)
     pd.testing.assert_frame_equal(one.calibration, other.calibration)
+    assert one.title == other.title
+    assert "forecasts on 9 contests" in one.report()
+
+
+def test_a_fit_of_a_tally_is_headed_by_its_contests_not_its_rows():
+    data = br.Rankings.from_pairs(matches(n=[1, 2, 3] * 20), weight="n")
+    assert br.BradleyTerry().fit(data, "mle").title.endswith("2 items in 120 contests")
 
 
 def test_the_first_draw_is_not_foreseen_and_the_next_is():
